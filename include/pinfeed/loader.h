@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pinfeed/batch.h"
+#include "pinfeed/device.h"
+#include "pinfeed/graph.h"
+#include "pinfeed/image.h"
+#include "pinfeed/source.h"
+
+namespace pinfeed {
+
+/// What becomes of an epoch's last batch if it is short. Padding repeats real samples.
+enum class LastBatch { keep, drop, pad };
+enum class Color { rgb, gray };
+
+struct LoaderOptions {
+  std::size_t batch_size = 0;
+  /// A new permutation of the whole dataset each epoch.
+  bool shuffle = false;
+  std::uint64_t seed = 0;
+  LastBatch last_batch = LastBatch::keep;
+  /// Views by name, "label", "index", "name", "valid", "crop" and "column:NAME". By default the
+  /// views, then "label" if the source has one.
+  std::vector<std::string> fields{};
+  /// By default float32 after Normalize, else uint8. Floats without Normalize span 0 to 1.
+  std::optional<DType> dtype{};
+  Layout layout = Layout::nchw;
+  Color color = Color::rgb;
+  Device device{};
+  Transfer transfer = Transfer::automatic;
+  /// Decoder threads. 0 means default_threads().
+  std::size_t threads = 0;
+  /// Ring slots.
+  std::size_t depth = 3;
+  bool exif_orientation = DecodeOptions{}.exif_orientation;
+  bool allow_truncated = DecodeOptions{}.allow_truncated;
+  std::uint64_t max_pixels = DecodeOptions{}.max_pixels;
+};
+
+/// This process's share of the cores, after affinity, cgroup quota and local ranks.
+std::size_t default_threads();
+
+/// Counts and times cover the batches that were delivered, not those that are prefetched.
+struct LoaderStats {
+  std::uint64_t images = 0;
+  std::uint64_t batches = 0;
+  std::uint64_t decoded_on_host = 0;
+  std::uint64_t decoded_on_device = 0;
+  double consumer_wait_s = 0;
+  /// Seconds in each stage, summed over threads: "read", "decode", "augment" and "submit".
+  std::map<std::string, double> host_stage_s;
+  /// Seconds in each stage on the device, from its events.
+  std::map<std::string, double> device_stage_s;
+  std::size_t pinned_bytes = 0;
+  std::size_t device_bytes = 0;
+  /// What the consumer waits for: "storage", "decode", "transfer", "device", or "none".
+  std::string bottleneck;
+};
+
+namespace detail {
+class LoaderState;
+}
+
+/// One run over one epoch. It starts at its first next(), and that invalidates older ones.
+class Epoch {
+ public:
+  /// The next batch, or nothing at the end. A batch with a bad sample throws in its turn, and the
+  /// next call goes on after it. `while_waiting` is called about 20 times a second during a wait,
+  /// and may throw to end the wait; no batch is lost by that.
+  std::optional<Batch> next(const std::function<void()>& while_waiting = {});
+
+ private:
+  friend class Loader;
+  explicit Epoch(std::shared_ptr<detail::LoaderState> loader);
+  std::shared_ptr<detail::LoaderState> loader_;
+  std::uint64_t ticket_ = 0;  // 0 until it starts
+};
+
+/// Turns a source into batches. The same seed gives the same bytes at any thread count and on any
+/// device. Safe on any thread.
+class Loader {
+ public:
+  /// A graph with no output has one view, "image", of the images as they are.
+  Loader(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options);
+  Loader(Loader&&) noexcept = default;
+  Loader& operator=(Loader&&) = delete;
+  ~Loader();
+
+  class Iterator {
+   public:
+    using value_type = Batch;
+    using difference_type = std::ptrdiff_t;
+
+    explicit Iterator(Epoch epoch) : epoch_(std::move(epoch)), batch_(epoch_.next()) {}
+    Batch& operator*() const { return *batch_; }
+    Iterator& operator++() {
+      batch_.reset();  // first, so that its memory can serve the batch being prepared
+      batch_ = epoch_.next();
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return !batch_; }
+
+   private:
+    Epoch epoch_;
+    mutable std::optional<Batch> batch_;
+  };
+
+  /// Each loop runs the next epoch, also after a `break`.
+  Iterator begin() { return Iterator(next_epoch()); }
+  std::default_sentinel_t end() const { return {}; }
+  Epoch next_epoch();
+
+  /// Batches in an epoch.
+  std::size_t size() const;
+  /// The epoch that is running; once its last batch is delivered, the next one.
+  std::uint64_t epoch() const;
+  /// Says which epoch the next loop runs.
+  void set_epoch(std::uint64_t epoch);
+  /// The options, with the defaults for fields, transfer and threads filled in.
+  const LoaderOptions& options() const;
+  LoaderStats stats() const;
+  /// Stops the threads and frees the memory. Iterating afterwards throws std::logic_error.
+  void close();
+
+ private:
+  std::shared_ptr<detail::LoaderState> state_;
+};
+
+}  // namespace pinfeed

@@ -1,0 +1,83 @@
+// Crops, resizes and flips. Arguments, defaults, distributions and pixels are those of
+// torchvision.transforms.v2 on PIL images.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include "pinfeed/plan.h"
+#include "pinfeed/random.h"
+
+namespace pinfeed {
+
+struct Range {
+  double low = 0;
+  double high = 0;
+};
+
+/// Resizes to a Size, or scales the shorter side to a number. `max_size` then bounds the longer
+/// side; with no `size`, the longer side becomes `max_size`.
+struct Resize {
+  static constexpr std::string_view name = "Resize";
+  std::variant<std::monostate, int, Size> size;
+  Interpolation interpolation = Interpolation::bilinear;
+  std::optional<int> max_size{};
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
+/// Takes the middle. A smaller image is padded with black.
+struct CenterCrop {
+  static constexpr std::string_view name = "CenterCrop";
+  Size size;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
+/// Pads, then crops at a uniformly random place. An image that is still too small is a bad sample
+/// unless `pad_if_needed` is set.
+struct RandomCrop {
+  static constexpr std::string_view name = "RandomCrop";
+  Size size;
+  Padding padding{};
+  bool pad_if_needed = false;
+  Fill fill{};
+  PaddingMode padding_mode = PaddingMode::constant;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
+/// Crops a random share of the area (`scale`) with a random width over height (`ratio`), then
+/// resizes. The filter sees nothing outside the crop.
+struct RandomResizedCrop {
+  static constexpr std::string_view name = "RandomResizedCrop";
+  Size size;
+  Range scale{0.08, 1.0};
+  Range ratio{3.0 / 4.0, 4.0 / 3.0};
+  Interpolation interpolation = Interpolation::bilinear;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
+struct RandomHorizontalFlip {
+  static constexpr std::string_view name = "RandomHorizontalFlip";
+  double p = 0.5;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
+struct RandomVerticalFlip {
+  static constexpr std::string_view name = "RandomVerticalFlip";
+  double p = 0.5;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
+}  // namespace pinfeed

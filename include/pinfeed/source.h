@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pinfeed/sample.h"
+
+namespace pinfeed {
+
+/// A dataset with random access. `size` and `read` are all that one needs.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual std::size_t size() const = 0;
+  /// Called from many threads at once. Throws SampleError for a bad sample, and SourceError when
+  /// the storage fails.
+  virtual void read(std::size_t index, Sample& sample) const = 0;
+
+  /// What errors and the "name" field call a sample.
+  virtual std::string name(std::size_t index) const { return std::to_string(index); }
+  /// The columns that `read` fills. The one named "label" is a batch's label.
+  virtual std::vector<std::string> columns() const { return {}; }
+  /// Class names by id; empty if unknown.
+  virtual std::vector<std::string> classes() const { return {}; }
+  /// Every sample's class id, if that is known without reading the samples.
+  virtual std::optional<std::vector<std::int64_t>> labels() const { return std::nullopt; }
+};
+
+struct ImageFolderOptions {
+  /// Class names by id, to make splits agree. By default, the folders' names in sorted order.
+  std::vector<std::string> classes{};
+};
+
+/// One folder for each class, in torchvision's order and with its labels. Hidden files, hidden
+/// folders and link loops are skipped. A folder with images and no class folders is unlabelled.
+std::shared_ptr<Source> image_folder(const std::filesystem::path& root,
+                                     const ImageFolderOptions& options = {});
+
+}  // namespace pinfeed
