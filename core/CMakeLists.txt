@@ -1,0 +1,1 @@
+pinfeed_library(core SOURCES file.cpp random.cpp types.cpp)

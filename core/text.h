@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <locale>
+#include <sstream>
+#include <string>
+
+#include "pinfeed/types.h"
+
+namespace pinfeed::detail {
+
+/// Joins the parts of a message.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  (out << ... << parts);
+  return out.str();
+}
+
+inline std::string describe(Size size) {
+  return text(size.height, " high and ", size.width, " wide");
+}
+
+inline std::string mebibytes(std::size_t bytes) {
+  const std::size_t tenths = bytes / 1024 * 10 / 1024;
+  return tenths == 0 ? text(bytes, " bytes") : text(tenths / 10, ".", tenths % 10, " MiB");
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,7 @@
+pinfeed_library(device
+  SOURCES buffer_pool.cpp device.cpp host.cpp kernel.cpp tensor.cpp
+          opencl/backend.cpp opencl/platforms.cpp
+  PUBLIC pinfeed_core
+  PRIVATE OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(pinfeed_device SYSTEM PRIVATE ${OPENCL_HPP_DIR})
+pinfeed_embed(pinfeed_device prelude prelude.cl)

@@ -1,0 +1,122 @@
+// What a back end provides. Nothing outside device/ knows which one runs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "pinfeed/device.h"
+#include "pinfeed/error.h"
+
+namespace pinfeed::detail {
+
+/// The one device failure that freeing memory can cure.
+class OutOfMemory : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
+enum class MemoryKind {
+  device,
+  pinned,    ///< page-locked, always at host(), and only ever the source or target of a transfer
+  mappable,  ///< page-locked, and at any moment either mapped or open to kernels
+  shared,    ///< at host() for the host and for kernels alike
+};
+
+class Memory {
+ public:
+  Memory(MemoryKind kind, std::size_t size) : kind_(kind), size_(size) {}
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  virtual ~Memory() = default;
+
+  MemoryKind kind() const { return kind_; }
+  std::size_t size() const { return size_; }
+  /// The back end's own name for it.
+  virtual void* handle() const = 0;
+  /// Null unless the host can always address it.
+  virtual std::byte* host() const { return nullptr; }
+
+ private:
+  MemoryKind kind_;
+  std::size_t size_;
+};
+
+/// A point in a stream.
+class Event {
+ public:
+  virtual ~Event() = default;
+  /// Throws DeviceError if the work before it failed.
+  virtual bool done() const = 0;
+  /// Sleeps; never spins.
+  virtual void wait() const = 0;
+  /// Both are done, and both come from streams of pinfeed's own.
+  virtual double seconds_since(const Event& earlier) const = 0;
+};
+using EventPtr = std::shared_ptr<const Event>;
+
+/// A kernel's entry point and its bound arguments. One thread uses it at a time.
+class Entry {
+ public:
+  virtual ~Entry() = default;
+  virtual void bind(unsigned index, const Memory& memory) = 0;
+  virtual void bind(unsigned index, std::uint32_t value) = 0;
+  virtual std::size_t max_group_size() const = 0;
+};
+
+class Program {
+ public:
+  virtual ~Program() = default;
+  virtual std::unique_ptr<Entry> entry(const std::string& name) const = 0;
+};
+
+/// Work-groups are one-dimensional, in a two-dimensional grid.
+struct Grid {
+  std::size_t group_size;
+  std::size_t groups_x;
+  std::size_t groups_y;
+};
+
+/// An in-order queue, safe on any thread. No call waits, so host memory that one names must last
+/// until a later event is done.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  virtual void* handle() const = 0;
+
+  virtual void write(Memory& to, std::size_t offset, const void* from, std::size_t bytes) = 0;
+  virtual void read(void* to, const Memory& from, std::size_t offset, std::size_t bytes) = 0;
+  /// To the start of `to`.
+  virtual void copy(Memory& to, const Memory& from, std::size_t offset, std::size_t bytes) = 0;
+  virtual void launch(Entry& entry, const Grid& grid) = 0;
+  /// The pointer is usable once a later event is done.
+  virtual std::byte* map(Memory& /*memory*/, bool /*keep_contents*/) {
+    throw std::logic_error("this device cannot map memory");
+  }
+  virtual void unmap(Memory& /*memory*/, std::byte* /*mapped*/) {}
+
+  /// Also sends the queued work on its way, so that other streams may wait for the event.
+  virtual EventPtr record() = 0;
+  /// Makes later work wait for `event`.
+  virtual void wait(const Event& event) = 0;
+
+  /// Makes later work wait for everything that is now queued on `other`.
+  void follow(Stream& other) {
+    if (&other != this) wait(*other.record());
+  }
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual const DeviceInfo& info() const = 0;
+  /// The context.
+  virtual void* handle() const = 0;
+  virtual std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) = 0;
+  virtual std::shared_ptr<Stream> new_stream() = 0;
+  virtual std::shared_ptr<Program> compile(const std::string& source) = 0;
+};
+
+}  // namespace pinfeed::detail

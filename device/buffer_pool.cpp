@@ -1,0 +1,244 @@
+#include "pinfeed/buffer_pool.h"
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "core/process.h"
+#include "core/text.h"
+#include "device/backend.h"
+
+namespace pinfeed {
+namespace detail {
+
+/// Memory, and the events after which nothing reads it.
+struct Block {
+  std::unique_ptr<Memory> memory;
+  std::vector<EventPtr> readers;
+
+  Block() = default;
+  Block(Block&&) = default;
+  Block& operator=(Block&&) = default;
+  ~Block() {
+    try {
+      for (const EventPtr& event : readers) event->wait();
+    } catch (const DeviceError&) {  // a failed device reads nothing more
+    }
+  }
+  bool quiet() const {
+    return std::ranges::all_of(readers, [](const EventPtr& event) { return event->done(); });
+  }
+};
+
+struct PoolState {
+  Device device;
+  PoolOptions options;
+  Birthplace birthplace{};
+
+  std::mutex mutex{};
+  std::list<Block> idle{};  // under mutex; oldest first
+  PoolUsage usage{};        // under mutex
+  bool open = true;         // under mutex; false once the BufferPool is gone
+
+  std::size_t& in_use(Lifetime lifetime) {
+    return lifetime == Lifetime::scratch ? usage.scratch_bytes : usage.lasting_bytes;
+  }
+  /// Moves a block to `out`, to be used or freed after the lock is dropped.
+  void withdraw(std::list<Block>::iterator block, std::list<Block>& out) {
+    usage.idle_bytes -= block->memory->size();
+    out.splice(out.end(), idle, block);
+  }
+};
+
+struct Loan {
+  std::shared_ptr<PoolState> pool;
+  Lifetime lifetime;
+  std::unique_ptr<Memory> memory;
+  std::vector<Device> queues;
+
+  Loan(std::shared_ptr<PoolState> from, Lifetime account, std::unique_ptr<Memory> lent)
+      : pool(std::move(from)), lifetime(account), memory(std::move(lent)), queues{pool->device} {}
+
+  ~Loan() {
+    if (pool->birthplace.forked()) {
+      new std::tuple(std::move(pool), std::move(memory), std::move(queues));  // the parent's
+      return;
+    }
+    Block block;
+    block.memory = std::move(memory);
+    bool reusable = true;
+    try {
+      for (const Device& queue : queues) block.readers.push_back(queue.stream().record());
+    } catch (const DeviceError&) {
+      reusable = false;
+    }
+    const std::lock_guard lock(pool->mutex);
+    pool->in_use(lifetime) -= block.memory->size();
+    if (reusable && pool->open) {
+      pool->usage.idle_bytes += block.memory->size();
+      pool->idle.push_back(std::move(block));
+    }
+  }
+};
+
+namespace {
+
+/// A consumer that runs ahead of its GPU returns buffers that are still being read. The pool grows
+/// until this many fit a request, and then queues behind the oldest.
+constexpr std::size_t kMaxBusyFits = 2;
+
+/// Takes the idle block that serves a request best, if there is one. Under the pool's mutex.
+void take_fit(PoolState& pool, std::size_t bytes, bool accept_busy, std::list<Block>& out) {
+  const auto none = pool.idle.end();
+  auto best = none;
+  auto oldest_busy = none;
+  std::size_t busy = 0;
+  for (auto block = pool.idle.begin(); block != none; ++block) {
+    const std::size_t size = block->memory->size();
+    if (size < bytes ||
+        static_cast<double>(size - bytes) > pool.options.max_waste * static_cast<double>(size)) {
+      continue;
+    }
+    if (!block->quiet()) {
+      if (busy++ == 0) oldest_busy = block;
+    } else if (best == none || size < best->memory->size()) {
+      best = block;
+    }
+  }
+  if (best == none && (accept_busy || busy >= kMaxBusyFits)) best = oldest_busy;
+  if (best != none) pool.withdraw(best, out);
+}
+
+/// Takes the largest idle block that a request has just outgrown, so that slowly rising sizes leave
+/// no trail. One of less than half the size serves some other purpose. Under the pool's mutex.
+void take_outgrown(PoolState& pool, std::size_t bytes, std::list<Block>& out) {
+  auto best = pool.idle.end();
+  for (auto block = pool.idle.begin(); block != pool.idle.end(); ++block) {
+    const std::size_t size = block->memory->size();
+    if (size >= bytes || size < bytes / 2 || !block->quiet()) continue;
+    if (best == pool.idle.end() || size > best->memory->size()) best = block;
+  }
+  if (best != pool.idle.end()) pool.withdraw(best, out);
+}
+
+std::unique_ptr<Memory> recycle(PoolState& pool, const BufferRequest& request, bool accept_busy) {
+  if (request.fresh) return nullptr;
+  std::list<Block> taken;
+  {
+    const std::lock_guard lock(pool.mutex);
+    take_fit(pool, request.bytes, accept_busy, taken);
+    if (taken.empty()) {
+      take_outgrown(pool, request.bytes, taken);
+      return nullptr;
+    }
+    Block& block = taken.front();
+    Stream& stream = (request.queue != nullptr ? *request.queue : pool.device).stream();
+    for (const EventPtr& event : block.readers) {
+      if (!event->done()) stream.wait(*event);
+    }
+    block.readers.clear();
+    pool.in_use(request.lifetime) += block.memory->size();
+  }
+  return std::move(taken.front().memory);
+}
+
+std::unique_ptr<Memory> allocate(PoolState& pool, const BufferRequest& request) {
+  const std::lock_guard lock(pool.mutex);
+  if (request.bytes > pool.options.max_bytes - pool.usage.total_bytes()) {
+    throw OutOfMemory(text("the pool's max_bytes is ", mebibytes(pool.options.max_bytes)));
+  }
+  auto memory = pool.device.backend().allocate(MemoryKind::device, request.bytes);
+  pool.in_use(request.lifetime) += request.bytes;
+  pool.usage.peak_bytes = std::max(pool.usage.peak_bytes, pool.usage.total_bytes());
+  ++pool.usage.allocations;
+  return memory;
+}
+
+}  // namespace
+}  // namespace detail
+
+Buffer::Buffer(std::unique_ptr<detail::Loan> loan) : loan_(std::move(loan)) {}
+Buffer::Buffer(Buffer&&) noexcept = default;
+Buffer& Buffer::operator=(Buffer&&) noexcept = default;
+Buffer::~Buffer() = default;
+
+std::size_t Buffer::size() const { return memory().size(); }
+
+void* Buffer::handle() const { return memory().handle(); }
+
+detail::Memory& Buffer::memory() const {
+  if (!loan_) throw std::logic_error("the buffer was moved from");
+  return *loan_->memory;
+}
+
+void Buffer::record_use(const Device& queue) {
+  if (queue.backend().handle() != loan_->pool->device.backend().handle()) {
+    throw std::invalid_argument("the queue belongs to another context than the buffer");
+  }
+  const auto same = [&](const Device& known) {
+    return known.stream().handle() == queue.stream().handle();
+  };
+  if (std::ranges::none_of(loan_->queues, same)) loan_->queues.push_back(queue);
+}
+
+BufferPool::BufferPool(Device device, PoolOptions options)
+    : state_(new detail::PoolState{std::move(device), options}) {
+  if (!(options.max_waste >= 0 && options.max_waste <= 1)) {
+    throw std::invalid_argument("max_waste must be from 0 to 1");
+  }
+}
+
+BufferPool::~BufferPool() {
+  if (state_->birthplace.forked()) {
+    new std::shared_ptr(std::move(state_));  // the parent's
+    return;
+  }
+  {
+    const std::lock_guard lock(state_->mutex);
+    state_->open = false;
+  }
+  trim();
+}
+
+Buffer BufferPool::acquire(const BufferRequest& request) {
+  using detail::mebibytes;
+  std::unique_ptr<detail::Memory> memory;
+  for (const bool last_resort : {false, true}) {
+    memory = detail::recycle(*state_, request, last_resort);
+    if (memory) break;
+    try {
+      if (last_resort) trim();
+      memory = detail::allocate(*state_, request);
+      break;
+    } catch (const detail::OutOfMemory& error) {
+      if (!last_resort) continue;
+      const DeviceInfo& info = device().info();
+      throw detail::OutOfMemory(
+          detail::text("out of memory on ", info.id, " (", info.name, ", ",
+                       mebibytes(info.memory_bytes), "): asked for ", mebibytes(request.bytes),
+                       " with ", mebibytes(usage().total_bytes()), " in use in this pool, and ",
+                       error.what(), ". Keep fewer batches alive, or lower batch_size or depth"));
+    }
+  }
+  Buffer buffer(std::make_unique<detail::Loan>(state_, request.lifetime, std::move(memory)));
+  if (request.queue != nullptr) buffer.record_use(*request.queue);
+  return buffer;
+}
+
+void BufferPool::trim() {
+  std::list<detail::Block> freed;
+  const std::lock_guard lock(state_->mutex);
+  freed.swap(state_->idle);
+  state_->usage.idle_bytes = 0;
+}
+
+PoolUsage BufferPool::usage() const {
+  const std::lock_guard lock(state_->mutex);
+  return state_->usage;
+}
+
+const Device& BufferPool::device() const { return state_->device; }
+
+}  // namespace pinfeed

@@ -1,0 +1,100 @@
+#include "pinfeed/device.h"
+
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "core/text.h"
+#include "device/backend.h"
+#include "device/host.h"
+#include "device/opencl/opencl.h"
+
+namespace pinfeed {
+namespace {
+
+using detail::text;
+
+struct Driver {
+  std::string_view prefix;
+  const std::vector<DeviceInfo>& (*list)();
+  Device (*open)(int index);
+  std::string_view remedy;
+};
+
+/// In the order that "auto" prefers.
+constexpr std::array kDrivers{
+    Driver{"opencl", detail::opencl_devices, detail::open_opencl,
+           "install your GPU's OpenCL driver, or pocl-opencl-icd to run on the CPU"},
+};
+
+Device open_best() {
+  for (const Driver& driver : kDrivers) {
+    if (!driver.list().empty() && driver.list().front().is_gpu) return driver.open(0);
+  }
+  return {};
+}
+
+void require_opencl(const DeviceInfo& info) {
+  if (info.kind != DeviceKind::opencl) {
+    throw std::logic_error(text(info.id, " has no OpenCL handles"));
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(Transfer transfer) {
+  constexpr std::array<std::string_view, 5> kNames{"auto", "host", "copy", "map", "svm"};
+  return kNames.at(static_cast<std::size_t>(transfer));
+}
+
+std::vector<DeviceInfo> devices() {
+  std::vector all{Device().info()};
+  for (const Driver& driver : kDrivers) {
+    all.insert(all.end(), driver.list().begin(), driver.list().end());
+  }
+  return all;
+}
+
+Device::Device() : Device(detail::host_device()) {}
+
+Device::Device(std::shared_ptr<detail::Backend> backend, std::shared_ptr<detail::Stream> stream)
+    : backend_(std::move(backend)), stream_(std::move(stream)) {}
+
+Device Device::open(std::string_view id) {
+  if (id == "cpu") return {};
+  if (id == "auto") return open_best();
+  const std::size_t colon = id.find(':');
+  const std::string_view number = colon == std::string_view::npos ? "0" : id.substr(colon + 1);
+  unsigned index = 0;
+  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), index);
+  for (const Driver& driver : kDrivers) {
+    if (id.substr(0, colon) != driver.prefix) continue;
+    if (error != std::errc{} || end != number.data() + number.size()) break;
+    if (index < driver.list().size()) return driver.open(static_cast<int>(index));
+    std::string present;
+    for (const DeviceInfo& info : driver.list())
+      present += text(" ", info.id, " (", info.name, ")");
+    throw DeviceError(text("there is no device '", id, "': ",
+                           present.empty() ? text(driver.remedy) : "this machine has" + present));
+  }
+  throw std::invalid_argument(
+      text("device must be 'cpu', 'opencl[:N]', 'cuda[:N]' or 'auto', not '", id, "'"));
+}
+
+const DeviceInfo& Device::info() const { return backend_->info(); }
+
+Device Device::with_new_queue() const { return {backend_, backend_->new_stream()}; }
+
+void Device::finish() const { stream_->record()->wait(); }
+
+cl_context Device::opencl_context() const {
+  require_opencl(info());
+  return static_cast<cl_context>(backend_->handle());
+}
+
+cl_command_queue Device::opencl_queue() const {
+  require_opencl(info());
+  return static_cast<cl_command_queue>(stream_->handle());
+}
+
+}  // namespace pinfeed

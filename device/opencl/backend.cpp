@@ -1,0 +1,255 @@
+#include <algorithm>
+#include <chrono>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "core/text.h"
+#include "device/backend.h"
+#include "device/opencl/opencl.h"
+#include "device/opencl/platforms.h"
+
+namespace pinfeed::detail {
+namespace {
+
+class OpenClMemory : public Memory {
+ public:
+  OpenClMemory(MemoryKind kind, std::size_t bytes, const cl::Context& context, cl_mem_flags flags)
+      : Memory(kind, bytes) {
+    cl_int status = CL_SUCCESS;
+    buffer_ = cl::Buffer(context, flags, std::max<std::size_t>(bytes, 1), nullptr, &status);
+    check_opencl(status, "clCreateBuffer");
+  }
+  void* handle() const override { return buffer_(); }
+
+ protected:
+  cl::Buffer buffer_;
+};
+
+/// Mapped for its whole life. No command names the buffer; transfers name the mapped pointer.
+class OpenClPinnedMemory : public OpenClMemory {
+ public:
+  OpenClPinnedMemory(std::size_t bytes, const cl::Context& context, cl::CommandQueue queue)
+      : OpenClMemory(MemoryKind::pinned, bytes, context, CL_MEM_ALLOC_HOST_PTR),
+        queue_(std::move(queue)) {
+    cl_int status = CL_SUCCESS;
+    mapped_ = queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                                      nullptr, nullptr, &status);
+    check_opencl(status, "clEnqueueMapBuffer");
+  }
+  ~OpenClPinnedMemory() override {
+    queue_.enqueueUnmapMemObject(buffer_, mapped_);
+    queue_.finish();
+  }
+  std::byte* host() const override { return static_cast<std::byte*>(mapped_); }
+
+ private:
+  cl::CommandQueue queue_;
+  void* mapped_;
+};
+
+cl_mem buffer_of(const Memory& memory) { return static_cast<cl_mem>(memory.handle()); }
+
+struct OpenClEvent : Event {
+  bool done() const override {
+    cl_int state = CL_COMPLETE;
+    check_opencl(event.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state), "clGetEventInfo");
+    if (state < 0) check_opencl(state, "a queued command");
+    return state == CL_COMPLETE;
+  }
+  // NVIDIA's clWaitForEvents spins on a core, so this naps instead, for a share of the time that
+  // has passed.
+  void wait() const override {
+    using std::chrono::microseconds;
+    for (microseconds waited{0}; !done();) {
+      const auto nap = std::clamp(waited / 16, microseconds{20}, microseconds{1000});
+      std::this_thread::sleep_for(nap);
+      waited += nap;
+    }
+    check_opencl(event.wait(), "clWaitForEvents");  // only this makes the results visible
+  }
+  double seconds_since(const Event& earlier) const override {
+    const auto end = event.getProfilingInfo<CL_PROFILING_COMMAND_END>();
+    const auto start =
+        static_cast<const OpenClEvent&>(earlier).event.getProfilingInfo<CL_PROFILING_COMMAND_END>();
+    return end > start ? static_cast<double>(end - start) * 1e-9 : 0;
+  }
+
+  cl::Event event;
+};
+
+struct OpenClEntry : Entry {
+  void bind(unsigned index, const Memory& memory) override {
+    cl_mem buffer = buffer_of(memory);
+    check_opencl(kernel.setArg(index, sizeof(cl_mem), &buffer), "clSetKernelArg");
+  }
+  void bind(unsigned index, std::uint32_t value) override {
+    check_opencl(kernel.setArg(index, value), "clSetKernelArg");
+  }
+  std::size_t max_group_size() const override { return group_limit; }
+
+  cl::Kernel kernel;
+  std::size_t group_limit = 0;
+};
+
+class OpenClProgram : public Program {
+ public:
+  OpenClProgram(cl::Program program, cl::Device device)
+      : program_(std::move(program)), device_(std::move(device)) {}
+
+  std::unique_ptr<Entry> entry(const std::string& name) const override {
+    auto entry = std::make_unique<OpenClEntry>();
+    cl_int status = CL_SUCCESS;
+    entry->kernel = cl::Kernel(program_, name.c_str(), &status);
+    check_opencl(status, "clCreateKernel");
+    entry->group_limit =
+        std::min(entry->kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_),
+                 device_.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0));
+    return entry;
+  }
+
+ private:
+  cl::Program program_;
+  cl::Device device_;
+};
+
+class OpenClStream : public Stream {
+ public:
+  explicit OpenClStream(cl::CommandQueue queue) : queue_(std::move(queue)) {}
+  void* handle() const override { return queue_(); }
+
+  void write(Memory& to, std::size_t offset, const void* from, std::size_t bytes) override {
+    if (bytes == 0) return;
+    check_opencl(clEnqueueWriteBuffer(queue_(), buffer_of(to), CL_FALSE, offset, bytes, from, 0,
+                                      nullptr, nullptr),
+                 "clEnqueueWriteBuffer");
+  }
+  void read(void* to, const Memory& from, std::size_t offset, std::size_t bytes) override {
+    if (bytes == 0) return;
+    check_opencl(clEnqueueReadBuffer(queue_(), buffer_of(from), CL_FALSE, offset, bytes, to, 0,
+                                     nullptr, nullptr),
+                 "clEnqueueReadBuffer");
+  }
+  void copy(Memory& to, const Memory& from, std::size_t offset, std::size_t bytes) override {
+    if (bytes == 0) return;
+    check_opencl(clEnqueueCopyBuffer(queue_(), buffer_of(from), buffer_of(to), offset, 0, bytes, 0,
+                                     nullptr, nullptr),
+                 "clEnqueueCopyBuffer");
+  }
+  void launch(Entry& entry, const Grid& grid) override {
+    check_opencl(queue_.enqueueNDRangeKernel(static_cast<OpenClEntry&>(entry).kernel, cl::NullRange,
+                                             {grid.groups_x * grid.group_size, grid.groups_y},
+                                             {grid.group_size, 1}),
+                 "clEnqueueNDRangeKernel");
+  }
+  std::byte* map(Memory& memory, bool keep_contents) override {
+    // Without INVALIDATE_REGION a discrete GPU first copies the old contents back, at half the
+    // rate.
+    const cl_map_flags flags =
+        keep_contents ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_WRITE_INVALIDATE_REGION;
+    cl_int status = CL_SUCCESS;
+    void* mapped = clEnqueueMapBuffer(queue_(), buffer_of(memory), CL_FALSE, flags, 0,
+                                      memory.size(), 0, nullptr, nullptr, &status);
+    check_opencl(status, "clEnqueueMapBuffer");
+    return static_cast<std::byte*>(mapped);
+  }
+  void unmap(Memory& memory, std::byte* mapped) override {
+    check_opencl(clEnqueueUnmapMemObject(queue_(), buffer_of(memory), mapped, 0, nullptr, nullptr),
+                 "clEnqueueUnmapMemObject");
+  }
+
+  EventPtr record() override {
+    auto marker = std::make_shared<OpenClEvent>();
+    check_opencl(queue_.enqueueMarkerWithWaitList(nullptr, &marker->event),
+                 "clEnqueueMarkerWithWaitList");
+    check_opencl(queue_.flush(), "clFlush");
+    return marker;
+  }
+  void wait(const Event& event) override {
+    cl_event handle = static_cast<const OpenClEvent&>(event).event();
+    check_opencl(clEnqueueBarrierWithWaitList(queue_(), 1, &handle, nullptr),
+                 "clEnqueueBarrierWithWaitList");
+  }
+
+ private:
+  cl::CommandQueue queue_;
+};
+
+class OpenClBackend : public Backend {
+ public:
+  OpenClBackend(cl::Context context, cl::Device device, DeviceInfo info)
+      : context_(std::move(context)),
+        device_(std::move(device)),
+        info_(std::move(info)),
+        allocations_(new_queue()) {}
+
+  const DeviceInfo& info() const override { return info_; }
+  void* handle() const override { return context_(); }
+
+  std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) override {
+    if (kind == MemoryKind::pinned) {
+      return std::make_unique<OpenClPinnedMemory>(bytes, context_, allocations_);
+    }
+    if (kind == MemoryKind::mappable) {
+      return std::make_unique<OpenClMemory>(kind, bytes, context_,
+                                            CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR);
+    }
+    auto memory = std::make_unique<OpenClMemory>(kind, bytes, context_, CL_MEM_READ_WRITE);
+    // Drivers allocate at first use. Use it now, so that a full device shows here.
+    const cl_uchar zero = 0;
+    check_opencl(clEnqueueWriteBuffer(allocations_(), buffer_of(*memory), CL_TRUE, 0, 1, &zero, 0,
+                                      nullptr, nullptr),
+                 "clEnqueueWriteBuffer");
+    return memory;
+  }
+
+  std::shared_ptr<Stream> new_stream() override {
+    return std::make_shared<OpenClStream>(new_queue());
+  }
+
+  std::shared_ptr<Program> compile(const std::string& source) override {
+    cl_int status = CL_SUCCESS;
+    cl::Program program(context_, source, false, &status);
+    check_opencl(status, "clCreateProgramWithSource");
+    if (program.build(std::vector{device_}, "-cl-std=CL1.2") != CL_SUCCESS) {
+      throw DeviceError(text("a kernel does not compile for ", info_.name, ":\n",
+                             program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
+    }
+    return std::make_shared<OpenClProgram>(program, device_);
+  }
+
+ private:
+  cl::CommandQueue new_queue() const {
+    cl_int status = CL_SUCCESS;
+    cl::CommandQueue queue(context_, device_, CL_QUEUE_PROFILING_ENABLE, &status);
+    check_opencl(status, "clCreateCommandQueue");
+    return queue;
+  }
+
+  cl::Context context_;
+  cl::Device device_;
+  DeviceInfo info_;
+  cl::CommandQueue allocations_;  // never waits behind anyone's work
+};
+
+}  // namespace
+
+Device open_opencl(int index) {
+  // One context for each device, kept until the process ends: making one takes a GPU's driver
+  // hundreds of milliseconds, and contexts take turns on the hardware.
+  static std::mutex mutex;
+  static auto* const backends = new std::vector<std::shared_ptr<Backend>>(opencl_handles().size());
+  const std::lock_guard lock(mutex);
+  std::shared_ptr<Backend>& backend = backends->at(index);
+  if (!backend) {
+    const cl::Device& device = opencl_handles()[index];
+    cl_int status = CL_SUCCESS;
+    // No platform property: the ICD loader would refuse a platform that is not registered.
+    const cl::Context context(device, nullptr, nullptr, nullptr, &status);
+    check_opencl(status, "clCreateContext");
+    backend = std::make_shared<OpenClBackend>(context, device, opencl_devices()[index]);
+  }
+  return {backend, backend->new_stream()};
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,105 @@
+#include "device/opencl/platforms.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "device/backend.h"
+#include "device/opencl/opencl.h"
+
+namespace pinfeed::detail {
+namespace {
+
+template <class GetPlatforms>
+std::vector<cl_platform_id> list_platforms(GetPlatforms get) {
+  cl_uint count = 0;
+  if (get(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<cl_platform_id> platforms(count);
+  if (count == 0 || get(count, platforms.data(), nullptr) != CL_SUCCESS) return {};
+  return platforms;
+}
+
+/// GPU containers often have NVIDIA's driver without the file that registers it. Its objects carry
+/// their own dispatch table, so the ICD loader can use them once we have asked the driver directly.
+std::vector<cl_platform_id> nvidia_platforms() {
+  void* driver = dlopen("libnvidia-opencl.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (driver == nullptr) return {};
+  const auto find =
+      reinterpret_cast<void* (*)(const char*)>(dlsym(driver, "clGetExtensionFunctionAddress"));
+  void* get = find != nullptr ? find("clIcdGetPlatformIDsKHR") : nullptr;
+  if (get == nullptr) return {};
+  return list_platforms(reinterpret_cast<cl_int (*)(cl_uint, cl_platform_id*, cl_uint*)>(get));
+}
+
+bool is_gpu(const cl::Device& device) {
+  return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0;
+}
+
+std::vector<cl::Device> find_devices() {
+  std::vector<cl_platform_id> platforms = list_platforms(clGetPlatformIDs);
+  for (cl_platform_id platform : nvidia_platforms()) {
+    if (std::ranges::count(platforms, platform) == 0) platforms.push_back(platform);
+  }
+  std::vector<cl::Device> found;
+  for (cl_platform_id platform : platforms) {
+    std::vector<cl::Device> devices;
+    cl::Platform(platform).getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    for (const cl::Device& device : devices) {
+      if (device.getInfo<CL_DEVICE_AVAILABLE>() != 0) found.push_back(device);
+    }
+  }
+  std::ranges::stable_partition(found, is_gpu);
+  return found;
+}
+
+template <class T>
+T query(const cl::Device& device, cl_device_info name) {
+  T value{};  // stays 0 on a driver too old to know the name
+  clGetDeviceInfo(device(), name, sizeof value, &value, nullptr);
+  return value;
+}
+
+}  // namespace
+
+void check_opencl(cl_int status, const char* call) {
+  if (status == CL_SUCCESS) return;
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+      status == CL_INVALID_BUFFER_SIZE) {
+    throw OutOfMemory(text(call, " found no memory (OpenCL error ", status, ")"));
+  }
+  throw DeviceError(text(call, " failed with OpenCL error ", status));
+}
+
+DeviceInfo describe(const cl::Device& device, int index) {
+  const bool shares_memory = query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  return {.id = text("opencl:", index),
+          .name = device.getInfo<CL_DEVICE_NAME>(),
+          .driver = text(device.getInfo<CL_DEVICE_VERSION>(), ", driver ",
+                         device.getInfo<CL_DRIVER_VERSION>()),
+          .kind = DeviceKind::opencl,
+          .index = index,
+          .is_gpu = is_gpu(device),
+          .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
+          .transfers = shares_memory ? std::vector{Transfer::map, Transfer::copy}
+                                     : std::vector{Transfer::copy, Transfer::map}};
+}
+
+// Neither list is ever destroyed, because drivers may shut down before static destructors run.
+const std::vector<cl::Device>& opencl_handles() {
+  static const auto* const handles = new std::vector(find_devices());
+  return *handles;
+}
+
+const std::vector<DeviceInfo>& opencl_devices() {
+  static const auto* const infos = [] {
+    auto* list = new std::vector<DeviceInfo>;
+    for (const cl::Device& device : opencl_handles()) {
+      list->push_back(describe(device, static_cast<int>(list->size())));
+    }
+    return list;
+  }();
+  return *infos;
+}
+
+}  // namespace pinfeed::detail

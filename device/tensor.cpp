@@ -1,0 +1,142 @@
+#include "pinfeed/tensor.h"
+
+#include <array>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "core/text.h"
+#include "device/backend.h"
+
+namespace pinfeed {
+namespace {
+
+Side other(Side side) { return side == Side::host ? Side::device : Side::host; }
+
+}  // namespace
+
+std::size_t TensorSpec::bytes() const {
+  std::size_t total = size_of(dtype);
+  for (const std::int64_t extent : shape) {
+    if (extent < 0 || __builtin_mul_overflow(total, static_cast<std::size_t>(extent), &total)) {
+      throw std::invalid_argument("a tensor's shape is negative or too large");
+    }
+  }
+  return total;
+}
+
+Shape TensorSpec::strides() const {
+  if (layout == Layout::channels_last && shape.size() == 4) {
+    return {shape[1] * shape[2] * shape[3], 1, shape[3] * shape[1], shape[1]};
+  }
+  Shape strides(shape.size(), 1);
+  for (std::size_t axis = shape.size(); axis > 1; --axis) {
+    strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
+  }
+  return strides;
+}
+
+struct Tensor::State {
+  State(Device on, TensorSpec of, Buffer in)
+      : device(std::move(on)), spec(std::move(of)), buffer(std::move(in)) {}
+
+  const Device device;
+  const TensorSpec spec;
+
+  std::mutex mutex;
+  Buffer buffer;                 // its queues are under mutex
+  std::optional<Tensor> mirror;  // under mutex; made when first asked for, and never on the host
+  std::optional<Side> stale = Side::host;  // under mutex; at most one side lags
+  std::array<bool, 2> locked{};            // under mutex; by Side
+
+  /// Readies one side for an access.
+  void prepare(Side side, Access access) {
+    if (device.is_host()) return;
+    if (side == Side::host && !mirror) mirror.emplace(Device(), spec);
+    if (stale == side) {
+      if (locked.at(static_cast<std::size_t>(side))) {
+        if (access == Access::read) return;
+        throw std::logic_error(
+            "both sides of the tensor would be changed: unlock the stale side before writing to "
+            "it");
+      }
+      if (access != Access::write) refresh(side);
+      stale.reset();
+    }
+    if (access != Access::read) stale = other(side);
+  }
+
+  void refresh(Side side) {
+    std::byte* host = mirror->host().data();
+    if (side == Side::host) {
+      device.stream().read(host, buffer.memory(), 0, spec.bytes());
+    } else {
+      device.stream().write(buffer.memory(), 0, host, spec.bytes());
+    }
+    device.finish();  // the mirror is the caller's to change from here on
+  }
+};
+
+Tensor::Tensor(BufferPool& pool, TensorSpec spec, const Device* queue) {
+  Buffer buffer = pool.acquire({.bytes = spec.bytes(), .queue = queue});
+  state_ = std::make_shared<State>(pool.device(), std::move(spec), std::move(buffer));
+}
+
+Tensor::Tensor(const Device& device, TensorSpec spec) {
+  Buffer buffer = BufferPool(device).acquire(spec.bytes());
+  state_ = std::make_shared<State>(device, std::move(spec), std::move(buffer));
+}
+
+const TensorSpec& Tensor::spec() const { return state_->spec; }
+
+const Device& Tensor::device() const { return state_->device; }
+
+Tensor Tensor::mirror(Access access) const {
+  if (device().is_host()) return *this;
+  const std::lock_guard lock(state_->mutex);
+  state_->prepare(Side::host, access);
+  return *state_->mirror;
+}
+
+std::span<std::byte> Tensor::host(Access access) const {
+  return {mirror(access).state_->buffer.memory().host(), spec().bytes()};
+}
+
+detail::Memory& Tensor::memory(Access access) const {
+  const std::lock_guard lock(state_->mutex);
+  state_->prepare(Side::device, access);
+  return state_->buffer.memory();
+}
+
+void* Tensor::handle(Access access) const { return memory(access).handle(); }
+
+cl_mem Tensor::cl_buffer(Access access) const {
+  if (device().info().kind != DeviceKind::opencl) {
+    throw std::logic_error(detail::text("a tensor on ", device().info().id, " has no cl_mem"));
+  }
+  return static_cast<cl_mem>(handle(access));
+}
+
+void Tensor::lock(Side side) const {
+  const std::lock_guard lock(state_->mutex);
+  // A mirror that does not exist yet has no contents to keep.
+  if (side == Side::host && !state_->mirror) state_->prepare(side, Access::read);
+  state_->locked.at(static_cast<std::size_t>(side)) = true;
+}
+
+void Tensor::unlock(Side side) const {
+  const std::lock_guard lock(state_->mutex);
+  state_->locked.at(static_cast<std::size_t>(side)) = false;
+}
+
+bool Tensor::is_stale(Side side) const {
+  const std::lock_guard lock(state_->mutex);
+  return !device().is_host() && state_->stale == side;
+}
+
+void Tensor::record_use(const Device& queue) const {
+  const std::lock_guard lock(state_->mutex);
+  state_->buffer.record_use(queue);
+}
+
+}  // namespace pinfeed
