@@ -71,7 +71,6 @@ class ReadLease {
   friend class CircularBuffer;
   ReadLease(std::shared_ptr<detail::Ring> ring, detail::Slot& slot, Device queue);
   detail::Slot& slot() const;
-  void release() noexcept;
 
   std::shared_ptr<detail::Ring> ring_;  // null once the lease has ended
   detail::Slot* slot_;
