@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "augment/taps.h"
+#include "pinfeed/image.h"
+
+namespace pinfeed::detail {
+
+/// The part of its input that a step reads.
+Rect footprint(const Resample& step);
+
+/// Runs Resample steps on the host, as Pillow would: horizontally, clamped to 8 bits, then
+/// vertically. It holds one thread's working memory.
+class Resampler {
+ public:
+  /// `in` holds the step's footprint, and `out` has its size.
+  void run(const Resample& step, ImageView in, ImageView out);
+
+ private:
+  void horizontal(const Taps& taps, ImageView in, ImageView out);
+  void vertical(const Taps& taps, ImageView in, ImageView out);
+  const std::int32_t* table_of(const Taps& taps);
+
+  std::vector<std::int32_t> table_;
+  ImageBuffer between_;
+  ImageBuffer strip_;
+};
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "decoders/jpeg_header.h"
+#include "decoders/orientation.h"
+#include "pinfeed/image.h"
+
+namespace pinfeed::detail {
+
+/// A thread's room for decoding.
+struct DecodeBuffers {
+  ImageBuffer stored;
+  ImageBuffer upright;
+};
+
+/// An image whose header has been read. It borrows the bytes. Failures are SampleError.
+class EncodedImage {
+ public:
+  EncodedImage(Bytes bytes, const DecodeOptions& options);
+
+  /// When upright.
+  Size size() const { return orientation_.upright_size(header_.size); }
+  /// Decodes `region` of the upright image, and as little else as the format allows.
+  ImageView decode(Rect region, DecodeBuffers& buffers) const;
+
+ private:
+  Bytes bytes_;
+  JpegHeader header_;
+  Orientation orientation_;
+  bool allow_truncated_;
+};
+
+}  // namespace pinfeed::detail

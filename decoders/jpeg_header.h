@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "pinfeed/types.h"
+
+namespace pinfeed::detail {
+
+using Bytes = std::span<const std::uint8_t>;
+
+/// What a JPEG says before its first scan.
+struct JpegHeader {
+  Size size;  ///< as stored
+  int orientation = 1;
+  bool progressive = false;
+  int components = 0;
+  int scan_components = 0;
+  std::size_t scan_offset = 0;  ///< of the first entropy-coded byte
+
+  bool has_one_scan() const { return !progressive && scan_components == components; }
+};
+
+bool is_jpeg(Bytes file);
+/// Throws SampleError if there is no whole header.
+JpegHeader read_jpeg_header(Bytes file);
+/// Whether the file ends before its image data does. The answer does not depend on which part of
+/// the image is then decoded.
+bool is_truncated(Bytes file, const JpegHeader& header);
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "decoders/jpeg_header.h"
+#include "pinfeed/image.h"
+
+namespace pinfeed::detail {
+
+/// Decodes `region` of the stored image with libjpeg-turbo, to the same pixels as a whole decode.
+/// The view points into `buffer`. Throws SampleError.
+ImageView decode_jpeg(Bytes file, const JpegHeader& header, Rect region, ImageBuffer& buffer);
+
+}  // namespace pinfeed::detail
