@@ -1,0 +1,121 @@
+#include "loader/collate.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "pinfeed/error.h"
+
+namespace pinfeed::detail {
+namespace {
+
+using FieldValue = decltype(Batch::Field::value);
+
+[[noreturn]] void refuse_pair(const Recipe& recipe, const Record& first, const Record& odd,
+                              const std::string& odd_is, const std::string& first_is) {
+  throw SampleError(
+      static_cast<std::int64_t>(odd.index), recipe.source->name(odd.index),
+      text(odd_is, ", but ", recipe.source->name(first.index), " in the same batch ", first_is));
+}
+
+/// A tensor with one row for each sample, which `fill(sample, row)` writes. With no `width`, a row
+/// is a scalar.
+template <class T, class Fill>
+Tensor gather(const Job& job, BufferPool& pool, DType dtype, std::optional<std::size_t> width,
+              const Fill& fill) {
+  Shape shape{static_cast<std::int64_t>(job.span.size)};
+  if (width) shape.push_back(static_cast<std::int64_t>(*width));
+  Tensor tensor(pool, {shape, dtype});
+  T* rows = tensor.host_as<T>(Access::write).data();
+  for (std::size_t i = 0; i < job.span.size; ++i) fill(i, rows + i * width.value_or(1));
+  return tensor;
+}
+
+std::string kind_of(const Value& value) {
+  if (const auto* row = std::get_if<std::vector<float>>(&value)) {
+    return text("a vector of ", row->size());
+  }
+  if (std::holds_alternative<std::string>(value)) return "text";
+  return std::holds_alternative<double>(value) ? "a float" : "an integer";
+}
+
+FieldValue collate_column(const Recipe& recipe, std::size_t column, const Job& job,
+                          BufferPool& pool) {
+  const auto value = [&](std::size_t i) -> const Value& { return job.records[i].columns[column]; };
+  const auto* row = std::get_if<std::vector<float>>(&value(0));
+  for (std::size_t i = 1; i < job.span.size; ++i) {
+    if (value(i).index() != value(0).index() ||
+        (row != nullptr && std::get<std::vector<float>>(value(i)).size() != row->size())) {
+      refuse_pair(recipe, job.records[0], job.records[i],
+                  text("its '", recipe.columns[column], "' is ", kind_of(value(i))),
+                  "has " + kind_of(value(0)));
+    }
+  }
+  if (row != nullptr) {
+    return gather<float>(job, pool, DType::float32, row->size(), [&](std::size_t i, float* out) {
+      std::ranges::copy(std::get<std::vector<float>>(value(i)), out);
+    });
+  }
+  if (std::holds_alternative<double>(value(0))) {
+    return gather<float>(job, pool, DType::float32, {}, [&](std::size_t i, float* out) {
+      *out = static_cast<float>(std::get<double>(value(i)));
+    });
+  }
+  if (std::holds_alternative<std::int64_t>(value(0))) {
+    return gather<std::int64_t>(job, pool, DType::int64, {}, [&](std::size_t i, std::int64_t* out) {
+      *out = std::get<std::int64_t>(value(i));
+    });
+  }
+  std::vector<std::string> texts(job.span.size);
+  for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = std::get<std::string>(value(i));
+  return texts;
+}
+
+FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job& job,
+                         BufferPool& pool) {
+  switch (field.kind) {
+    case FieldSpec::Kind::index:
+      return gather<std::int64_t>(job, pool, DType::int64, {}, [&](std::size_t i, auto* out) {
+        *out = static_cast<std::int64_t>(job.records[i].index);
+      });
+    case FieldSpec::Kind::valid:
+      return gather<bool>(job, pool, DType::boolean, {}, [&](std::size_t i, bool* out) {
+        *out = !recipe.order.is_padding(job.span.first.position + i);
+      });
+    case FieldSpec::Kind::crop:
+      return gather<std::int32_t>(job, pool, DType::int32, 4, [&](std::size_t i, auto* out) {
+        const Rect crop = job.records[i].crop;
+        std::ranges::copy(std::array{crop.x, crop.y, crop.width, crop.height}, out);
+      });
+    case FieldSpec::Kind::name: {
+      std::vector<std::string> names;
+      names.reserve(job.span.size);
+      for (const Record& record : job.records) names.push_back(recipe.source->name(record.index));
+      return names;
+    }
+    default:
+      return collate_column(recipe, field.which, job, pool);
+  }
+}
+
+}  // namespace
+
+void check_records(const Recipe& recipe, const Job& job) {
+  for (const Record& record : job.records) {
+    if (record.error) std::rethrow_exception(record.error);
+  }
+  const Record& first = job.records.front();
+  for (const Record& record : job.records) {
+    const auto [odd, usual] = std::ranges::mismatch(record.sizes, first.sizes);
+    if (odd == record.sizes.end()) continue;
+    refuse_pair(
+        recipe, first, record, "it is " + describe(*odd),
+        text("is ", describe(*usual), "; add an operator that fixes the size, such as CenterCrop"));
+  }
+}
+
+Batch::Field collate(const Recipe& recipe, const FieldSpec& field, const Job& job,
+                     BufferPool& host_pool) {
+  return {field.name, collate_value(recipe, field, job, host_pool)};
+}
+
+}  // namespace pinfeed::detail

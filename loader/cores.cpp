@@ -1,0 +1,62 @@
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <limits>
+#include <thread>
+
+#include "core/arithmetic.h"
+#include "pinfeed/loader.h"
+
+namespace pinfeed {
+namespace {
+
+constexpr long kNoLimit = std::numeric_limits<long>::max();
+
+long allowed_cores() {
+  cpu_set_t set;
+  if (sched_getaffinity(0, sizeof set, &set) == 0) return CPU_COUNT(&set);
+  return std::thread::hardware_concurrency();
+}
+
+/// An unlimited quota reads "max" in cgroup version 2, and -1 in version 1.
+long quota_of(const std::filesystem::path& group) {
+  long quota = 0;
+  long period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? detail::divide_up(quota, period) : kNoLimit;
+}
+
+/// The tightest quota of this process's groups and their ancestors.
+long cgroup_cores() {
+  long cores = kNoLimit;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {  // id:controllers:/path
+    const std::size_t first = line.find(':');
+    const std::size_t second = line.find(":/", first + 1);
+    if (second == std::string::npos) continue;
+    std::filesystem::path group = "/sys/fs/cgroup/" + line.substr(first + 1, second - first - 1);
+    cores = std::min(cores, quota_of(group));
+    for (const auto& part : std::filesystem::path(line.substr(second + 2))) {
+      cores = std::min(cores, quota_of(group /= part));
+    }
+  }
+  return cores;
+}
+
+long local_ranks() {
+  const char* value = std::getenv("LOCAL_WORLD_SIZE");  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr ? std::max(std::strtol(value, nullptr, 10), 1L) : 1;
+}
+
+}  // namespace
+
+std::size_t default_threads() {
+  return std::max(std::min(allowed_cores(), cgroup_cores()) / local_ranks(), 1L);
+}
+
+}  // namespace pinfeed

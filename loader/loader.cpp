@@ -1,0 +1,163 @@
+#include "pinfeed/loader.h"
+
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+
+#include "core/process.h"
+#include "core/stopwatch.h"
+#include "loader/pipeline.h"
+#include "loader/statistics.h"
+
+namespace pinfeed {
+namespace detail {
+
+/// The consumer's side: which epoch runs, where it stands, and the pipeline that feeds it.
+class LoaderState {
+ public:
+  LoaderState(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options)
+      : recipe(std::move(source), graph, std::move(options)),
+        plant_(std::make_unique<Plant>(recipe)) {}
+
+  const Recipe recipe;
+  const Birthplace birthplace;
+
+  /// `ticket` is the Epoch's own, and is under mutex_.
+  std::optional<Batch> next(std::uint64_t& ticket, const std::function<void()>& while_waiting) {
+    Stopwatch waiting;
+    for (;;) {
+      auto lock = lock_open();
+      if (ticket == kEnded) return std::nullopt;
+      if (ticket == 0) ticket = begin_epoch();
+      if (ticket != ticket_) {
+        throw std::logic_error("this iterator is stale: a newer one of its loader has started");
+      }
+      if (!running_) {
+        ticket = kEnded;
+        return std::nullopt;
+      }
+      if (!pipeline_) pipeline_ = std::make_unique<Pipeline>(*plant_, cursor_);
+      const std::shared_ptr<Outbox> outbox = pipeline_->outbox();
+      if (std::optional<Delivery> delivery = outbox->try_pop()) {
+        return deliver(std::move(*delivery), waiting.lap());
+      }
+      lock.unlock();
+      if (!outbox->wait_for_delivery(std::chrono::milliseconds(50)) && while_waiting) {
+        while_waiting();
+      }
+    }
+  }
+
+  std::uint64_t epoch() const {
+    const auto lock = lock_here();
+    return running_ && !sought_ ? cursor_.epoch : next_start_.epoch;
+  }
+
+  void set_epoch(std::uint64_t epoch) {
+    const auto lock = lock_here();
+    next_start_ = {epoch, 0};
+    sought_ = true;
+  }
+
+  LoaderStats stats() const {
+    const auto lock = lock_here();
+    LoaderStats stats = statistics_.summary(recipe.options.threads);
+    if (plant_ && !recipe.options.device.is_host()) {
+      stats.pinned_bytes = plant_->ring.depth() * plant_->ring.slot_bytes();
+      stats.device_bytes = plant_->device_pool.usage().total_bytes();
+      if (plant_->ring.transfer() == Transfer::copy) stats.device_bytes += stats.pinned_bytes;
+    }
+    return stats;
+  }
+
+  void close() {
+    if (birthplace.forked()) return;
+    const std::lock_guard lock(mutex_);
+    pipeline_.reset();
+    plant_.reset();
+  }
+
+ private:
+  static constexpr std::uint64_t kEnded = UINT64_MAX;
+
+  std::unique_lock<std::mutex> lock_here() const {
+    if (birthplace.forked()) {
+      throw std::logic_error("a loader cannot be used after a fork: make a new one in the child");
+    }
+    return std::unique_lock(mutex_);
+  }
+
+  std::unique_lock<std::mutex> lock_open() const {
+    auto lock = lock_here();
+    if (!plant_) throw std::logic_error("the loader is closed");
+    return lock;
+  }
+
+  /// Returns the new epoch's ticket. Under mutex_.
+  std::uint64_t begin_epoch() {
+    if (cursor_ != next_start_) pipeline_.reset();
+    cursor_ = next_start_;
+    next_start_ = {cursor_.epoch + 1, 0};
+    running_ = recipe.order.batches() > 0;
+    sought_ = false;
+    return ++ticket_;
+  }
+
+  /// Under mutex_.
+  Batch deliver(Delivery delivery, double waited_s) {
+    if (delivery.fatal) {
+      pipeline_.reset();  // the next call tries again from cursor_
+    } else {
+      cursor_ = delivery.span.next;
+      running_ = !delivery.span.ends_epoch();
+    }
+    if (delivery.error) std::rethrow_exception(delivery.error);
+    statistics_.add(delivery.stats, waited_s);
+    return std::move(delivery.batch);
+  }
+
+  // Everything below is under mutex_, which is never held while waiting for a batch.
+  mutable std::mutex mutex_;
+  std::unique_ptr<Plant> plant_;        // null once closed
+  std::unique_ptr<Pipeline> pipeline_;  // if there is one, its next batch starts at cursor_
+  Cursor cursor_;
+  Cursor next_start_;         // of the next Epoch
+  std::uint64_t ticket_ = 0;  // of the newest Epoch
+  bool running_ = false;      // that Epoch has batches left
+  bool sought_ = false;       // set_epoch() was called since it started
+  Statistics statistics_;
+};
+
+}  // namespace detail
+
+Epoch::Epoch(std::shared_ptr<detail::LoaderState> loader) : loader_(std::move(loader)) {}
+
+std::optional<Batch> Epoch::next(const std::function<void()>& while_waiting) {
+  return loader_->next(ticket_, while_waiting);
+}
+
+Loader::Loader(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options)
+    : state_(new detail::LoaderState(std::move(source), graph, std::move(options)),
+             [](detail::LoaderState* state) {
+               if (!state->birthplace.forked()) delete state;
+             }) {}
+
+Loader::~Loader() {
+  if (state_) state_->close();
+}
+
+Epoch Loader::next_epoch() { return Epoch(state_); }
+
+std::size_t Loader::size() const { return state_->recipe.order.batches(); }
+
+std::uint64_t Loader::epoch() const { return state_->epoch(); }
+
+void Loader::set_epoch(std::uint64_t epoch) { state_->set_epoch(epoch); }
+
+const LoaderOptions& Loader::options() const { return state_->recipe.options; }
+
+LoaderStats Loader::stats() const { return state_->stats(); }
+
+void Loader::close() { state_->close(); }
+
+}  // namespace pinfeed

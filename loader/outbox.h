@@ -1,0 +1,75 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <optional>
+
+#include "loader/order.h"
+
+namespace pinfeed::detail {
+
+/// A finished batch, or the error that takes its place.
+struct Delivery {
+  Span span{};
+  Batch batch{};
+  std::exception_ptr error{};
+  /// The error is the pipeline's own, and nothing follows it.
+  bool fatal = false;
+  /// This batch's counts and times.
+  LoaderStats stats{};
+};
+
+/// Where finished batches wait for the consumer.
+class Outbox {
+ public:
+  void push(Delivery delivery) {
+    const std::lock_guard lock(mutex_);
+    if (!closed_) waiting_.push_back(std::move(delivery));
+    changed_.notify_all();
+  }
+
+  std::optional<Delivery> try_pop() {
+    const std::lock_guard lock(mutex_);
+    if (waiting_.empty()) return std::nullopt;
+    Delivery delivery = std::move(waiting_.front());
+    waiting_.pop_front();
+    changed_.notify_all();
+    return delivery;
+  }
+
+  std::size_t size() const {
+    const std::lock_guard lock(mutex_);
+    return waiting_.size();
+  }
+
+  /// These waits also end at close(). This one is false if the time runs out.
+  bool wait_for_delivery(std::chrono::milliseconds timeout) {
+    std::unique_lock lock(mutex_);
+    return changed_.wait_for(lock, timeout, [&] { return closed_ || !waiting_.empty(); });
+  }
+
+  void wait_until_below(std::size_t size) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return waiting_.size() < size; });
+  }
+
+  /// Drops what is waiting, and whatever comes later.
+  void close() {
+    std::deque<Delivery> dropped;
+    const std::lock_guard lock(mutex_);
+    dropped.swap(waiting_);
+    closed_ = true;
+    changed_.notify_all();
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Delivery> waiting_;  // under mutex_
+  bool closed_ = false;           // under mutex_
+};
+
+}  // namespace pinfeed::detail

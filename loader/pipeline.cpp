@@ -1,0 +1,112 @@
+#include "loader/pipeline.h"
+
+#include <pthread.h>
+
+#include <deque>
+
+#include "loader/task_queue.h"
+#include "loader/worker.h"
+
+namespace pinfeed::detail {
+namespace {
+
+template <class Body>
+std::thread named_thread(const char* name, Body body) {
+  return std::thread([name, body] {
+    pthread_setname_np(pthread_self(), name);
+    body();
+  });
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Plant& plant, Cursor start) : plant_(plant) {
+  const LoaderOptions& options = plant.recipe.options;
+  tasks_ = std::make_unique<TaskQueue>(options.depth * options.batch_size + options.threads);
+  decoders_.reserve(options.threads);
+  try {
+    while (decoders_.size() < options.threads) {
+      decoders_.push_back(named_thread("pinfeed-decode", [this] { decode(); }));
+    }
+    submitter_ = named_thread("pinfeed-submit", [this] { submit(); });
+    scheduler_ = named_thread("pinfeed-order", [this, start] { schedule(start); });
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+Pipeline::~Pipeline() { stop(); }
+
+void Pipeline::stop() {
+  stopping_ = true;
+  plant_.ring.cancel();
+  outbox_->close();
+  if (scheduler_.joinable()) scheduler_.join();
+  // These come after every real task, so each job is counted down and gives up its lease.
+  for (std::size_t i = 0; i < decoders_.size(); ++i) tasks_->push({});
+  for (std::thread& decoder : decoders_) decoder.join();
+  if (submitter_.joinable()) submitter_.join();
+  plant_.ring.reopen();
+}
+
+void Pipeline::schedule(Cursor cursor) {
+  try {
+    while (std::optional<WriteLease> slot = plant_.ring.acquire()) {
+      const Span span = plant_.recipe.order.batch_at(cursor);
+      const auto job = std::make_shared<Job>(span, std::move(*slot), plant_.recipe.views.size());
+      job->lease.metadata() = job;
+      for (std::size_t sample = 0; sample < span.size; ++sample) tasks_->push({job.get(), sample});
+      cursor = span.next;
+    }
+  } catch (...) {
+    plant_.ring.fail(std::current_exception());
+  }
+}
+
+void Pipeline::decode() {
+  Worker worker(plant_.recipe, plant_.layout, plant_.host_pool);
+  for (Task task = tasks_->pop(); task.job != nullptr; task = tasks_->pop()) {
+    Job& job = *task.job;
+    if (!stopping_) worker.write(job, task.sample);
+    if (--job.unwritten > 0) continue;
+    // The job may be gone as soon as its slot is committed, so the lease leaves it first. A slot
+    // with skipped samples is dropped instead.
+    WriteLease lease = std::move(job.lease);
+    if (!stopping_) lease.commit(plant_.layout.end_of(job.span.size));
+  }
+}
+
+void Pipeline::submit() {
+  // Batches that have left the ring and not reached the consumer. A device needs one uploading and
+  // one on each lane.
+  const std::size_t most_ahead = plant_.recipe.options.device.is_host() ? 1 : 3;
+  Submitter& submitter = plant_.submitter;
+  std::deque<Flight> flights;
+  try {
+    for (;;) {
+      // Sleep for a slot only with nothing in flight; otherwise sleep for the oldest flight.
+      CircularBuffer::Timeout patience = std::chrono::nanoseconds(0);
+      if (flights.empty()) {
+        outbox_->wait_until_below(most_ahead);
+        patience.reset();
+      }
+      std::optional<ReadLease> slot;
+      if (flights.size() + outbox_->size() < most_ahead) {
+        slot = plant_.ring.read(submitter.next_lane(), patience);
+      }
+      if (slot) {
+        flights.push_back(submitter.launch(std::move(*slot)));
+      } else if (!flights.empty()) {
+        outbox_->push(Submitter::land(std::move(flights.front())));
+        flights.pop_front();
+      } else {
+        return;  // cancelled
+      }
+    }
+  } catch (...) {
+    outbox_->push({.error = std::current_exception(), .fatal = true});
+  }
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "loader/outbox.h"
+#include "loader/plant.h"
+
+namespace pinfeed::detail {
+
+class TaskQueue;
+
+/// The threads that turn positions into batches, from one cursor on and across epochs:
+///
+///     schedule ─ tasks ─▶ decode (many) ─ ring ─▶ submit ─ outbox ─▶ the consumer
+///
+/// The ring and the outbox bound how far they run ahead. To seek, destroy it and make another.
+class Pipeline {
+ public:
+  Pipeline(Plant& plant, Cursor start);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  /// Waits only for the samples and the device work that have begun.
+  ~Pipeline();
+
+  /// Shared, so that a consumer can wait on it while another thread seeks.
+  const std::shared_ptr<Outbox>& outbox() const { return outbox_; }
+
+ private:
+  void schedule(Cursor cursor);
+  void decode();
+  void submit();
+  void stop();
+
+  Plant& plant_;
+  std::unique_ptr<TaskQueue> tasks_;
+  std::shared_ptr<Outbox> outbox_ = std::make_shared<Outbox>();
+  std::atomic<bool> stopping_ = false;
+  std::vector<std::thread> decoders_;
+  std::thread submitter_;
+  std::thread scheduler_;
+};
+
+}  // namespace pinfeed::detail

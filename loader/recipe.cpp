@@ -1,0 +1,104 @@
+#include "loader/recipe.h"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+#include "circular_buffer/staging.h"
+#include "core/text.h"
+#include "pinfeed/error.h"
+
+namespace pinfeed::detail {
+namespace {
+
+using Kind = FieldSpec::Kind;
+
+void require_count(std::string_view name, std::uint64_t value, std::uint64_t most) {
+  if (value < 1 || value > most) {
+    throw std::invalid_argument(text(name, " must be from 1 to ", most, ", not ", value));
+  }
+}
+
+LoaderOptions settle(LoaderOptions options) {
+  if (options.threads == 0) options.threads = default_threads();
+  require_count("batch_size", options.batch_size, 65535);  // the most rows that a CUDA grid has
+  require_count("threads", options.threads, 1024);
+  require_count("depth", options.depth, 64);
+  require_count("max_pixels", options.max_pixels, UINT64_MAX);
+  options.transfer = choose_transfer(options.device, options.transfer);
+  return options;
+}
+
+std::size_t count_samples(const Source* source) {
+  if (source == nullptr) throw std::invalid_argument("the source is null");
+  if (source->size() == 0) throw SourceError("the source has no samples");
+  return source->size();
+}
+
+/// Every field that could be asked for. A column's `which` counts among the source's columns.
+std::map<std::string, FieldSpec> offered_fields(const std::vector<View>& views,
+                                                const std::vector<std::string>& columns) {
+  std::map<std::string, FieldSpec> offered;
+  const auto offer = [&](const std::string& name, Kind kind, std::size_t which = 0) {
+    if (!offered.emplace(name, FieldSpec{name, kind, which}).second) {
+      throw std::invalid_argument(text("'", name, "' names both a view and another field"));
+    }
+  };
+  offer("index", Kind::index);
+  offer("name", Kind::name);
+  offer("valid", Kind::valid);
+  offer("crop", Kind::crop);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    offer("column:" + columns[i], Kind::column, i);
+    if (columns[i] == "label") offer("label", Kind::column, i);
+  }
+  for (std::size_t i = 0; i < views.size(); ++i) offer(views[i].name, Kind::view, i);
+  return offered;
+}
+
+}  // namespace
+
+Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, LoaderOptions given)
+    : source(std::move(samples)),
+      options(settle(std::move(given))),
+      order(count_samples(source.get()), options),
+      decoding{options.exif_orientation, options.allow_truncated, options.max_pixels},
+      views(graph.data().outputs) {
+  if (views.empty()) {
+    if (graph.data().nodes.size() > 1) {
+      throw std::invalid_argument("the graph has operators but no output: call Graph::output");
+    }
+    views.push_back({"image", {}, {}});
+  }
+  finishes_on_device = !options.device.is_host();
+  for (const View& view : views) {
+    formats.emplace_back(view.outline.normalization, options.dtype, options.layout,
+                         options.color == Color::gray ? 1 : 3);
+    if (!view.outline.size) finishes_on_device = false;
+  }
+
+  const std::vector<std::string> source_columns = source->columns();
+  const auto offered = offered_fields(views, source_columns);
+  if (options.fields.empty()) {
+    for (const View& view : views) options.fields.push_back(view.name);
+    if (std::ranges::count(source_columns, "label") != 0) options.fields.emplace_back("label");
+  }
+  for (const std::string& name : options.fields) {
+    if (!offered.contains(name)) {
+      std::string known;
+      for (const auto& field : offered)
+        known += text(known.empty() ? "'" : ", '", field.first, "'");
+      throw std::invalid_argument(text("fields: there is no '", name, "'; there are ", known));
+    }
+    if (std::ranges::count(options.fields, name) > 1) {
+      throw std::invalid_argument(text("fields has '", name, "' twice"));
+    }
+    FieldSpec& field = fields.emplace_back(offered.at(name));
+    if (field.kind == Kind::column) {
+      columns.push_back(source_columns[field.which]);
+      field.which = columns.size() - 1;
+    }
+  }
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "augment/output_format.h"
+#include "augment/view.h"
+#include "loader/order.h"
+#include "pinfeed/loader.h"
+
+namespace pinfeed::detail {
+
+struct FieldSpec {
+  enum class Kind { view, column, index, name, valid, crop };
+  std::string name;
+  Kind kind;
+  std::size_t which = 0;  ///< among the recipe's views or columns
+};
+
+/// A loader's arguments, checked and worked out. It never changes, so every thread reads it freely.
+struct Recipe {
+  /// Throws std::invalid_argument for a wrong argument.
+  Recipe(std::shared_ptr<const Source> samples, const Graph& graph, LoaderOptions given);
+
+  std::shared_ptr<const Source> source;
+  LoaderOptions options;  ///< with defaults filled in
+  Order order;
+  DecodeOptions decoding;
+  std::vector<View> views;
+  std::vector<OutputFormat> formats;  ///< for each view
+  std::vector<std::string> columns;   ///< those that fields ask for
+  std::vector<FieldSpec> fields;
+  /// Whether pixels go through the ring to a kernel. If not, decoder threads write the batch
+  /// itself: there is no device, or no size by which to make slots.
+  bool finishes_on_device = false;
+};
+
+}  // namespace pinfeed::detail
