@@ -1,0 +1,1 @@
+add_library(pinfeed_benchmark INTERFACE)

@@ -1,0 +1,10 @@
+find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+pinfeed_require("${Python_FOUND}" "Python 3.10 or later with its headers" python3-dev)
+find_package(pybind11 CONFIG REQUIRED)
+
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
+pybind11_add_module(_native NO_EXTRAS ${bindings})
+target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(_native PRIVATE -O1)  # glue: it compiles much faster and runs no slower
+target_link_libraries(_native PRIVATE pinfeed::pinfeed pinfeed_benchmark)
+install(TARGETS _native LIBRARY DESTINATION pinfeed)

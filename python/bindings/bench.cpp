@@ -1,0 +1,3 @@
+#include "python/bindings/bindings.h"
+
+void pinfeed::python::bind_bench(pybind11::module_& /*module*/) {}

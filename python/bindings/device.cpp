@@ -1,0 +1,38 @@
+#include "pinfeed/device.h"
+
+#include "python/bindings/bindings.h"
+
+namespace pinfeed::python {
+
+void bind_device(py::module_& module) {
+  py::class_<DeviceInfo>(module, "DeviceInfo", "One device that a loader can use.")
+      .def_readonly("id", &DeviceInfo::id)
+      .def_readonly("name", &DeviceInfo::name)
+      .def_readonly("driver", &DeviceInfo::driver)
+      .def_readonly("is_gpu", &DeviceInfo::is_gpu)
+      .def_readonly("memory_bytes", &DeviceInfo::memory_bytes)
+      .def_property_readonly(
+          "kind", [](const DeviceInfo& info) { return info.id.substr(0, info.id.find(':')); })
+      .def_property_readonly("transfers",
+                             [](const DeviceInfo& info) {
+                               py::list names;
+                               for (const Transfer each : info.transfers) {
+                                 names.append(name_of(each));
+                               }
+                               return names;
+                             })
+      .def("__repr__",
+           [](const DeviceInfo& info) { return "<" + info.id + ": " + info.name + ">"; });
+
+  py::class_<Device>(module, "Device")
+      .def(py::init([](const std::string& id) {
+        const py::gil_scoped_release released;
+        return Device::open(id);
+      }))
+      .def_property_readonly("info", &Device::info, py::return_value_policy::copy);
+
+  module.def("devices", &devices, ReleaseGil(),
+             "The host, then each back end's devices with GPUs first.");
+}
+
+}  // namespace pinfeed::python

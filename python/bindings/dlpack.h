@@ -1,0 +1,15 @@
+#pragma once
+
+#include <utility>
+
+#include "pinfeed/tensor.h"
+#include "python/bindings/bindings.h"
+
+namespace pinfeed::python {
+
+/// DLPack's device type and number.
+std::pair<int, int> dlpack_device(const Tensor& tensor);
+/// A capsule that keeps the tensor alive, of the versioned kind or the older one.
+py::capsule to_dlpack(const Tensor& tensor, bool versioned);
+
+}  // namespace pinfeed::python

@@ -1,0 +1,113 @@
+#include "pinfeed/loader.h"
+
+#include "python/bindings/bindings.h"
+
+namespace pinfeed::python {
+namespace {
+
+/// Stopping a loader joins its threads, which must not happen with the GIL held.
+struct DeleteWithoutGil {
+  void operator()(Loader* loader) const {
+    const py::gil_scoped_release released;
+    delete loader;
+  }
+};
+using LoaderHolder = std::unique_ptr<Loader, DeleteWithoutGil>;
+
+/// The next batch's fields in order, or None.
+py::object next_fields(Epoch& epoch) {
+  std::optional<Batch> batch;
+  {
+    const py::gil_scoped_release released;
+    batch = epoch.next([] {
+      const py::gil_scoped_acquire gil;
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    });
+  }
+  if (!batch) return py::none();
+  py::list fields;
+  for (const Batch::Field& field : batch->fields) {
+    if (const auto* tensor = std::get_if<Tensor>(&field.value)) {
+      fields.append(*tensor);
+    } else {
+      fields.append(to_strs(std::get<std::vector<std::string>>(field.value)));
+    }
+  }
+  return fields;
+}
+
+py::dict stats_of(const Loader& loader) {
+  const LoaderStats stats = [&] {
+    const py::gil_scoped_release released;
+    return loader.stats();
+  }();
+  using py::literals::operator""_a;
+  return py::dict(
+      "images"_a = stats.images, "batches"_a = stats.batches,
+      "decoded_on_host"_a = stats.decoded_on_host, "decoded_on_device"_a = stats.decoded_on_device,
+      "consumer_wait_s"_a = stats.consumer_wait_s, "host_stage_s"_a = stats.host_stage_s,
+      "device_stage_s"_a = stats.device_stage_s, "pinned_bytes"_a = stats.pinned_bytes,
+      "device_bytes"_a = stats.device_bytes, "bottleneck"_a = stats.bottleneck);
+}
+
+void bind_options(py::module_& module) {
+  py::enum_<LastBatch>(module, "LastBatch")
+      .value("keep", LastBatch::keep)
+      .value("drop", LastBatch::drop)
+      .value("pad", LastBatch::pad);
+  py::enum_<DType>(module, "DType")
+      .value("uint8", DType::uint8)
+      .value("float32", DType::float32)
+      .value("float16", DType::float16)
+      .value("bfloat16", DType::bfloat16);
+  py::enum_<Layout>(module, "Layout")
+      .value("nchw", Layout::nchw)
+      .value("nhwc", Layout::nhwc)
+      .value("channels_last", Layout::channels_last);
+  py::enum_<Color>(module, "Color").value("rgb", Color::rgb).value("gray", Color::gray);
+  py::enum_<Transfer>(module, "Transfer")
+      .value("auto", Transfer::automatic)
+      .value("host", Transfer::host)
+      .value("copy", Transfer::copy)
+      .value("map", Transfer::map)
+      .value("svm", Transfer::svm);
+
+  py::class_<LoaderOptions>(module, "LoaderOptions")
+      .def(py::init<>())
+      .def_readwrite("batch_size", &LoaderOptions::batch_size)
+      .def_readwrite("shuffle", &LoaderOptions::shuffle)
+      .def_readwrite("seed", &LoaderOptions::seed)
+      .def_readwrite("last_batch", &LoaderOptions::last_batch)
+      .def_readwrite("fields", &LoaderOptions::fields)
+      .def_readwrite("dtype", &LoaderOptions::dtype)
+      .def_readwrite("layout", &LoaderOptions::layout)
+      .def_readwrite("color", &LoaderOptions::color)
+      .def_readwrite("device", &LoaderOptions::device)
+      .def_readwrite("transfer", &LoaderOptions::transfer)
+      .def_readwrite("threads", &LoaderOptions::threads)
+      .def_readwrite("depth", &LoaderOptions::depth)
+      .def_readwrite("exif_orientation", &LoaderOptions::exif_orientation)
+      .def_readwrite("allow_truncated", &LoaderOptions::allow_truncated)
+      .def_readwrite("max_pixels", &LoaderOptions::max_pixels);
+}
+
+}  // namespace
+
+void bind_loader(py::module_& module) {
+  bind_options(module);
+  py::class_<Epoch>(module, "Epoch").def("next", &next_fields);
+  py::class_<Loader, LoaderHolder>(module, "Loader")
+      .def(py::init([](std::shared_ptr<Source> source, const Graph& graph, LoaderOptions options) {
+        const py::gil_scoped_release released;
+        return LoaderHolder(new Loader(std::move(source), graph, std::move(options)));
+      }))
+      .def("__len__", &Loader::size)
+      .def("fields", [](const Loader& self) { return self.options().fields; })
+      .def("next_epoch", &Loader::next_epoch)
+      .def("epoch", &Loader::epoch, ReleaseGil())
+      .def("set_epoch", &Loader::set_epoch, ReleaseGil())
+      .def("stats", &stats_of)
+      .def("close", &Loader::close, ReleaseGil());
+}
+
+}  // namespace pinfeed::python

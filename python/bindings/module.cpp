@@ -1,0 +1,46 @@
+#include "pinfeed/error.h"
+#include "python/bindings/bindings.h"
+
+namespace pinfeed::python {
+namespace {
+
+/// A message must be printable even if it holds a name that is not UTF-8.
+py::str message_of(const std::exception& error) {
+  return py::bytes(error.what()).attr("decode")("utf-8", "backslashreplace");
+}
+
+template <class... Arguments>
+void set_error(const char* type_name, const Arguments&... arguments) {
+  const py::object type = py::module_::import("pinfeed._errors").attr(type_name);
+  PyErr_SetObject(type.ptr(), type(arguments...).ptr());
+}
+
+void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const SampleError& error) {
+    const py::object index = error.index() < 0 ? py::none() : py::cast(error.index());
+    set_error("SampleError", message_of(error), index, to_str(error.name()),
+              to_str(error.reason()));
+  } catch (const SourceError& error) {
+    set_error("SourceError", message_of(error));
+  } catch (const DeviceError& error) {
+    set_error("DeviceError", message_of(error));
+  } catch (const Error& error) {
+    set_error("Error", message_of(error));
+  }
+}
+
+}  // namespace
+}  // namespace pinfeed::python
+
+PYBIND11_MODULE(_native, module) {
+  using namespace pinfeed::python;
+  py::register_local_exception_translator(translate);
+  bind_device(module);
+  bind_tensor(module);
+  bind_sources(module);
+  bind_operators(module);
+  bind_loader(module);
+  bind_bench(module);
+}

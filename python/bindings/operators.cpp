@@ -1,0 +1,55 @@
+#include "pinfeed/pinfeed.h"
+#include "python/bindings/bindings.h"
+
+namespace pinfeed::python {
+namespace {
+
+/// Binds a factory for T that takes its fields in order, and checks them at once.
+template <class T, class... Fields>
+void add(py::module_& operators) {
+  operators.def(T::name.data(), [](Fields... fields) {
+    Operator op = T{std::move(fields)...};
+    Outline unknown;
+    op.outline(unknown);
+    return op;
+  });
+}
+
+void bind_argument_types(py::module_& operators) {
+  py::class_<Size>(operators, "Size").def(py::init<int, int>());
+  py::class_<Range>(operators, "Range").def(py::init<double, double>());
+  py::class_<Padding>(operators, "Padding").def(py::init<int, int, int, int>());
+  py::class_<Fill>(operators, "Fill").def(py::init<int, int, int>());
+  py::enum_<Interpolation>(operators, "Interpolation")
+      .value("nearest", Interpolation::nearest)
+      .value("bilinear", Interpolation::bilinear)
+      .value("bicubic", Interpolation::bicubic);
+  py::enum_<PaddingMode>(operators, "PaddingMode")
+      .value("constant", PaddingMode::constant)
+      .value("edge", PaddingMode::edge)
+      .value("reflect", PaddingMode::reflect)
+      .value("symmetric", PaddingMode::symmetric);
+}
+
+}  // namespace
+
+void bind_operators(py::module_& module) {
+  const py::class_<Operator> opaque(module, "Operator");
+  py::class_<Node>(module, "Node").def("then", &Node::then);
+  py::class_<Graph>(module, "Graph")
+      .def(py::init<>())
+      .def("input", &Graph::input)
+      .def("output", &Graph::output);
+
+  py::module_ operators = module.def_submodule("operators");
+  bind_argument_types(operators);
+  add<CenterCrop, Size>(operators);
+  add<Normalize, std::vector<double>, std::vector<double>>(operators);
+  add<RandomCrop, Size, Padding, bool, Fill, PaddingMode>(operators);
+  add<RandomHorizontalFlip, double>(operators);
+  add<RandomResizedCrop, Size, Range, Range, Interpolation>(operators);
+  add<RandomVerticalFlip, double>(operators);
+  add<Resize, decltype(Resize::size), Interpolation, std::optional<int>>(operators);
+}
+
+}  // namespace pinfeed::python

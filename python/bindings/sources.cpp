@@ -1,0 +1,56 @@
+#include <pybind11/numpy.h>
+
+#include "pinfeed/error.h"
+#include "pinfeed/image.h"
+#include "pinfeed/source.h"
+#include "python/bindings/bindings.h"
+#include "sources/read_file.h"
+
+namespace pinfeed::python {
+namespace {
+
+/// `data` is the file's contents, or else `name` is its path.
+py::array decode_one(const std::string& name, const std::optional<std::string_view>& data,
+                     bool exif_orientation, bool allow_truncated, std::uint64_t max_pixels) {
+  ImageBuffer buffer;
+  ImageView image;
+  try {
+    const py::gil_scoped_release released;
+    Sample sample;
+    if (data) {
+      sample.bytes = {reinterpret_cast<const std::uint8_t*>(data->data()), data->size()};
+    } else {
+      detail::read_file(name, sample);
+    }
+    image = decode(sample.bytes, buffer, {exif_orientation, allow_truncated, max_pixels});
+  } catch (const SampleError& error) {
+    throw SampleError(-1, name, error.reason());
+  }
+  py::array_t<std::uint8_t> rgb({image.size.height, image.size.width, 3});
+  std::uint8_t* out = rgb.mutable_data();
+  for (const Pixel pixel : std::span(image.data, image.size.area())) {
+    for (const int shift : {0, 8, 16}) *out++ = static_cast<std::uint8_t>(pixel >> shift);
+  }
+  return rgb;
+}
+
+}  // namespace
+
+void bind_sources(py::module_& module) {
+  py::class_<Source, std::shared_ptr<Source>>(module, "Source")
+      // The public sources are Python subclasses, which pass what a factory below made.
+      .def(py::init([](std::shared_ptr<Source> made) { return made; }))
+      .def("__len__", &Source::size)
+      .def("_labels", &Source::labels, ReleaseGil())
+      .def("_classes", [](const Source& self) { return to_strs(self.classes()); });
+
+  module.def(
+      "image_folder",
+      [](const std::filesystem::path& root, std::vector<std::string> classes) {
+        return image_folder(root, {std::move(classes)});
+      },
+      ReleaseGil());
+  module.def("decode", &decode_one);
+}
+
+}  // namespace pinfeed::python

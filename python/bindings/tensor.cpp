@@ -1,0 +1,81 @@
+#include <pybind11/numpy.h>
+
+#include <cstring>
+
+#include "python/bindings/dlpack.h"
+
+namespace pinfeed::python {
+namespace {
+
+using Pair = std::pair<int, int>;
+
+Tensor on_host(const Tensor& tensor) {
+  if (tensor.device().is_host()) return tensor;
+  const py::gil_scoped_release released;
+  return tensor.mirror();
+}
+
+py::array to_numpy(const Tensor& tensor) {
+  const Tensor host = on_host(tensor);
+  const py::object type = host.dtype() == DType::bfloat16
+                              ? py::module_::import("pinfeed._frameworks").attr("numpy_bfloat16")()
+                              : py::str(name_of(host.dtype()));
+  Shape strides = host.spec().strides();
+  for (std::int64_t& stride : strides) stride *= static_cast<std::int64_t>(size_of(host.dtype()));
+  return {py::dtype::from_args(type), host.shape(), strides, host.host().data(), py::cast(host)};
+}
+
+py::capsule export_dlpack(const Tensor& tensor, const py::object& /*stream*/,
+                          std::optional<Pair> max_version, std::optional<Pair> dl_device,
+                          std::optional<bool> copy) {
+  const bool versioned = max_version && max_version->first >= 1;
+  const Pair wanted = dl_device.value_or(dlpack_device(tensor));
+  if (wanted == dlpack_device(tensor) && copy != true) return to_dlpack(tensor, versioned);
+  if (wanted != Pair{1, 0} || copy == false) {
+    throw py::buffer_error("a tensor is exported where it is, or as a copy on the host");
+  }
+  const Tensor host = on_host(tensor);
+  const Tensor duplicate(Device(), host.spec());
+  std::memcpy(duplicate.host(Access::write).data(), host.host().data(), host.spec().bytes());
+  return to_dlpack(duplicate, versioned);
+}
+
+std::uintptr_t address(const void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
+
+}  // namespace
+
+void bind_tensor(py::module_& module) {
+  py::class_<Tensor>(module, "Tensor", "One field of a batch, where the loader put it.")
+      .def_property_readonly("shape",
+                             [](const Tensor& self) { return py::tuple(py::cast(self.shape())); })
+      .def_property_readonly(
+          "strides", [](const Tensor& self) { return py::tuple(py::cast(self.spec().strides())); })
+      .def_property_readonly("dtype", [](const Tensor& self) { return name_of(self.dtype()); })
+      .def_property_readonly("nbytes", [](const Tensor& self) { return self.spec().bytes(); })
+      .def_property_readonly("device", [](const Tensor& self) { return self.device().info().id; })
+      .def_property_readonly(
+          "cl_mem", [](const Tensor& self) { return address(self.cl_buffer(Access::read_write)); })
+      .def_property_readonly(
+          "cl_context", [](const Tensor& self) { return address(self.device().opencl_context()); })
+      .def_property_readonly(
+          "cl_queue", [](const Tensor& self) { return address(self.device().opencl_queue()); })
+      .def("numpy", &to_numpy, "The values, on the host. A host tensor is not copied.")
+      .def("_on_host", &on_host)
+      .def("__len__", [](const Tensor& self) { return self.shape().at(0); })
+      .def(
+          "__array__",
+          [](const Tensor& self, const py::object& dtype, const py::object& copy) {
+            const char* convert = copy.is(py::bool_(true)) ? "array" : "asarray";
+            return py::module_::import("numpy").attr(convert)(to_numpy(self), dtype);
+          },
+          py::arg("dtype") = py::none(), py::arg("copy") = py::none())
+      .def("__dlpack__", &export_dlpack, py::kw_only(), py::arg("stream") = py::none(),
+           py::arg("max_version") = py::none(), py::arg("dl_device") = py::none(),
+           py::arg("copy") = py::none())
+      .def("__dlpack_device__", &dlpack_device)
+      .def("__repr__", [](const py::object& self) {
+        return py::str("<pinfeed.Tensor {0.shape} {0.dtype} on {0.device}>").format(self);
+      });
+}
+
+}  // namespace pinfeed::python

@@ -1,0 +1,29 @@
+"""Failures that come from data or hardware. A wrong argument is a ValueError or TypeError."""
+
+
+class Error(Exception):
+    """The base of pinfeed's errors."""
+
+
+class SourceError(Error):
+    """A dataset cannot be opened, or its storage fails."""
+
+
+class DeviceError(Error):
+    """A device is missing, full or failing."""
+
+
+class SampleError(Error):
+    """One sample is bad. `index` is into the source, or None where there is no source."""
+
+    def __init__(
+        self, message: str, index: int | None = None, name: str = "", reason: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.index = index
+        self.name = name
+        self.reason = reason
+
+
+for _type in (Error, SourceError, DeviceError, SampleError):
+    _type.__module__ = "pinfeed"

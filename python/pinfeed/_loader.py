@@ -1,0 +1,154 @@
+"""The loader and its iterator."""
+
+from __future__ import annotations
+
+import atexit
+import weakref
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from . import _native
+from ._arguments import choice, flag, integer, names
+from ._decode import MAX_PIXELS
+from ._frameworks import converter, dtype_name
+from ._graph import Transforms, build_graph
+
+_live: weakref.WeakSet[Loader] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_live_loaders() -> None:
+    """Their threads must end before the interpreter and the drivers do."""
+    for loader in list(_live):
+        loader.close()
+
+
+class Loader:
+    """Turns a source into batches. Each `for` loop over it runs the next epoch.
+
+    The same seed gives the same bytes at any thread count and on any device.
+
+    Args:
+        source: a dataset, such as `ImageFolder`.
+        transforms: a list of operators, or a dict of name to list for several views of one decode.
+        batch_size: samples in a batch.
+        shuffle: a new permutation of the whole dataset each epoch.
+        seed: keys the order and every random draw.
+        last_batch: "keep" it short, "drop" it, or "pad" it with real samples.
+        fields: what each step holds, in order: views by name, "label", "index", "name", "valid",
+            "crop", "column:NAME". By default the views, then "label" if the source has one.
+        as_dict: give each step as a dict, not a tuple.
+        dtype: "uint8", "float32", "float16", "bfloat16", or a framework's own. By default float32
+            after `Normalize`, else uint8. Floats without `Normalize` span 0 to 1.
+        layout: "nchw", "nhwc", or "channels_last" (NCHW's shape with NHWC's strides).
+        color: "rgb" or "gray".
+        device: "cpu", "opencl[:N]", or "auto" for a GPU if there is one.
+        framework: "numpy", "torch", or "native" for `Tensor`.
+        transfer: how bytes reach the device: "auto", "copy" or "map".
+        threads: decoder threads. By default, this process's share of the cores.
+        depth: ring slots.
+        exif_orientation: turn images upright first.
+        allow_truncated: decode what there is of a file that ends early.
+        max_pixels: a larger image is a bad sample.
+    """
+
+    def __init__(
+        self,
+        source: _native.Source,
+        transforms: Transforms = (),
+        *,
+        batch_size: int,
+        shuffle: bool = False,
+        seed: int = 0,
+        last_batch: str = "keep",
+        fields: Sequence[str] | None = None,
+        as_dict: bool = False,
+        dtype: Any = None,
+        layout: str = "nchw",
+        color: str = "rgb",
+        device: Any = "cpu",
+        framework: str = "numpy",
+        transfer: str = "auto",
+        threads: int | None = None,
+        depth: int = 3,
+        exif_orientation: bool = True,
+        allow_truncated: bool = False,
+        max_pixels: int = MAX_PIXELS,
+    ) -> None:
+        if not isinstance(source, _native.Source):
+            raise TypeError(f"source must be a pinfeed source such as ImageFolder, not {source!r}")
+        graph = build_graph(transforms)
+        dtype = dtype_name(dtype)
+        options = _native.LoaderOptions()
+        options.batch_size = integer("batch_size", batch_size, 1)
+        options.shuffle = flag("shuffle", shuffle)
+        options.seed = integer("seed", seed, 0, 2**64 - 1)
+        options.last_batch = choice("last_batch", last_batch, _native.LastBatch)
+        options.fields = [] if fields is None else names("fields", fields)
+        options.dtype = None if dtype is None else choice("dtype", dtype, _native.DType)
+        options.layout = choice("layout", layout, _native.Layout)
+        options.color = choice("color", color, _native.Color)
+        options.transfer = choice("transfer", transfer, _native.Transfer)
+        options.threads = 0 if threads is None else integer("threads", threads, 1)
+        options.depth = integer("depth", depth, 1)
+        options.exif_orientation = flag("exif_orientation", exif_orientation)
+        options.allow_truncated = flag("allow_truncated", allow_truncated)
+        options.max_pixels = integer("max_pixels", max_pixels, 1, 2**64 - 1)
+        self._as_dict = flag("as_dict", as_dict)
+        self._convert = converter(framework, dtype)
+        options.device = _native.Device(str(device))
+
+        self._native = _native.Loader(source, graph, options)
+        self._fields = self._native.fields()
+        self.dataset = source
+        self.batch_size = options.batch_size
+        self.device = options.device.info
+        _live.add(self)
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __iter__(self) -> Iterator[Any]:
+        return _EpochIterator(self)
+
+    @property
+    def epoch(self) -> int:
+        """The epoch that is running; once its last batch is delivered, the next one."""
+        return self._native.epoch()
+
+    def set_epoch(self, epoch: int) -> None:
+        """Says which epoch the next iterator runs."""
+        self._native.set_epoch(integer("epoch", epoch, 0, 2**63 - 1))
+
+    def stats(self) -> dict[str, Any]:
+        """Counts, times and memory, for the batches delivered so far."""
+        return self._native.stats()
+
+    def close(self) -> None:
+        """Stops the threads and frees the memory. Batches already delivered stay valid."""
+        self._native.close()
+
+    def __enter__(self) -> Loader:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class _EpochIterator:
+    """A class and not a generator, so that it can go on after a batch that raised."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._epoch = loader._native.next_epoch()
+
+    def __iter__(self) -> _EpochIterator:
+        return self
+
+    def __next__(self) -> Any:
+        loader = self._loader
+        fields = self._epoch.next()
+        if fields is None:
+            raise StopIteration
+        values = tuple(f if isinstance(f, list) else loader._convert(f) for f in fields)
+        return dict(zip(loader._fields, values, strict=True)) if loader._as_dict else values

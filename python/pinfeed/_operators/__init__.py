@@ -1,0 +1,1 @@
+"""Operators, with the names, arguments and defaults of torchvision.transforms.v2."""

@@ -1,0 +1,64 @@
+"""What every operator shares: its checking, and the conversion of torchvision's arguments."""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any
+
+from .. import _native
+from .._arguments import choice, integer, number, several
+from .._native import operators as native
+
+SizeLike = int | Sequence[int]
+
+
+class Operator:
+    """The base of pinfeed's operators. A wrong argument is refused when one is made."""
+
+    def __post_init__(self) -> None:
+        self._to_native()
+
+    def _arguments(self) -> tuple[Any, ...]:
+        """The fields of the C++ struct of the same name."""
+        raise NotImplementedError
+
+    def _to_native(self) -> _native.Operator:
+        name = next(c.__name__ for c in type(self).__mro__ if "_arguments" in vars(c))
+        try:
+            arguments = self._arguments()
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{name}: {error}") from None
+        made: _native.Operator = getattr(native, name)(*arguments)
+        return made
+
+
+def to_size(size: SizeLike) -> native.Size:
+    sides = [integer("size", side) for side in several("size", size, 1, 2)]
+    return native.Size(sides[0], sides[-1])
+
+
+def to_range(name: str, bounds: Sequence[float]) -> native.Range:
+    low, high = (number(name, bound) for bound in several(name, bounds, 2))
+    return native.Range(low, high)
+
+
+def to_padding(padding: SizeLike) -> native.Padding:
+    sides = [integer("padding", side) for side in several("padding", padding, 1, 2, 4)]
+    return native.Padding(*sides * (4 // len(sides)))
+
+
+def to_fill(fill: float | Sequence[float] | None) -> native.Fill:
+    levels = [number("fill", level) for level in several("fill", 0 if fill is None else fill, 1, 3)]
+    if not all(level == 0 or 1 <= level <= 255 for level in levels):
+        raise ValueError(f"fill is on the 0-255 scale, and {fill!r} is not")
+    return native.Fill(*[int(level) for level in levels] * (3 // len(levels)))
+
+
+def to_interpolation(mode: str | Enum) -> native.Interpolation:
+    """Takes a name, torchvision's InterpolationMode, or Pillow's constant."""
+    key = mode.value if isinstance(mode, Enum) else mode
+    if isinstance(key, int):
+        key = {0: "nearest", 2: "bilinear", 3: "bicubic"}.get(key, key)
+    # On PIL images torchvision's two nearest modes are the same.
+    return choice(
+        "interpolation", "nearest" if key == "nearest-exact" else key, native.Interpolation
+    )

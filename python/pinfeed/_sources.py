@@ -1,0 +1,42 @@
+"""Datasets, read in place."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+
+from . import _native
+from ._arguments import names
+
+
+class Source(_native.Source):
+    """The base of pinfeed's sources."""
+
+    @cached_property
+    def labels(self) -> list[int] | None:
+        """Every sample's class id, or None if that is unknown."""
+        return self._labels()
+
+    @cached_property
+    def classes(self) -> list[str] | None:
+        """Class names by id, or None if they are unknown."""
+        return self._classes() or None
+
+
+class ImageFolder(Source):
+    """One folder for each class, in torchvision's order and with its labels.
+
+    Hidden files, hidden folders and link loops are skipped. A flat folder is unlabelled. `classes`
+    gives the names by id, so that splits agree; a folder that it lacks is an error.
+    """
+
+    def __init__(
+        self, root: str | os.PathLike[str], *, classes: Sequence[str] | None = None
+    ) -> None:
+        if not isinstance(root, str | bytes | os.PathLike):
+            raise TypeError(f"root must be a path, not {root!r}")
+        self.root = os.path.expanduser(root)
+        given = [] if classes is None else names("classes", classes)
+        super().__init__(_native.image_folder(self.root, [os.fsencode(name) for name in given]))
+
+    def __repr__(self) -> str:
+        return f"ImageFolder({self.root!r})"
