@@ -95,19 +95,14 @@ void Plan::crop(Rect rect) {
 
 void Plan::resize(Size size, Interpolation interpolation) {
   check_size(size);
-  // Pillow shrinks a very tall image vertically first, and the order of passes shows in rounding.
-  const bool very_tall =
-      size_.height > std::int64_t{100} * size_.width && size.height < size_.height;
-  for (const Size next : {very_tall ? Size{size.height, size_.width} : size, size}) {
-    if (next == size_) continue;
-    Resample* step = &open_resample(steps_, size_);
-    if (step->x.resizes() || step->y.resizes()) step = &append_identity(steps_, size_);
-    resize_axis(step->x, next.width, interpolation);
-    resize_axis(step->y, next.height, interpolation);
-    x_.scale *= static_cast<double>(size_.width) / next.width;
-    y_.scale *= static_cast<double>(size_.height) / next.height;
-    size_ = next;
-  }
+  if (size == size_) return;
+  Resample* step = &open_resample(steps_, size_);
+  if (step->x.resizes() || step->y.resizes()) step = &append_identity(steps_, size_);
+  resize_axis(step->x, size.width, interpolation);
+  resize_axis(step->y, size.height, interpolation);
+  x_.scale *= static_cast<double>(size_.width) / size.width;
+  y_.scale *= static_cast<double>(size_.height) / size.height;
+  size_ = size;
 }
 
 void Plan::flip_horizontally() {

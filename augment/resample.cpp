@@ -17,6 +17,10 @@ void Resampler::run(const Resample& step, ImageView in, ImageView out) {
     vertical(Taps(step.y), in, out);
   } else if (step.y.keeps_pixels()) {
     horizontal(Taps(step.x), in, out);
+  } else if (step.vertical_first()) {
+    const ImageView between = between_.reshape({out.size.height, in.size.width});
+    vertical(Taps(step.y), in, between);
+    horizontal(Taps(step.x), between, out);
   } else {
     const ImageView between = between_.reshape({in.size.height, out.size.width});
     horizontal(Taps(step.x), in, between);

@@ -11,8 +11,8 @@ namespace pinfeed::detail {
 /// The part of its input that a step reads.
 Rect footprint(const Resample& step);
 
-/// Runs Resample steps on the host, as Pillow would: horizontally, clamped to 8 bits, then
-/// vertically. It holds one thread's working memory.
+/// Runs Resample steps on the host, as Pillow would: one pass for each axis, clamped to 8 bits in
+/// between. It holds one thread's working memory.
 class Resampler {
  public:
   /// `in` holds the step's footprint, and `out` has its size.

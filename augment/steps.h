@@ -29,6 +29,11 @@ struct Resample {
   Axis y;
 
   Size size() const { return {y.count, x.count}; }
+  /// Pixels are rounded between the passes, so their order shows. This is Pillow 13's rule.
+  bool vertical_first() const {
+    const int rows_lost = y.extent - y.scaled;
+    return rows_lost > 0 && rows_lost > 2 * (x.extent - x.scaled);
+  }
 };
 
 struct PadStep {
