@@ -11,12 +11,11 @@ namespace pinfeed::detail {
 /// OutputFormat::write for a whole batch of one view, on a device. One thread uses it at a time.
 class DeviceFinisher {
  public:
-  static std::shared_ptr<Program> build(const Device& device);
-  DeviceFinisher(const Program& program, const OutputFormat& format, Size size, BufferPool& pool,
+  DeviceFinisher(const OutputFormat& format, Size size, Tuning tuning, BufferPool& pool,
                  const Device& queue);
 
   /// `places` is the byte offset in `slot` of one word for each sample: its pixels' word offset.
-  void launch(Stream& stream, const Memory& slot, std::size_t places, const Tensor& batch);
+  void launch(const Device& queue, const Memory& slot, std::size_t places, const Tensor& batch);
 
  private:
   const OutputFormat& format_;

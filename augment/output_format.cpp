@@ -1,9 +1,8 @@
 #include "augment/output_format.h"
 
-#include <bit>
+#include <cstring>
 #include <stdexcept>
 
-#include "core/arithmetic.h"
 #include "core/text.h"
 
 namespace pinfeed::detail {
@@ -15,11 +14,6 @@ float for_channel(const std::vector<double>& values, int channel, int channels) 
                                      " values, but the images have ", channels, " channel(s)"));
   }
   return static_cast<float>(values[values.size() == 1 ? 0 : channel]);
-}
-
-std::uint32_t bits_of(float value, DType dtype) {
-  if (dtype == DType::float16) return to_float16(value);
-  return dtype == DType::bfloat16 ? to_bfloat16(value) : std::bit_cast<std::uint32_t>(value);
 }
 
 template <class T>
@@ -63,16 +57,25 @@ OutputFormat::OutputFormat(const std::optional<Normalization>& normalization,
   if (!is_float && normalization) {
     throw std::invalid_argument("dtype uint8 cannot hold what Normalize gives: use a float dtype");
   }
+  const Tensor exact(Device(), {{channels, 256}, DType::float32});
+  float* next = exact.host_as<float>(Access::write).data();
   for (int channel = 0; channel < channels; ++channel) {
     for (int level = 0; level < 256; ++level) {
       // In float32, step by step as torchvision's ToDtype and Normalize.
-      float value = static_cast<float>(level) * static_cast<float>(1.0 / 255);
+      float value = static_cast<float>(level);
+      if (is_float) value *= static_cast<float>(1.0 / 255);
       if (normalization) {
         value = (value - for_channel(normalization->mean, channel, channels)) /
                 for_channel(normalization->std, channel, channels);
       }
-      table[256 * channel + level] = is_float ? bits_of(value, dtype) : level;
+      *next++ = value;
     }
+  }
+  const Tensor rounded(Device(), {exact.shape(), dtype});
+  exact.copy_to(rounded);
+  const std::span<const std::byte> elements = rounded.host();
+  for (std::size_t i = 0; i < elements.size() / size_of(dtype); ++i) {
+    std::memcpy(&table[i], &elements[i * size_of(dtype)], size_of(dtype));
   }
 }
 

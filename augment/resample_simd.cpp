@@ -121,6 +121,8 @@ void filter_columns_for_target(ImageView in, const std::int32_t* table, int taps
   }
 }
 
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
 }  // namespace pinfeed::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -129,6 +131,9 @@ namespace pinfeed::detail {
 
 HWY_EXPORT(filter_rows_for_target);
 HWY_EXPORT(filter_columns_for_target);
+HWY_EXPORT(target_name);
+
+const char* simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
 void filter_rows(ImageView in, const std::int32_t* table, int taps, ImageView out, Pixel* strip) {
   HWY_DYNAMIC_DISPATCH(filter_rows_for_target)(in, table, taps, out, strip);

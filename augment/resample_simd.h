@@ -17,4 +17,7 @@ void filter_rows(ImageView in, const std::int32_t* table, int taps, ImageView ou
 /// Vertical.
 void filter_columns(ImageView in, const std::int32_t* table, int taps, ImageView out);
 
+/// The instruction set that they use here.
+const char* simd_target();
+
 }  // namespace pinfeed::detail

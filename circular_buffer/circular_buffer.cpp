@@ -303,20 +303,21 @@ Slot& ReadLease::slot() const {
 
 std::size_t ReadLease::size() const { return slot().end; }
 
-detail::Memory& ReadLease::memory() const { return slot().staging->memory(); }
+const detail::Staging& ReadLease::staging() const { return *slot().staging; }
 
-void* ReadLease::handle() const { return memory().handle(); }
+void* ReadLease::handle() const { return staging().memory().handle(); }
 
 cl_mem ReadLease::cl_buffer() const {
-  if (memory().host() != nullptr || queue_.info().kind != DeviceKind::opencl) {
+  if (staging().memory().host() != nullptr || queue_.info().kind != DeviceKind::opencl) {
     throw std::logic_error("this ring's slots are not cl_mem objects: use handle()");
   }
   return static_cast<cl_mem>(handle());
 }
 
 std::span<const std::byte> ReadLease::bytes() const {
-  if (memory().host() == nullptr) throw std::logic_error("this ring's slots are on the device");
-  return {memory().host(), size()};
+  if (staging().memory().host() == nullptr)
+    throw std::logic_error("this ring's slots are on the device");
+  return {staging().host(), size()};
 }
 
 std::any& ReadLease::metadata() const { return slot().metadata; }

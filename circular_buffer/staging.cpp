@@ -46,8 +46,9 @@ class CopyStaging : public Staging {
   void hand_over(Stream& reader, std::size_t bytes) override {
     Stream& stream = uploads_.stream();
     if (twin_free_ && !twin_free_->done()) stream.wait(*twin_free_);
+    transfer_.first = stream.record();
     stream.write(*memory_, 0, host_, bytes);
-    host_free_ = stream.record();
+    transfer_.second = host_free_ = stream.record();
     reader.wait(*host_free_);
   }
   void take_back(Stream& reader) override { twin_free_ = reader.record(); }
@@ -75,9 +76,11 @@ class MapStaging : public Staging {
   }
 
   void hand_over(Stream& reader, std::size_t /*bytes*/) override {
+    transfer_.first = queue_.stream().record();
     queue_.stream().unmap(*memory_, host_);
     host_ = nullptr;
-    reader.follow(queue_.stream());
+    transfer_.second = queue_.stream().record();
+    reader.wait(*transfer_.second);
   }
   void take_back(Stream& reader) override {
     queue_.stream().follow(reader);
@@ -86,7 +89,7 @@ class MapStaging : public Staging {
 
  private:
   void map() {
-    host_ = queue_.stream().map(*memory_, false);
+    host_ = queue_.stream().map(*memory_, Access::write);
     host_free_ = queue_.stream().record();
   }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <utility>
 
 #include "device/backend.h"
 
@@ -20,6 +21,8 @@ class Staging {
   std::byte* host() const { return host_; }
   /// What kernels read.
   Memory& memory() const { return *memory_; }
+  /// The start and end of the last hand-over. Null where that takes no time.
+  const std::pair<EventPtr, EventPtr>& transfer() const { return transfer_; }
 
   /// Makes later work on `reader` see the first `bytes` bytes.
   virtual void hand_over(Stream& reader, std::size_t bytes) = 0;
@@ -30,6 +33,7 @@ class Staging {
   std::unique_ptr<Memory> memory_;
   std::byte* host_ = nullptr;
   EventPtr host_free_;
+  std::pair<EventPtr, EventPtr> transfer_;
 };
 
 /// `wanted` if the device offers it, and its best for `automatic`. Throws DeviceError otherwise.

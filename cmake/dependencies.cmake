@@ -20,3 +20,6 @@ pinfeed_require("${Boost_FOUND}" "Boost.Lockfree" libboost-dev)
 
 find_package(hwy CONFIG QUIET)
 pinfeed_require("${hwy_FOUND}" "Highway 1.0 or later" libhwy-dev)
+
+find_package(ZLIB QUIET)
+pinfeed_require("${ZLIB_FOUND}" "zlib" zlib1g-dev)

@@ -1,1 +1,1 @@
-pinfeed_library(core SOURCES file.cpp random.cpp types.cpp)
+pinfeed_library(core SOURCES cache.cpp file.cpp random.cpp types.cpp PRIVATE ZLIB::ZLIB)

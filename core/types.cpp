@@ -10,13 +10,12 @@ struct DTypeFacts {
   std::size_t size;
 };
 
-constexpr std::array<DTypeFacts, 8> kDTypes{{{"uint8", 1},
+constexpr std::array<DTypeFacts, 7> kDTypes{{{"uint8", 1},
                                              {"float32", 4},
                                              {"float16", 2},
                                              {"bfloat16", 2},
                                              {"int32", 4},
                                              {"int64", 8},
-                                             {"float64", 8},
                                              {"bool", 1}}};
 
 }  // namespace

@@ -80,6 +80,11 @@ void convert_inverted_cmyk(ImageView image) {
 
 }  // namespace
 
+std::string libjpeg_version() {
+  constexpr int kNumber = LIBJPEG_TURBO_VERSION_NUMBER;
+  return text(kNumber / 1000000, ".", kNumber / 1000 % 1000, ".", kNumber % 1000);
+}
+
 ImageView decode_jpeg(Bytes file, const JpegHeader& header, Rect region, ImageBuffer& buffer) {
   Decompressor jpeg;
   jpeg_decompress_struct& info = jpeg.info;

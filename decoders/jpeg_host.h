@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "decoders/jpeg_header.h"
 #include "pinfeed/image.h"
 
@@ -8,5 +10,8 @@ namespace pinfeed::detail {
 /// Decodes `region` of the stored image with libjpeg-turbo, to the same pixels as a whole decode.
 /// The view points into `buffer`. Throws SampleError.
 ImageView decode_jpeg(Bytes file, const JpegHeader& header, Rect region, ImageBuffer& buffer);
+
+/// Of the headers that this was built with.
+std::string libjpeg_version();
 
 }  // namespace pinfeed::detail

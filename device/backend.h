@@ -1,14 +1,18 @@
 // What a back end provides. Nothing outside device/ knows which one runs.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 
 #include "pinfeed/device.h"
 #include "pinfeed/error.h"
+#include "pinfeed/types.h"
 
 namespace pinfeed::detail {
 
@@ -34,6 +38,8 @@ class Memory {
 
   MemoryKind kind() const { return kind_; }
   std::size_t size() const { return size_; }
+  /// Unique in the process, which a handle is not: drivers reuse those.
+  std::uint64_t serial() const { return serial_; }
   /// The back end's own name for it.
   virtual void* handle() const = 0;
   /// Null unless the host can always address it.
@@ -42,6 +48,8 @@ class Memory {
  private:
   MemoryKind kind_;
   std::size_t size_;
+  inline static std::atomic<std::uint64_t> next_serial_ = 0;
+  std::uint64_t serial_ = next_serial_++;
 };
 
 /// A point in a stream.
@@ -69,6 +77,8 @@ class Entry {
 class Program {
  public:
   virtual ~Program() = default;
+  /// What Backend::load takes. Empty if the driver gives none.
+  virtual std::string binary() const = 0;
   virtual std::unique_ptr<Entry> entry(const std::string& name) const = 0;
 };
 
@@ -85,16 +95,15 @@ class Stream {
  public:
   virtual ~Stream() = default;
   virtual void* handle() const = 0;
+  virtual bool can_map() const { return false; }
 
   virtual void write(Memory& to, std::size_t offset, const void* from, std::size_t bytes) = 0;
   virtual void read(void* to, const Memory& from, std::size_t offset, std::size_t bytes) = 0;
   /// To the start of `to`.
   virtual void copy(Memory& to, const Memory& from, std::size_t offset, std::size_t bytes) = 0;
   virtual void launch(Entry& entry, const Grid& grid) = 0;
-  /// The pointer is usable once a later event is done.
-  virtual std::byte* map(Memory& /*memory*/, bool /*keep_contents*/) {
-    throw std::logic_error("this device cannot map memory");
-  }
+  /// Only where can_map(). The pointer is usable once a later event is done.
+  virtual std::byte* map(Memory& /*memory*/, Access /*access*/) { return nullptr; }
   virtual void unmap(Memory& /*memory*/, std::byte* /*mapped*/) {}
 
   /// Also sends the queued work on its way, so that other streams may wait for the event.
@@ -108,6 +117,8 @@ class Stream {
   }
 };
 
+struct BuiltProgram;
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -116,7 +127,14 @@ class Backend {
   virtual void* handle() const = 0;
   virtual std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) = 0;
   virtual std::shared_ptr<Stream> new_stream() = 0;
+
+  virtual std::string compile_options() const = 0;
   virtual std::shared_ptr<Program> compile(const std::string& source) = 0;
+  virtual std::shared_ptr<Program> load(const std::string& binary) = 0;
+
+  std::mutex programs_mutex;
+  /// By source. Under programs_mutex, for build_program().
+  std::map<std::string, std::shared_ptr<const BuiltProgram>> programs;
 };
 
 }  // namespace pinfeed::detail

@@ -15,22 +15,42 @@ namespace detail {
 
 /// Memory, and the events after which nothing reads it.
 struct Block {
+  struct Reader {
+    Device queue;
+    EventPtr event;
+  };
   std::unique_ptr<Memory> memory;
-  std::vector<EventPtr> readers;
+  std::vector<Reader> readers;
 
   Block() = default;
   Block(Block&&) = default;
-  Block& operator=(Block&&) = default;
   ~Block() {
     try {
-      for (const EventPtr& event : readers) event->wait();
+      for (const Reader& reader : readers) reader.event->wait();
     } catch (const DeviceError&) {  // a failed device reads nothing more
     }
   }
-  bool quiet() const {
-    return std::ranges::all_of(readers, [](const EventPtr& event) { return event->done(); });
+  /// Whether new work on `stream` could use it without waiting for another stream.
+  bool quiet(const Stream* stream = nullptr) const {
+    return std::ranges::all_of(readers, [&](const Reader& reader) {
+      return &reader.queue.stream() == stream || reader.event->done();
+    });
   }
 };
+
+namespace {
+
+void add_queue(std::vector<Device>& queues, const Device& queue, const Device& owner) {
+  if (queue.backend().handle() != owner.backend().handle()) {
+    throw std::invalid_argument("the queue belongs to another context than the buffer");
+  }
+  const auto same = [&](const Device& known) {
+    return known.stream().handle() == queue.stream().handle();
+  };
+  if (std::ranges::none_of(queues, same)) queues.push_back(queue);
+}
+
+}  // namespace
 
 struct PoolState {
   Device device;
@@ -38,9 +58,10 @@ struct PoolState {
   Birthplace birthplace{};
 
   std::mutex mutex{};
-  std::list<Block> idle{};  // under mutex; oldest first
-  PoolUsage usage{};        // under mutex
-  bool open = true;         // under mutex; false once the BufferPool is gone
+  std::list<Block> idle{};              // under mutex; oldest first
+  std::vector<Device> readers{device};  // under mutex; of every lasting buffer
+  PoolUsage usage{};                    // under mutex
+  bool open = true;                     // under mutex; false once the BufferPool is gone
 
   std::size_t& in_use(Lifetime lifetime) {
     return lifetime == Lifetime::scratch ? usage.scratch_bytes : usage.lasting_bytes;
@@ -59,7 +80,7 @@ struct Loan {
   std::vector<Device> queues;
 
   Loan(std::shared_ptr<PoolState> from, Lifetime account, std::unique_ptr<Memory> lent)
-      : pool(std::move(from)), lifetime(account), memory(std::move(lent)), queues{pool->device} {}
+      : pool(std::move(from)), lifetime(account), memory(std::move(lent)) {}
 
   ~Loan() {
     if (pool->birthplace.forked()) {
@@ -69,12 +90,15 @@ struct Loan {
     Block block;
     block.memory = std::move(memory);
     bool reusable = true;
+    const std::lock_guard lock(pool->mutex);
     try {
-      for (const Device& queue : queues) block.readers.push_back(queue.stream().record());
+      if (lifetime == Lifetime::lasting) {
+        for (const Device& queue : pool->readers) add_queue(queues, queue, pool->device);
+      }
+      for (const Device& queue : queues) block.readers.push_back({queue, queue.stream().record()});
     } catch (const DeviceError&) {
       reusable = false;
     }
-    const std::lock_guard lock(pool->mutex);
     pool->in_use(lifetime) -= block.memory->size();
     if (reusable && pool->open) {
       pool->usage.idle_bytes += block.memory->size();
@@ -90,7 +114,8 @@ namespace {
 constexpr std::size_t kMaxBusyFits = 2;
 
 /// Takes the idle block that serves a request best, if there is one. Under the pool's mutex.
-void take_fit(PoolState& pool, std::size_t bytes, bool accept_busy, std::list<Block>& out) {
+void take_fit(PoolState& pool, std::size_t bytes, const Stream& stream, bool accept_busy,
+              std::list<Block>& out) {
   const auto none = pool.idle.end();
   auto best = none;
   auto oldest_busy = none;
@@ -101,7 +126,7 @@ void take_fit(PoolState& pool, std::size_t bytes, bool accept_busy, std::list<Bl
         static_cast<double>(size - bytes) > pool.options.max_waste * static_cast<double>(size)) {
       continue;
     }
-    if (!block->quiet()) {
+    if (!block->quiet(&stream)) {
       if (busy++ == 0) oldest_busy = block;
     } else if (best == none || size < best->memory->size()) {
       best = block;
@@ -125,18 +150,18 @@ void take_outgrown(PoolState& pool, std::size_t bytes, std::list<Block>& out) {
 
 std::unique_ptr<Memory> recycle(PoolState& pool, const BufferRequest& request, bool accept_busy) {
   if (request.fresh) return nullptr;
+  Stream& stream = (request.queue != nullptr ? *request.queue : pool.device).stream();
   std::list<Block> taken;
   {
     const std::lock_guard lock(pool.mutex);
-    take_fit(pool, request.bytes, accept_busy, taken);
+    take_fit(pool, request.bytes, stream, accept_busy, taken);
     if (taken.empty()) {
       take_outgrown(pool, request.bytes, taken);
       return nullptr;
     }
     Block& block = taken.front();
-    Stream& stream = (request.queue != nullptr ? *request.queue : pool.device).stream();
-    for (const EventPtr& event : block.readers) {
-      if (!event->done()) stream.wait(*event);
+    for (const Block::Reader& reader : block.readers) {
+      if (&reader.queue.stream() != &stream && !reader.event->done()) stream.wait(*reader.event);
     }
     block.readers.clear();
     pool.in_use(request.lifetime) += block.memory->size();
@@ -174,13 +199,7 @@ detail::Memory& Buffer::memory() const {
 }
 
 void Buffer::record_use(const Device& queue) {
-  if (queue.backend().handle() != loan_->pool->device.backend().handle()) {
-    throw std::invalid_argument("the queue belongs to another context than the buffer");
-  }
-  const auto same = [&](const Device& known) {
-    return known.stream().handle() == queue.stream().handle();
-  };
-  if (std::ranges::none_of(loan_->queues, same)) loan_->queues.push_back(queue);
+  detail::add_queue(loan_->queues, queue, loan_->pool->device);
 }
 
 BufferPool::BufferPool(Device device, PoolOptions options)
@@ -204,6 +223,8 @@ BufferPool::~BufferPool() {
 
 Buffer BufferPool::acquire(const BufferRequest& request) {
   using detail::mebibytes;
+  std::vector<Device> queues;
+  detail::add_queue(queues, request.queue != nullptr ? *request.queue : device(), device());
   std::unique_ptr<detail::Memory> memory;
   for (const bool last_resort : {false, true}) {
     memory = detail::recycle(*state_, request, last_resort);
@@ -223,8 +244,13 @@ Buffer BufferPool::acquire(const BufferRequest& request) {
     }
   }
   Buffer buffer(std::make_unique<detail::Loan>(state_, request.lifetime, std::move(memory)));
-  if (request.queue != nullptr) buffer.record_use(*request.queue);
+  buffer.loan_->queues = std::move(queues);
   return buffer;
+}
+
+void BufferPool::record_use(const Device& queue) {
+  const std::lock_guard lock(state_->mutex);
+  detail::add_queue(state_->readers, queue, device());
 }
 
 void BufferPool::trim() {

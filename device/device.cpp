@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "device/backend.h"
+#include "device/cuda/cuda.h"
 #include "device/host.h"
 #include "device/opencl/opencl.h"
 
@@ -21,23 +22,23 @@ struct Driver {
   std::string_view remedy;
 };
 
-/// In the order that "auto" prefers.
 constexpr std::array kDrivers{
+    Driver{"cuda", detail::cuda_devices, detail::open_cuda,
+           "NVIDIA's driver is missing or sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES"},
     Driver{"opencl", detail::opencl_devices, detail::open_opencl,
            "install your GPU's OpenCL driver, or pocl-opencl-icd to run on the CPU"},
 };
 
 Device open_best() {
-  for (const Driver& driver : kDrivers) {
-    if (!driver.list().empty() && driver.list().front().is_gpu) return driver.open(0);
+  if (!detail::cuda_devices().empty() && !detail::nvrtc_version().empty()) {
+    return detail::open_cuda(0);
   }
-  return {};
+  const std::vector<DeviceInfo>& opencl = detail::opencl_devices();
+  return !opencl.empty() && opencl.front().is_gpu ? detail::open_opencl(0) : Device();
 }
 
-void require_opencl(const DeviceInfo& info) {
-  if (info.kind != DeviceKind::opencl) {
-    throw std::logic_error(text(info.id, " has no OpenCL handles"));
-  }
+void require_kind(const DeviceInfo& info, DeviceKind kind) {
+  if (info.kind != kind) throw std::logic_error(text(info.id, " has no handles of that kind"));
 }
 
 }  // namespace
@@ -81,6 +82,10 @@ Device Device::open(std::string_view id) {
       text("device must be 'cpu', 'opencl[:N]', 'cuda[:N]' or 'auto', not '", id, "'"));
 }
 
+Device Device::adopt(cl_command_queue queue) { return detail::adopt_opencl(queue); }
+
+Device Device::adopt(CUstream_st* stream, int index) { return detail::adopt_cuda(stream, index); }
+
 const DeviceInfo& Device::info() const { return backend_->info(); }
 
 Device Device::with_new_queue() const { return {backend_, backend_->new_stream()}; }
@@ -88,13 +93,18 @@ Device Device::with_new_queue() const { return {backend_, backend_->new_stream()
 void Device::finish() const { stream_->record()->wait(); }
 
 cl_context Device::opencl_context() const {
-  require_opencl(info());
+  require_kind(info(), DeviceKind::opencl);
   return static_cast<cl_context>(backend_->handle());
 }
 
 cl_command_queue Device::opencl_queue() const {
-  require_opencl(info());
+  require_kind(info(), DeviceKind::opencl);
   return static_cast<cl_command_queue>(stream_->handle());
+}
+
+CUstream_st* Device::cuda_stream() const {
+  require_kind(info(), DeviceKind::cuda);
+  return static_cast<CUstream_st*>(stream_->handle());
 }
 
 }  // namespace pinfeed

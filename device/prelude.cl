@@ -1,4 +1,36 @@
-// Comes before every kernel. Kernels are OpenCL C 1.2, written with these names.
+// Comes before every kernel. Kernels are OpenCL C 1.2 written with these names, which lets NVRTC
+// compile the same text for CUDA.
+
+#ifdef __CUDACC__
+
+typedef unsigned char uchar;
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+
+#define KERNEL extern "C" __global__
+#define FUNCTION static __device__ __forceinline__
+#define GLOBAL
+#define SHARED __shared__
+#define LOCAL
+#define restrict __restrict__
+
+#define ITEM threadIdx.x
+#define GROUP_SIZE blockDim.x
+#define GROUP_X blockIdx.x
+#define GROUP_Y blockIdx.y
+#define BARRIER() __syncthreads()
+
+#define as_float __uint_as_float
+#define as_uint __float_as_uint
+#define atomic_add atomicAdd
+#define clz __clz
+#define popcount __popc
+FUNCTION int clamp(int value, int low, int high) { return min(max(value, low), high); }
+
+#else
+
+#pragma OPENCL FP_CONTRACT OFF
 
 #define KERNEL __kernel
 // PoCL 3.1 miscompiles a function that is given a kernel's local variable unless it is inlined.
@@ -11,3 +43,6 @@
 #define GROUP_SIZE ((uint)get_local_size(0))
 #define GROUP_X ((uint)get_group_id(0))
 #define GROUP_Y ((uint)get_group_id(1))
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+
+#endif

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/text.h"
-#include "device/backend.h"
+#include "device/opencl/opencl.h"
 
 namespace pinfeed {
 namespace {
@@ -37,20 +37,29 @@ Shape TensorSpec::strides() const {
 }
 
 struct Tensor::State {
-  State(Device on, TensorSpec of, Buffer in)
-      : device(std::move(on)), spec(std::move(of)), buffer(std::move(in)) {}
+  State(Device on, TensorSpec of, Buffer pooled)
+      : device(std::move(on)),
+        spec(std::move(of)),
+        buffer(std::move(pooled)),
+        memory(buffer->memory()) {}
+  State(Device on, TensorSpec of, std::unique_ptr<detail::Memory> theirs)
+      : device(std::move(on)), spec(std::move(of)), wrapped(std::move(theirs)), memory(*wrapped) {}
 
   const Device device;
   const TensorSpec spec;
+  std::optional<Buffer> buffer;  // its queues are under mutex
+  const std::unique_ptr<detail::Memory> wrapped;
+  detail::Memory& memory;  // of whichever of the two there is
 
   std::mutex mutex;
-  Buffer buffer;                 // its queues are under mutex
+  bool mapped = false;           // under mutex
   std::optional<Tensor> mirror;  // under mutex; made when first asked for, and never on the host
   std::optional<Side> stale = Side::host;  // under mutex; at most one side lags
   std::array<bool, 2> locked{};            // under mutex; by Side
 
   /// Readies one side for an access.
   void prepare(Side side, Access access) {
+    if (mapped) throw std::logic_error("the tensor is mapped: let the Mapping end first");
     if (device.is_host()) return;
     if (side == Side::host && !mirror) mirror.emplace(Device(), spec);
     if (stale == side) {
@@ -69,9 +78,9 @@ struct Tensor::State {
   void refresh(Side side) {
     std::byte* host = mirror->host().data();
     if (side == Side::host) {
-      device.stream().read(host, buffer.memory(), 0, spec.bytes());
+      device.stream().read(host, memory, 0, spec.bytes());
     } else {
-      device.stream().write(buffer.memory(), 0, host, spec.bytes());
+      device.stream().write(memory, 0, host, spec.bytes());
     }
     device.finish();  // the mirror is the caller's to change from here on
   }
@@ -87,25 +96,35 @@ Tensor::Tensor(const Device& device, TensorSpec spec) {
   state_ = std::make_shared<State>(device, std::move(spec), std::move(buffer));
 }
 
+Tensor::Tensor(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+Tensor Tensor::wrap(const Device& device, cl_mem buffer, TensorSpec spec) {
+  std::unique_ptr<detail::Memory> memory = detail::wrap_opencl(device, buffer);
+  if (memory->size() < spec.bytes()) {
+    throw std::invalid_argument(detail::text("Tensor::wrap: the buffer has ", memory->size(),
+                                             " bytes, and the tensor needs ", spec.bytes()));
+  }
+  return Tensor(std::make_shared<State>(device, std::move(spec), std::move(memory)));
+}
+
 const TensorSpec& Tensor::spec() const { return state_->spec; }
 
 const Device& Tensor::device() const { return state_->device; }
 
 Tensor Tensor::mirror(Access access) const {
-  if (device().is_host()) return *this;
   const std::lock_guard lock(state_->mutex);
   state_->prepare(Side::host, access);
-  return *state_->mirror;
+  return state_->mirror.value_or(*this);
 }
 
 std::span<std::byte> Tensor::host(Access access) const {
-  return {mirror(access).state_->buffer.memory().host(), spec().bytes()};
+  return {mirror(access).state_->memory.host(), spec().bytes()};
 }
 
 detail::Memory& Tensor::memory(Access access) const {
   const std::lock_guard lock(state_->mutex);
   state_->prepare(Side::device, access);
-  return state_->buffer.memory();
+  return state_->memory;
 }
 
 void* Tensor::handle(Access access) const { return memory(access).handle(); }
@@ -136,7 +155,38 @@ bool Tensor::is_stale(Side side) const {
 
 void Tensor::record_use(const Device& queue) const {
   const std::lock_guard lock(state_->mutex);
-  state_->buffer.record_use(queue);
+  if (state_->buffer) state_->buffer->record_use(queue);
+}
+
+Mapping Tensor::map(Access access) const { return {*this, access}; }
+
+Mapping::Mapping(Tensor tensor, Access access) : tensor_(std::move(tensor)) {
+  Tensor::State& state = *tensor_.state_;
+  detail::Stream& stream = state.device.stream();
+  const std::lock_guard lock(state.mutex);
+  std::byte* data = nullptr;
+  if (stream.can_map()) {
+    state.prepare(Side::device, access);
+    // The whole buffer is mapped, and a wrapped one may hold more than the tensor.
+    const bool keep = access == Access::write && state.wrapped;
+    data = stream.map(state.memory, keep ? Access::read_write : access);
+    state.device.finish();
+  } else {  // the mirror stands in, and goes to the device when that side is next asked for
+    state.prepare(Side::host, access);
+    data = state.mirror ? state.mirror->host().data() : state.memory.host();
+  }
+  bytes_ = {data, state.spec.bytes()};
+  state.mapped = true;
+}
+
+Mapping::~Mapping() {
+  Tensor::State& state = *tensor_.state_;
+  const std::lock_guard lock(state.mutex);
+  state.mapped = false;
+  try {
+    state.device.stream().unmap(state.memory, bytes_.data());
+  } catch (const DeviceError&) {  // the queue's next user meets the same failure
+  }
 }
 
 }  // namespace pinfeed

@@ -30,6 +30,21 @@ Tensor gather(const Job& job, BufferPool& pool, DType dtype, std::optional<std::
   return tensor;
 }
 
+template <class Get>
+Tensor gather_integers(const Recipe& recipe, const Job& job, BufferPool& pool, const Get& get) {
+  if (recipe.options.integer_dtype == DType::int64) {
+    return gather<std::int64_t>(job, pool, DType::int64, {},
+                                [&](std::size_t i, std::int64_t* out) { *out = get(i); });
+  }
+  return gather<std::int32_t>(job, pool, DType::int32, {}, [&](std::size_t i, std::int32_t* out) {
+    *out = static_cast<std::int32_t>(get(i));
+    if (*out == get(i)) return;
+    const std::size_t index = job.records[i].index;
+    throw SampleError(static_cast<std::int64_t>(index), recipe.source->name(index),
+                      text("its value ", get(i), " does not fit int32"));
+  });
+}
+
 std::string kind_of(const Value& value) {
   if (const auto* row = std::get_if<std::vector<float>>(&value)) {
     return text("a vector of ", row->size());
@@ -61,9 +76,8 @@ FieldValue collate_column(const Recipe& recipe, std::size_t column, const Job& j
     });
   }
   if (std::holds_alternative<std::int64_t>(value(0))) {
-    return gather<std::int64_t>(job, pool, DType::int64, {}, [&](std::size_t i, std::int64_t* out) {
-      *out = std::get<std::int64_t>(value(i));
-    });
+    return gather_integers(recipe, job, pool,
+                           [&](std::size_t i) { return std::get<std::int64_t>(value(i)); });
   }
   std::vector<std::string> texts(job.span.size);
   for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = std::get<std::string>(value(i));
@@ -74,8 +88,8 @@ FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job
                          BufferPool& pool) {
   switch (field.kind) {
     case FieldSpec::Kind::index:
-      return gather<std::int64_t>(job, pool, DType::int64, {}, [&](std::size_t i, auto* out) {
-        *out = static_cast<std::int64_t>(job.records[i].index);
+      return gather_integers(recipe, job, pool, [&](std::size_t i) {
+        return static_cast<std::int64_t>(job.records[i].index);
       });
     case FieldSpec::Kind::valid:
       return gather<bool>(job, pool, DType::boolean, {}, [&](std::size_t i, bool* out) {

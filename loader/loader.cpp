@@ -70,6 +70,11 @@ class LoaderState {
     return stats;
   }
 
+  void record_use(const Device& queue) {
+    const auto lock = lock_open();
+    plant_->device_pool.record_use(queue);
+  }
+
   void close() {
     if (birthplace.forked()) return;
     const std::lock_guard lock(mutex_);
@@ -157,6 +162,8 @@ void Loader::set_epoch(std::uint64_t epoch) { state_->set_epoch(epoch); }
 const LoaderOptions& Loader::options() const { return state_->recipe.options; }
 
 LoaderStats Loader::stats() const { return state_->stats(); }
+
+void Loader::record_use(const Device& queue) { state_->record_use(queue); }
 
 void Loader::close() { state_->close(); }
 

@@ -25,6 +25,9 @@ LoaderOptions settle(LoaderOptions options) {
   require_count("threads", options.threads, 1024);
   require_count("depth", options.depth, 64);
   require_count("max_pixels", options.max_pixels, UINT64_MAX);
+  if (options.integer_dtype != DType::int64 && options.integer_dtype != DType::int32) {
+    throw std::invalid_argument("integer_dtype must be int64 or int32");
+  }
   options.transfer = choose_transfer(options.device, options.transfer);
   return options;
 }

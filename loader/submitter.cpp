@@ -1,5 +1,6 @@
 #include "loader/submitter.h"
 
+#include "circular_buffer/staging.h"
 #include "core/stopwatch.h"
 #include "loader/collate.h"
 
@@ -31,21 +32,21 @@ Submitter::Submitter(const Recipe& recipe, const SlotLayout& layout, BufferPool&
       device_pool_(device_pool),
       lanes_{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()} {
   if (!recipe.finishes_on_device) return;
-  program_ = DeviceFinisher::build(recipe.options.device);
   for (std::size_t view = 0; view < recipe.views.size(); ++view) {
-    finishers_.emplace_back(*program_, recipe.formats[view],
-                            recipe.views[view].outline.size.value(), device_pool, lanes_.front());
+    finishers_.emplace_back(recipe.formats[view], recipe.views[view].outline.size.value(),
+                            recipe.options.tuning, device_pool, lanes_.front());
   }
 }
 
 Flight Submitter::launch(ReadLease slot) {
   Stopwatch watch;
   const Job& job = *std::any_cast<const std::shared_ptr<Job>&>(slot.metadata());
-  Flight flight{{.span = job.span, .stats = tally(job)}, next_lane(), {}, {}};
+  Flight flight{
+      {.span = job.span, .stats = tally(job)}, next_lane(), {}, slot.staging().transfer(), {}};
   ++launched_;
   try {
     check_records(recipe_, job);
-    flight.marks.emplace_back("upload", flight.lane.stream().record());
+    flight.marks.emplace_back("start", flight.lane.stream().record());
     flight.delivery.batch.size = job.span.size;
     for (const FieldSpec& field : recipe_.fields) {
       flight.delivery.batch.fields.push_back(make_field(field, job, slot, flight));
@@ -67,7 +68,8 @@ Batch::Field Submitter::make_field(const FieldSpec& field, const Job& job, const
     const Size size = job.records.front().sizes[field.which];
     const Tensor batch(device_pool_, recipe_.formats[field.which].spec(job.span.size, size),
                        &flight.lane);
-    finishers_[field.which].launch(stream, slot.memory(), layout_.places(field.which), batch);
+    finishers_[field.which].launch(flight.lane, slot.staging().memory(),
+                                   layout_.places(field.which), batch);
     return {field.name, batch};
   }
   Batch::Field made = is_view ? Batch::Field{field.name, job.host_views[field.which].value().tensor}
@@ -83,6 +85,9 @@ Batch::Field Submitter::make_field(const FieldSpec& field, const Job& job, const
 
 Delivery Submitter::land(Flight flight) {
   flight.marks.back().second->wait();
+  if (const auto& [start, end] = flight.upload; start) {
+    flight.delivery.stats.device_stage_s["upload"] = end->seconds_since(*start);
+  }
   for (std::size_t i = 1; i < flight.marks.size() && !flight.lane.is_host(); ++i) {
     const auto& [stage, end] = flight.marks[i];
     flight.delivery.stats.device_stage_s[std::string(stage)] +=

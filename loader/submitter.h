@@ -18,7 +18,9 @@ struct Flight {
   Device lane;
   /// Host tensors that queued uploads still read.
   std::vector<Tensor> uploading;
-  /// The end of each stage.
+  /// The start and end of the slot's transfer, if it has one.
+  std::pair<EventPtr, EventPtr> upload;
+  /// The start of the kernels, then the end of each stage.
   std::vector<std::pair<std::string_view, EventPtr>> marks;
 };
 
@@ -47,7 +49,6 @@ class Submitter {
   BufferPool& device_pool_;
   std::vector<Device> lanes_;
   std::size_t launched_ = 0;
-  std::shared_ptr<Program> program_;
   std::vector<DeviceFinisher> finishers_;  // for each view
 };
 

@@ -20,6 +20,8 @@ class OpenClMemory : public Memory {
     buffer_ = cl::Buffer(context, flags, std::max<std::size_t>(bytes, 1), nullptr, &status);
     check_opencl(status, "clCreateBuffer");
   }
+  explicit OpenClMemory(const cl::Buffer& buffer)
+      : Memory(MemoryKind::device, buffer.getInfo<CL_MEM_SIZE>()), buffer_(buffer) {}
   void* handle() const override { return buffer_(); }
 
  protected:
@@ -46,6 +48,24 @@ class OpenClPinnedMemory : public OpenClMemory {
  private:
   cl::CommandQueue queue_;
   void* mapped_;
+};
+
+/// Fine-grained shared virtual memory. Its owner waits for the device before freeing it.
+class OpenClSharedMemory : public Memory {
+ public:
+  OpenClSharedMemory(std::size_t bytes, cl::Context context)
+      : Memory(MemoryKind::shared, bytes),
+        context_(std::move(context)),
+        data_(clSVMAlloc(context_(), CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, bytes, 0)) {
+    if (data_ == nullptr) throw OutOfMemory("clSVMAlloc found no memory");
+  }
+  ~OpenClSharedMemory() override { clSVMFree(context_(), data_); }
+  void* handle() const override { return data_; }
+  std::byte* host() const override { return static_cast<std::byte*>(data_); }
+
+ private:
+  cl::Context context_;
+  void* data_;
 };
 
 cl_mem buffer_of(const Memory& memory) { return static_cast<cl_mem>(memory.handle()); }
@@ -80,6 +100,11 @@ struct OpenClEvent : Event {
 
 struct OpenClEntry : Entry {
   void bind(unsigned index, const Memory& memory) override {
+    if (memory.kind() == MemoryKind::shared) {
+      check_opencl(clSetKernelArgSVMPointer(kernel(), index, memory.handle()),
+                   "clSetKernelArgSVMPointer");
+      return;
+    }
     cl_mem buffer = buffer_of(memory);
     check_opencl(kernel.setArg(index, sizeof(cl_mem), &buffer), "clSetKernelArg");
   }
@@ -96,6 +121,14 @@ class OpenClProgram : public Program {
  public:
   OpenClProgram(cl::Program program, cl::Device device)
       : program_(std::move(program)), device_(std::move(device)) {}
+
+  std::string binary() const override {
+    // One for each device of the context, and only ours was built.
+    for (const auto& binary : program_.getInfo<CL_PROGRAM_BINARIES>()) {
+      if (!binary.empty()) return {binary.begin(), binary.end()};
+    }
+    return "";
+  }
 
   std::unique_ptr<Entry> entry(const std::string& name) const override {
     auto entry = std::make_unique<OpenClEntry>();
@@ -117,6 +150,7 @@ class OpenClStream : public Stream {
  public:
   explicit OpenClStream(cl::CommandQueue queue) : queue_(std::move(queue)) {}
   void* handle() const override { return queue_(); }
+  bool can_map() const override { return true; }
 
   void write(Memory& to, std::size_t offset, const void* from, std::size_t bytes) override {
     if (bytes == 0) return;
@@ -142,11 +176,12 @@ class OpenClStream : public Stream {
                                              {grid.group_size, 1}),
                  "clEnqueueNDRangeKernel");
   }
-  std::byte* map(Memory& memory, bool keep_contents) override {
+  std::byte* map(Memory& memory, Access access) override {
     // Without INVALIDATE_REGION a discrete GPU first copies the old contents back, at half the
     // rate.
-    const cl_map_flags flags =
-        keep_contents ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_WRITE_INVALIDATE_REGION;
+    const cl_map_flags flags = access == Access::write  ? CL_MAP_WRITE_INVALIDATE_REGION
+                               : access == Access::read ? CL_MAP_READ
+                                                        : CL_MAP_READ | CL_MAP_WRITE;
     cl_int status = CL_SUCCESS;
     void* mapped = clEnqueueMapBuffer(queue_(), buffer_of(memory), CL_FALSE, flags, 0,
                                       memory.size(), 0, nullptr, nullptr, &status);
@@ -190,6 +225,7 @@ class OpenClBackend : public Backend {
     if (kind == MemoryKind::pinned) {
       return std::make_unique<OpenClPinnedMemory>(bytes, context_, allocations_);
     }
+    if (kind == MemoryKind::shared) return std::make_unique<OpenClSharedMemory>(bytes, context_);
     if (kind == MemoryKind::mappable) {
       return std::make_unique<OpenClMemory>(kind, bytes, context_,
                                             CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR);
@@ -207,18 +243,32 @@ class OpenClBackend : public Backend {
     return std::make_shared<OpenClStream>(new_queue());
   }
 
+  std::string compile_options() const override { return "-cl-std=CL1.2"; }
+
   std::shared_ptr<Program> compile(const std::string& source) override {
     cl_int status = CL_SUCCESS;
-    cl::Program program(context_, source, false, &status);
+    const cl::Program program(context_, source, false, &status);
     check_opencl(status, "clCreateProgramWithSource");
-    if (program.build(std::vector{device_}, "-cl-std=CL1.2") != CL_SUCCESS) {
+    return build(program);
+  }
+
+  std::shared_ptr<Program> load(const std::string& binary) override {
+    cl_int status = CL_SUCCESS;
+    const cl::Program::Binaries binaries{{binary.begin(), binary.end()}};
+    const cl::Program program(context_, {device_}, binaries, nullptr, &status);
+    check_opencl(status, "clCreateProgramWithBinary");
+    return build(program);
+  }
+
+ private:
+  std::shared_ptr<Program> build(const cl::Program& program) const {
+    if (program.build(std::vector{device_}, compile_options().c_str()) != CL_SUCCESS) {
       throw DeviceError(text("a kernel does not compile for ", info_.name, ":\n",
                              program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
     }
     return std::make_shared<OpenClProgram>(program, device_);
   }
 
- private:
   cl::CommandQueue new_queue() const {
     cl_int status = CL_SUCCESS;
     cl::CommandQueue queue(context_, device_, CL_QUEUE_PROFILING_ENABLE, &status);
@@ -250,6 +300,29 @@ Device open_opencl(int index) {
     backend = std::make_shared<OpenClBackend>(context, device, opencl_devices()[index]);
   }
   return {backend, backend->new_stream()};
+}
+
+Device adopt_opencl(cl_command_queue queue) {
+  if (queue == nullptr) throw std::invalid_argument("Device::adopt: the queue is null");
+  const cl::CommandQueue theirs(queue, true);
+  if ((theirs.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    throw std::invalid_argument("Device::adopt: the queue must be an in-order one");
+  }
+  const cl::Device device = theirs.getInfo<CL_QUEUE_DEVICE>();
+  const std::vector<cl::Device>& listed = opencl_handles();
+  const auto index = std::ranges::find(listed, device(), &cl::Device::get) - listed.begin();
+  return {std::make_shared<OpenClBackend>(theirs.getInfo<CL_QUEUE_CONTEXT>(), device,
+                                          describe(device, static_cast<int>(index))),
+          std::make_shared<OpenClStream>(theirs)};
+}
+
+std::unique_ptr<Memory> wrap_opencl(const Device& device, cl_mem buffer) {
+  if (buffer == nullptr) throw std::invalid_argument("Tensor::wrap: the buffer is null");
+  const cl::Buffer theirs(buffer, true);
+  if (theirs.getInfo<CL_MEM_CONTEXT>()() != device.opencl_context()) {
+    throw std::invalid_argument("Tensor::wrap: the buffer belongs to another context");
+  }
+  return std::make_unique<OpenClMemory>(theirs);
 }
 
 }  // namespace pinfeed::detail

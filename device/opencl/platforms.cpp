@@ -72,7 +72,14 @@ void check_opencl(cl_int status, const char* call) {
 }
 
 DeviceInfo describe(const cl::Device& device, int index) {
+  // Where host and device share memory, a copy is wasted work.
   const bool shares_memory = query<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  std::vector transfers{Transfer::copy, Transfer::map};
+  if (shares_memory) std::ranges::reverse(transfers);
+  const auto svm = query<cl_device_svm_capabilities>(device, CL_DEVICE_SVM_CAPABILITIES);
+  if ((svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0) {
+    transfers.insert(shares_memory ? transfers.begin() + 1 : transfers.end(), Transfer::svm);
+  }
   return {.id = text("opencl:", index),
           .name = device.getInfo<CL_DEVICE_NAME>(),
           .driver = text(device.getInfo<CL_DEVICE_VERSION>(), ", driver ",
@@ -81,8 +88,7 @@ DeviceInfo describe(const cl::Device& device, int index) {
           .index = index,
           .is_gpu = is_gpu(device),
           .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
-          .transfers = shares_memory ? std::vector{Transfer::map, Transfer::copy}
-                                     : std::vector{Transfer::copy, Transfer::map}};
+          .transfers = transfers};
 }
 
 // Neither list is ever destroyed, because drivers may shut down before static destructors run.

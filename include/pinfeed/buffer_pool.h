@@ -27,7 +27,7 @@ class Buffer {
   /// The cl_mem, the CUDA device pointer, or the host pointer.
   void* handle() const;
   /// Work queued on `queue` by the time the buffer is given back ends before it is used again.
-  /// The pool's own queue always counts.
+  /// The request's queue always counts, and for a lasting buffer the pool's own does too.
   void record_use(const Device& queue);
 
   detail::Memory& memory() const;  // for the library's own use
@@ -38,7 +38,8 @@ class Buffer {
   std::unique_ptr<detail::Loan> loan_;
 };
 
-/// Which account a buffer is counted under.
+/// Which account a buffer is counted under. Scratch that is given back serves the next request on
+/// the same queue at once, so stages that follow each other share it.
 enum class Lifetime { lasting, scratch };
 
 struct PoolOptions {
@@ -79,6 +80,8 @@ class BufferPool {
   /// not. Throws DeviceError if there is no room even after the idle buffers are freed.
   Buffer acquire(const BufferRequest& request);
   Buffer acquire(std::size_t bytes) { return acquire({.bytes = bytes}); }
+  /// Buffer::record_use for every lasting buffer that is given back from now on.
+  void record_use(const Device& queue);
   /// Frees every idle buffer.
   void trim();
   PoolUsage usage() const;

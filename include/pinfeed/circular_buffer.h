@@ -13,7 +13,7 @@
 namespace pinfeed {
 
 namespace detail {
-class Memory;
+class Staging;
 struct Ring;
 struct Slot;
 }  // namespace detail
@@ -65,7 +65,7 @@ class ReadLease {
   std::span<const std::byte> bytes() const;
   std::any& metadata() const;
 
-  detail::Memory& memory() const;  // for the library's own use
+  const detail::Staging& staging() const;  // for the library's own use
 
  private:
   friend class CircularBuffer;

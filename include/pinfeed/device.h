@@ -6,12 +6,13 @@
 #include <string_view>
 #include <vector>
 
-// OpenCL's own handle types, so that these headers need no OpenCL header.
+// OpenCL's and CUDA's own handle types, so that these headers need neither's.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 using cl_context = struct _cl_context*;
 using cl_command_queue = struct _cl_command_queue*;
 using cl_mem = struct _cl_mem*;
 // NOLINTEND(bugprone-reserved-identifier)
+struct CUstream_st;
 
 namespace pinfeed {
 
@@ -32,6 +33,15 @@ enum class Transfer {
 };
 
 std::string_view name_of(Transfer transfer);
+
+/// How hard to look for each kernel's best work-group size. It is measured on the first batch, is
+/// kept in the kernel cache, and never changes a result.
+enum class Tuning {
+  automatic,  ///< fast on a GPU, else off
+  off,
+  fast,
+  wide,
+};
 
 struct DeviceInfo {
   std::string id;    ///< what Device::open takes: "cpu", "opencl:0", "cuda:1"
@@ -55,6 +65,11 @@ class Device {
   /// "cpu", "opencl[:N]", "cuda[:N]", or "auto" for a GPU if there is one and else the host.
   /// Throws DeviceError if a named device is missing.
   static Device open(std::string_view id);
+  /// The caller's in-order queue, with its context and device. They are retained.
+  static Device adopt(cl_command_queue queue);
+  /// The caller's stream in the primary context of CUDA device `index`; null is the default stream.
+  /// It must outlive every Device and Tensor that uses it.
+  static Device adopt(CUstream_st* stream, int index);
 
   const DeviceInfo& info() const;
   bool is_host() const { return info().kind == DeviceKind::cpu; }
@@ -66,6 +81,8 @@ class Device {
   /// OpenCL's handles, which the Device keeps alive. Other back ends throw std::logic_error.
   cl_context opencl_context() const;
   cl_command_queue opencl_queue() const;
+  /// CUDA's, likewise.
+  CUstream_st* cuda_stream() const;
 
   // For the library's own use: these types are not public.
   Device(std::shared_ptr<detail::Backend> backend, std::shared_ptr<detail::Stream> stream);

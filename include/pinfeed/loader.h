@@ -37,6 +37,10 @@ struct LoaderOptions {
   Color color = Color::rgb;
   Device device{};
   Transfer transfer = Transfer::automatic;
+  Tuning tuning = Tuning::automatic;
+  /// The dtype of "index" and of integer columns: int64 or int32. A value that does not fit is a
+  /// bad sample.
+  DType integer_dtype = DType::int64;
   /// Decoder threads. 0 means default_threads().
   std::size_t threads = 0;
   /// Ring slots.
@@ -129,6 +133,9 @@ class Loader {
   /// The options, with the defaults for fields, transfer and threads filled in.
   const LoaderOptions& options() const;
   LoaderStats stats() const;
+  /// Says that `queue` reads batches too, those already delivered included: see
+  /// Buffer::record_use. The queue of LoaderOptions::device always counts.
+  void record_use(const Device& queue);
   /// Stops the threads and frees the memory. Iterating afterwards throws std::logic_error.
   void close();
 

@@ -10,9 +10,6 @@
 
 namespace pinfeed {
 
-/// What the caller is about to do with one side of a tensor. `write` replaces all of it.
-enum class Access { read, write, read_write };
-
 enum class Side { host, device };
 
 struct TensorSpec {
@@ -26,6 +23,8 @@ struct TensorSpec {
   Shape strides() const;
 };
 
+class Mapping;
+
 /// A dense array on a device, with a lazy mirror on the host. A side is copied only when it is
 /// asked for, is stale, and will be read. Copies of a Tensor share one buffer and one state.
 class Tensor {
@@ -34,6 +33,9 @@ class Tensor {
   Tensor(BufferPool& pool, TensorSpec spec, const Device* queue = nullptr);
   /// Uninitialised, and from no pool.
   Tensor(const Device& device, TensorSpec spec);
+
+  /// The caller's own buffer, of `device`'s context. It is retained, and never recycled.
+  static Tensor wrap(const Device& device, cl_mem buffer, TensorSpec spec);
 
   const TensorSpec& spec() const;
   const Shape& shape() const { return spec().shape; }
@@ -55,6 +57,15 @@ class Tensor {
   /// The same, checked to be OpenCL's.
   cl_mem cl_buffer(Access access = Access::read) const;
 
+  /// The device side's bytes on the host, for one scope. A device that shares the host's memory
+  /// copies nothing. Until the scope ends, every other access throws std::logic_error.
+  Mapping map(Access access) const;
+
+  /// Copies the values into a tensor of the same extents and any dtype, layout and device. Floats
+  /// round to nearest; integers truncate and saturate. Within one context a kernel does it, on the
+  /// target's queue.
+  void copy_to(const Tensor& target) const;
+
   /// A locked side keeps its contents when the other changes. Writing to it while it is stale
   /// would leave both sides changed, and throws std::logic_error.
   void lock(Side side) const;
@@ -67,8 +78,26 @@ class Tensor {
   detail::Memory& memory(Access access) const;  // for the library's own use
 
  private:
+  friend class Mapping;
   struct State;
+  explicit Tensor(std::shared_ptr<State> state);
   std::shared_ptr<State> state_;
+};
+
+/// See Tensor::map.
+class Mapping {
+ public:
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping();
+
+  std::span<std::byte> bytes() const { return bytes_; }
+
+ private:
+  friend class Tensor;
+  Mapping(Tensor tensor, Access access);
+  Tensor tensor_;
+  std::span<std::byte> bytes_;
 };
 
 }  // namespace pinfeed

@@ -7,7 +7,7 @@
 
 namespace pinfeed {
 
-enum class DType { uint8, float32, float16, bfloat16, int32, int64, float64, boolean };
+enum class DType { uint8, float32, float16, bfloat16, int32, int64, boolean };
 
 std::size_t size_of(DType dtype);
 /// NumPy's name for the type.
@@ -15,6 +15,9 @@ std::string_view name_of(DType dtype);
 
 /// How a batch of images lies in memory. `channels_last` has NCHW's shape and NHWC's strides.
 enum class Layout { nchw, nhwc, channels_last };
+
+/// What the caller is about to do with some memory. `write` replaces all of it.
+enum class Access { read, write, read_write };
 
 using Shape = std::vector<std::int64_t>;
 

@@ -6,6 +6,8 @@
 
 #include <string_view>
 
+#include "pinfeed/device.h"
+
 namespace pinfeed::python {
 
 namespace py = pybind11;
@@ -24,8 +26,12 @@ inline py::list to_strs(const std::vector<std::string>& texts) {
   return list;
 }
 
+/// A CUDA device's context with one of the caller's streams.
+Device with_stream(const Device& device, std::uintptr_t stream);
+
 void bind_bench(py::module_& module);
 void bind_device(py::module_& module);
+void bind_doctor(py::module_& module);
 void bind_loader(py::module_& module);
 void bind_operators(py::module_& module);
 void bind_sources(py::module_& module);

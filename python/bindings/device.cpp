@@ -4,6 +4,14 @@
 
 namespace pinfeed::python {
 
+Device with_stream(const Device& device, std::uintptr_t stream) {
+  if (device.info().kind != DeviceKind::cuda) {
+    throw py::value_error("a stream means nothing on " + device.info().id + ": it is for CUDA");
+  }
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes handles as integers
+  return Device::adopt(reinterpret_cast<CUstream_st*>(stream), device.info().index);
+}
+
 void bind_device(py::module_& module) {
   py::class_<DeviceInfo>(module, "DeviceInfo", "One device that a loader can use.")
       .def_readonly("id", &DeviceInfo::id)
@@ -29,6 +37,7 @@ void bind_device(py::module_& module) {
         const py::gil_scoped_release released;
         return Device::open(id);
       }))
+      .def("with_stream", &with_stream)
       .def_property_readonly("info", &Device::info, py::return_value_policy::copy);
 
   module.def("devices", &devices, ReleaseGil(),

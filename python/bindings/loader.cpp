@@ -60,6 +60,11 @@ void bind_options(py::module_& module) {
       .value("float32", DType::float32)
       .value("float16", DType::float16)
       .value("bfloat16", DType::bfloat16);
+  py::enum_<Tuning>(module, "Tuning")
+      .value("auto", Tuning::automatic)
+      .value("off", Tuning::off)
+      .value("fast", Tuning::fast)
+      .value("wide", Tuning::wide);
   py::enum_<Layout>(module, "Layout")
       .value("nchw", Layout::nchw)
       .value("nhwc", Layout::nhwc)
@@ -84,6 +89,8 @@ void bind_options(py::module_& module) {
       .def_readwrite("color", &LoaderOptions::color)
       .def_readwrite("device", &LoaderOptions::device)
       .def_readwrite("transfer", &LoaderOptions::transfer)
+      .def_readwrite("tuning", &LoaderOptions::tuning)
+      .def("use_int32", [](LoaderOptions& self) { self.integer_dtype = DType::int32; })
       .def_readwrite("threads", &LoaderOptions::threads)
       .def_readwrite("depth", &LoaderOptions::depth)
       .def_readwrite("exif_orientation", &LoaderOptions::exif_orientation)
@@ -107,6 +114,7 @@ void bind_loader(py::module_& module) {
       .def("epoch", &Loader::epoch, ReleaseGil())
       .def("set_epoch", &Loader::set_epoch, ReleaseGil())
       .def("stats", &stats_of)
+      .def("record_use", &Loader::record_use, ReleaseGil())
       .def("close", &Loader::close, ReleaseGil());
 }
 

@@ -43,4 +43,5 @@ PYBIND11_MODULE(_native, module) {
   bind_operators(module);
   bind_loader(module);
   bind_bench(module);
+  bind_doctor(module);
 }

@@ -1,7 +1,5 @@
 #include <pybind11/numpy.h>
 
-#include <cstring>
-
 #include "python/bindings/dlpack.h"
 
 namespace pinfeed::python {
@@ -15,6 +13,14 @@ Tensor on_host(const Tensor& tensor) {
   return tensor.mirror();
 }
 
+Tensor duplicate(const Tensor& tensor) {
+  const py::gil_scoped_release released;
+  Tensor copy(tensor.device(), tensor.spec());
+  tensor.copy_to(copy);
+  tensor.device().finish();
+  return copy;
+}
+
 py::array to_numpy(const Tensor& tensor) {
   const Tensor host = on_host(tensor);
   const py::object type = host.dtype() == DType::bfloat16
@@ -25,19 +31,24 @@ py::array to_numpy(const Tensor& tensor) {
   return {py::dtype::from_args(type), host.shape(), strides, host.host().data(), py::cast(host)};
 }
 
-py::capsule export_dlpack(const Tensor& tensor, const py::object& /*stream*/,
+py::capsule export_dlpack(const Tensor& tensor, std::optional<std::intptr_t> stream,
                           std::optional<Pair> max_version, std::optional<Pair> dl_device,
                           std::optional<bool> copy) {
   const bool versioned = max_version && max_version->first >= 1;
   const Pair wanted = dl_device.value_or(dlpack_device(tensor));
-  if (wanted == dlpack_device(tensor) && copy != true) return to_dlpack(tensor, versioned);
+  if (wanted == dlpack_device(tensor)) {
+    const Tensor given = copy == true ? duplicate(tensor) : tensor;
+    // A batch is complete when it is delivered, so the consumer's stream has nothing to wait for.
+    // But its memory must not be reused while that stream reads it. -1 waives this.
+    if (tensor.device().info().kind == DeviceKind::cuda && stream != -1) {
+      given.record_use(with_stream(tensor.device(), stream.value_or(0)));
+    }
+    return to_dlpack(given, versioned);
+  }
   if (wanted != Pair{1, 0} || copy == false) {
     throw py::buffer_error("a tensor is exported where it is, or as a copy on the host");
   }
-  const Tensor host = on_host(tensor);
-  const Tensor duplicate(Device(), host.spec());
-  std::memcpy(duplicate.host(Access::write).data(), host.host().data(), host.spec().bytes());
-  return to_dlpack(duplicate, versioned);
+  return to_dlpack(duplicate(on_host(tensor)), versioned);
 }
 
 std::uintptr_t address(const void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
@@ -60,6 +71,15 @@ void bind_tensor(py::module_& module) {
       .def_property_readonly(
           "cl_queue", [](const Tensor& self) { return address(self.device().opencl_queue()); })
       .def("numpy", &to_numpy, "The values, on the host. A host tensor is not copied.")
+      .def(
+          "record_stream",
+          [](const Tensor& self, const py::object& stream) {
+            const py::object handle =
+                py::module_::import("pinfeed._devices").attr("stream_handle")(stream);
+            self.record_use(with_stream(self.device(), handle.cast<std::uintptr_t>()));
+          },
+          py::arg("stream"),
+          "Says that this CUDA stream reads the tensor too, so that it is not reused too soon.")
       .def("_on_host", &on_host)
       .def("__len__", [](const Tensor& self) { return self.shape().at(0); })
       .def(

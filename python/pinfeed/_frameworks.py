@@ -1,4 +1,4 @@
-"""Handing tensors to NumPy and PyTorch. A framework is imported only when it is asked for."""
+"""Handing tensors to NumPy, PyTorch and JAX. A framework is imported only when it is asked for."""
 
 import importlib
 from collections.abc import Callable
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._native import Tensor
+from ._native import DeviceInfo, Tensor
 
 
 def _require(module: str, purpose: str) -> ModuleType:
@@ -28,15 +28,39 @@ def dtype_name(dtype: Any) -> Any:
     return np.dtype(dtype).name if isinstance(dtype, type | np.dtype) else dtype
 
 
-def converter(framework: str, dtype: Any) -> Callable[[Tensor], Any]:
+def check_framework(framework: str, dtype: Any) -> None:
+    if framework in ("torch", "jax"):
+        _require(framework, f"framework={framework!r}")
+    elif framework not in ("numpy", "native"):
+        raise ValueError(
+            f"framework must be 'numpy', 'torch', 'jax' or 'native', not {framework!r}"
+        )
+    if framework == "numpy" and dtype == "bfloat16":
+        numpy_bfloat16()
+
+
+def current_cuda_device(framework: str) -> int | None:
+    """The framework's current CUDA device, or None if it cannot address any."""
+    if framework == "torch":
+        torch = importlib.import_module("torch")
+        return int(torch.cuda.current_device()) if torch.cuda.is_available() else None
+    if framework == "jax":
+        jax = importlib.import_module("jax")
+        device = jax.config.jax_default_device
+        if not hasattr(device, "platform"):
+            device = jax.local_devices(backend=device)[0]
+        return int(device.local_hardware_id) if device.platform == "gpu" else None
+    return None
+
+
+def converter(framework: str, device: DeviceInfo) -> Callable[[Tensor], Any]:
     """How a batch's tensors reach `framework`. What it cannot address is read back to the host."""
     if framework == "native":
         return lambda tensor: tensor
     if framework == "numpy":
-        if dtype == "bfloat16":
-            numpy_bfloat16()
         return Tensor.numpy
-    if framework == "torch":
-        torch = _require("torch", "framework='torch'")
-        return lambda tensor: torch.from_dlpack(tensor._on_host())
-    raise ValueError(f"framework must be 'numpy', 'torch' or 'native', not {framework!r}")
+    module = "torch" if framework == "torch" else "jax.dlpack"
+    from_dlpack: Callable[[Tensor], Any] = importlib.import_module(module).from_dlpack
+    if device.kind == "cuda" and current_cuda_device(framework) is not None:
+        return from_dlpack
+    return lambda tensor: from_dlpack(tensor._on_host())

@@ -10,7 +10,8 @@ from typing import Any
 from . import _native
 from ._arguments import choice, flag, integer, names
 from ._decode import MAX_PIXELS
-from ._frameworks import converter, dtype_name
+from ._devices import open_device, stream_handle
+from ._frameworks import check_framework, converter, dtype_name
 from ._graph import Transforms, build_graph
 
 _live: weakref.WeakSet[Loader] = weakref.WeakSet()
@@ -42,9 +43,11 @@ class Loader:
             after `Normalize`, else uint8. Floats without `Normalize` span 0 to 1.
         layout: "nchw", "nhwc", or "channels_last" (NCHW's shape with NHWC's strides).
         color: "rgb" or "gray".
-        device: "cpu", "opencl[:N]", or "auto" for a GPU if there is one.
-        framework: "numpy", "torch", or "native" for `Tensor`.
-        transfer: how bytes reach the device: "auto", "copy" or "map".
+        device: "cpu", "opencl[:N]", "cuda[:N]", a `torch.device`, or "auto" for a GPU if there is
+            one. Bare "cuda" is the framework's current device.
+        framework: "numpy", "torch", "jax", or "native" for `Tensor`.
+        transfer: how bytes reach the device: "auto", "copy", "map" or "svm".
+        tuning: the search for kernels' work-group sizes: "auto", "off", "fast" or "wide".
         threads: decoder threads. By default, this process's share of the cores.
         depth: ring slots.
         exif_orientation: turn images upright first.
@@ -69,6 +72,7 @@ class Loader:
         device: Any = "cpu",
         framework: str = "numpy",
         transfer: str = "auto",
+        tuning: str = "auto",
         threads: int | None = None,
         depth: int = 3,
         exif_orientation: bool = True,
@@ -89,20 +93,26 @@ class Loader:
         options.layout = choice("layout", layout, _native.Layout)
         options.color = choice("color", color, _native.Color)
         options.transfer = choice("transfer", transfer, _native.Transfer)
+        options.tuning = choice("tuning", tuning, _native.Tuning)
         options.threads = 0 if threads is None else integer("threads", threads, 1)
         options.depth = integer("depth", depth, 1)
         options.exif_orientation = flag("exif_orientation", exif_orientation)
         options.allow_truncated = flag("allow_truncated", allow_truncated)
         options.max_pixels = integer("max_pixels", max_pixels, 1, 2**64 - 1)
         self._as_dict = flag("as_dict", as_dict)
-        self._convert = converter(framework, dtype)
-        options.device = _native.Device(str(device))
+        check_framework(framework, dtype)
+        if framework == "jax":
+            options.use_int32()
+        options.device = self._device = open_device(device, framework)
+        self._convert = converter(framework, self._device.info)
 
         self._native = _native.Loader(source, graph, options)
         self._fields = self._native.fields()
         self.dataset = source
         self.batch_size = options.batch_size
         self.device = options.device.info
+        if self.device.kind == "cuda":
+            self.record_stream(0)  # where a batch taken on a side stream usually goes next
         _live.add(self)
 
     def __len__(self) -> int:
@@ -123,6 +133,14 @@ class Loader:
     def stats(self) -> dict[str, Any]:
         """Counts, times and memory, for the batches delivered so far."""
         return self._native.stats()
+
+    def record_stream(self, stream: object) -> None:
+        """Says that this CUDA stream reads batches too, so that none is reused too soon.
+
+        The default stream, and the one that is current when a batch is taken, always count.
+        PyTorch's own `Tensor.record_stream` has no effect on memory that is not PyTorch's.
+        """
+        self._native.record_use(self._device.with_stream(stream_handle(stream)))
 
     def close(self) -> None:
         """Stops the threads and frees the memory. Batches already delivered stay valid."""
