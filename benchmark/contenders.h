@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "benchmark/dataset.h"
+#include "benchmark/feed.h"
+#include "benchmark/settings.h"
+#include "pinfeed/device.h"
+
+namespace pinfeed::bench {
+
+/// pinfeed::Loader: random resized crop, flip and, unless the dtype is uint8, normalise.
+Contender loader_contender(const std::shared_ptr<const Dataset>& dataset, const Settings& settings);
+
+/// libjpeg-turbo decoding the recipe's crops from memory, and nothing else. Reads every file now.
+Contender libjpeg_contender(const Dataset& dataset, const Settings& settings);
+
+/// The items of the feeds below are bytes, and a batch is one slot of this size.
+inline constexpr std::size_t kSlotBytes = std::size_t{64} << 20;
+
+/// A CircularBuffer alone, on an OpenCL device.
+Contender ring_contender(const Device& device, Transfer transfer, std::size_t depth);
+
+/// Plain OpenCL writes from pinned memory, `depth` of them queued at a time.
+Contender pinned_copy_contender(const Device& device, std::size_t depth);
+
+}  // namespace pinfeed::bench

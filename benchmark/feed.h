@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+namespace pinfeed::bench {
+
+using StageSeconds = std::map<std::string, double>;
+
+/// An endless stream of batches. It runs from its construction to its destruction.
+class Feed {
+ public:
+  Feed() = default;
+  Feed(const Feed&) = delete;
+  Feed& operator=(const Feed&) = delete;
+  virtual ~Feed() = default;
+
+  /// Waits for a batch, drops it, and says how many items it held.
+  virtual std::size_t next() = 0;
+  /// The most batches that it prepares ahead of the consumer.
+  virtual std::size_t prefetch() const = 0;
+  /// How many batches tend to arrive together, as they do when each worker makes whole batches.
+  virtual std::size_t burst() const { return 1; }
+  /// Waits for any device work that the delivered batches still need.
+  virtual void finish() {}
+  /// The time that the delivered batches have spent in each stage, if it is known.
+  virtual StageSeconds stage_seconds() const { return {}; }
+};
+
+/// Something to measure. Each round opens a new feed.
+struct Contender {
+  std::string name;
+  /// The name of the hardware that its batches end on.
+  std::string device;
+  std::function<std::unique_ptr<Feed>(std::size_t threads)> open;
+};
+
+}  // namespace pinfeed::bench

@@ -1,0 +1,57 @@
+#include <optional>
+
+#include "benchmark/contenders.h"
+#include "pinfeed/loader.h"
+#include "pinfeed/operators/geometry.h"
+#include "pinfeed/operators/normalize.h"
+
+namespace pinfeed::bench {
+namespace {
+
+Graph recipe(std::optional<DType> dtype) {
+  Graph graph;
+  Node image = graph.input().then(RandomResizedCrop{kCropSide}).then(RandomHorizontalFlip{});
+  if (dtype != DType::uint8) image = image.then(Normalize{IMAGENET_MEAN, IMAGENET_STD});
+  graph.output("image", image);
+  return graph;
+}
+
+class LoaderFeed final : public Feed {
+ public:
+  LoaderFeed(const std::shared_ptr<const Dataset>& dataset, const LoaderOptions& options)
+      : loader_(dataset, recipe(options.dtype), options), epoch_(loader_.next_epoch()) {}
+
+  std::size_t next() override {
+    for (;; epoch_ = loader_.next_epoch()) {
+      if (const std::optional<Batch> batch = epoch_.next()) return batch->size;
+    }
+  }
+
+  std::size_t prefetch() const override { return loader_.options().depth + kBatchesPastRing; }
+
+  StageSeconds stage_seconds() const override {
+    LoaderStats stats = loader_.stats();
+    for (const auto& [stage, seconds] : stats.device_stage_s) {
+      stats.host_stage_s["device_" + stage] = seconds;
+    }
+    return stats.host_stage_s;
+  }
+
+ private:
+  Loader loader_;
+  Epoch epoch_;
+};
+
+}  // namespace
+
+Contender loader_contender(const std::shared_ptr<const Dataset>& dataset,
+                           const Settings& settings) {
+  return {"pinfeed", Device::open(settings.device).info().name, [=](std::size_t threads) {
+            LoaderOptions options = settings.loader_options();
+            options.device = Device::open(settings.device);
+            options.threads = threads;
+            return std::make_unique<LoaderFeed>(dataset, options);
+          }};
+}
+
+}  // namespace pinfeed::bench

@@ -1,0 +1,97 @@
+#include "benchmark/measure.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "benchmark/process_tree.h"
+#include "benchmark/progress_bar.h"
+
+namespace pinfeed::bench {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// `report` hears, after each batch, what share of `seconds` has passed.
+Round measure_round(const Contender& contender, std::size_t threads, double seconds,
+                    const std::function<void(double)>& report) {
+  Round round;
+  ProcessTree processes;
+  report(0);
+
+  const Clock::time_point opened = Clock::now();
+  const std::unique_ptr<Feed> feed = contender.open(threads);
+  feed->next();
+  feed->finish();
+  round.first_batch_s = seconds_since(opened);
+  processes.find_workers();
+
+  // Take all that the feed can have made so far. The clock starts and stops at the end of a burst,
+  // so that as much work is under way at one end as at the other.
+  const std::size_t prefetch = feed->prefetch();
+  const std::size_t burst = feed->burst();
+  for (std::size_t taken = 1; taken <= prefetch || taken % burst != 0; ++taken) {
+    feed->next();
+    report(0);
+  }
+  feed->finish();
+
+  StageSeconds stages_before = feed->stage_seconds();
+  const Clock::time_point started = Clock::now();
+  const double cpu_before = processes.cpu_seconds();
+  std::vector<double> waits;
+  do {
+    const Clock::time_point asked = Clock::now();
+    round.items += feed->next();
+    waits.push_back(seconds_since(asked));
+    report(std::min(seconds_since(started) / seconds, 1.0));
+  } while (seconds_since(started) < seconds || waits.size() % burst != 0);
+  feed->finish();
+  round.cpu_seconds = processes.cpu_seconds() - cpu_before;
+  round.seconds = seconds_since(started);
+
+  round.stage_s = feed->stage_seconds();
+  for (auto& [stage, spent] : round.stage_s) spent -= stages_before[stage];
+  round.idle_memory_bytes = processes.idle_bytes();
+  round.peak_memory_bytes = processes.peak_bytes();
+  round.batches = waits.size();
+  round.wait_median_s = quantile(waits, 0.5);
+  round.wait_p99_s = quantile(waits, 0.99);
+  return round;
+}
+
+}  // namespace
+
+std::vector<Row> measure(const std::vector<Contender>& contenders, const Settings& settings,
+                         const std::function<void()>& after_batch) {
+  std::vector<Row> rows;
+  for (const std::size_t threads : settings.threads) {
+    for (const Contender& each : contenders) rows.push_back({each.name, each.device, threads, {}});
+  }
+  const std::size_t turns = settings.rounds * rows.size();
+  ProgressBar bar;
+  for (std::size_t turn = 0; turn < turns; ++turn) {
+    Row& row = rows[turn % rows.size()];
+    const auto report = [&](double share) {
+      bar.show((static_cast<double>(turn) + share) / static_cast<double>(turns), row.name);
+      if (after_batch) after_batch();
+    };
+    row.rounds.push_back(
+        measure_round(contenders[turn % contenders.size()], row.threads, settings.seconds, report));
+  }
+  return rows;
+}
+
+double quantile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double rank = share * static_cast<double>(values.size() - 1);
+  const auto below = static_cast<std::size_t>(rank);
+  const std::size_t above = std::min(below + 1, values.size() - 1);
+  return std::lerp(values[below], values[above], rank - static_cast<double>(below));
+}
+
+}  // namespace pinfeed::bench

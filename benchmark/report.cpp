@@ -1,0 +1,145 @@
+#include "benchmark/report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "benchmark/contenders.h"
+#include "benchmark/table.h"
+
+namespace pinfeed::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr double kMebibyte = 1 << 20;
+
+/// A path need not be UTF-8, and JSON must be.
+std::string dump(const Json& value) {
+  return value.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+Json throughput_figures(const Round& round) {
+  const auto images = static_cast<double>(round.items);
+  Json stages = Json::object();
+  for (const auto& [stage, seconds] : round.stage_s) stages[stage] = seconds / images;
+  return {{"images_per_s", images / round.seconds},
+          {"images_per_cpu_s", images / round.cpu_seconds},
+          {"first_batch_s", round.first_batch_s},
+          {"wait_median_s", round.wait_median_s},
+          {"wait_p99_s", round.wait_p99_s},
+          {"stage_s_per_image", stages},
+          {"peak_memory_bytes", round.peak_memory_bytes},
+          {"idle_memory_bytes", round.idle_memory_bytes}};
+}
+
+Json ring_figures(const Round& round) {
+  return {{"gb_per_s", static_cast<double>(round.items) / round.seconds / 1e9}};
+}
+
+/// Takes numbers, or objects of them, and gives one of the same shape.
+Json median(const std::vector<Json>& values) {
+  if (values.front().is_number()) return quantile({values.begin(), values.end()}, 0.5);
+  Json medians = Json::object();
+  for (const auto& member : values.front().items()) {
+    std::vector<Json> column;
+    for (const Json& value : values) column.push_back(value.value(member.key(), Json(0)));
+    medians[member.key()] = median(column);
+  }
+  return medians;
+}
+
+/// Each row's median figures, and its rounds with the counts that their figures come from.
+Json results_of(const std::vector<Row>& rows, Json (*figures_of)(const Round&), const char* items) {
+  Json results = Json::array();
+  for (const Row& row : rows) {
+    Json result{{"name", row.name},
+                {"threads", row.threads},
+                {"device", row.device},
+                {"cpu", Device{}.info().name}};
+    std::vector<Json> figures, rounds;
+    for (const Round& round : row.rounds) {
+      figures.push_back(figures_of(round));
+      rounds.push_back({{items, round.items},
+                        {"batches", round.batches},
+                        {"seconds", round.seconds},
+                        {"cpu_seconds", round.cpu_seconds}});
+      rounds.back().update(figures.back());
+    }
+    result.update(median(figures));
+    result["rounds"] = rounds;
+    results.push_back(result);
+  }
+  return results;
+}
+
+std::string hardware(const Json& result) {
+  const std::string device = result["device"], cpu = result["cpu"];
+  return device == cpu ? cpu : device + " + " + cpu;
+}
+
+std::string timing(const Settings& settings) {
+  return "Medians of " + std::to_string(settings.rounds) + " x " + dump(settings.seconds) + " s\n";
+}
+
+std::string throughput_tables(const Json& results) {
+  Table rates({"", "threads", "images/s", "pinfeed/this", "images/CPU-s", "first batch ms",
+               "wait ms", "p99 ms", "peak MiB", "added MiB", "hardware"});
+  Table stages({"", "threads", "stage", "us/image", "hardware"});
+  for (const Json& result : results) {
+    const auto figure = [&](const char* key) { return result[key].get<double>(); };
+    const double peak = figure("peak_memory_bytes"), idle = figure("idle_memory_bytes");
+    const std::string threads = dump(result["threads"]);
+    rates.add({result["name"], threads, fixed(figure("images_per_s"), 0),
+               fixed(figure("pinfeed_ratio"), 2), fixed(figure("images_per_cpu_s"), 0),
+               fixed(figure("first_batch_s") * 1e3, 0), fixed(figure("wait_median_s") * 1e3, 1),
+               fixed(figure("wait_p99_s") * 1e3, 1), fixed(peak / kMebibyte, 0),
+               fixed((peak - idle) / kMebibyte, 0), hardware(result)});
+    for (const auto& stage : result["stage_s_per_image"].items()) {
+      stages.add({result["name"], threads, stage.key(), fixed(stage.value().get<double>() * 1e6, 1),
+                  hardware(result)});
+    }
+  }
+  return rates.text() + "\n" + stages.text();
+}
+
+}  // namespace
+
+std::string throughput_report(const Settings& settings, std::size_t files,
+                              const std::vector<Row>& rows) {
+  Json results = results_of(rows, throughput_figures, "images");
+  const std::size_t contenders = rows.size() / settings.threads.size();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const double own = results[i - i % contenders]["images_per_s"];
+    results[i]["pinfeed_ratio"] = own / results[i]["images_per_s"].get<double>();
+  }
+  const Json used{{"data", settings.data.string()}, {"files", files},
+                  {"device", settings.device},      {"batch_size", settings.batch_size},
+                  {"dtype", settings.dtype},        {"layout", settings.layout},
+                  {"transfer", settings.transfer},  {"depth", settings.depth},
+                  {"seconds", settings.seconds},    {"rounds", settings.rounds}};
+  if (settings.json) return dump({{"settings", used}, {"results", results}}) + "\n";
+  return std::to_string(files) + " files of " + dump(used["data"]) + ", batches of " +
+         std::to_string(settings.batch_size) + ", " + settings.dtype + " " + settings.layout +
+         ". " + timing(settings) + "\n" + throughput_tables(results);
+}
+
+std::string ring_report(const Settings& settings, const std::vector<Row>& rows) {
+  Json results = results_of(rows, ring_figures, "bytes");
+  const double bare = results.front()["gb_per_s"];
+  Table table({"", "GB/s", "of pinned copy", "hardware"});
+  for (Json& result : results) {
+    const double rate = result["gb_per_s"];
+    result["share_of_pinned_copy"] = rate / bare;
+    table.add({result["name"], fixed(rate, 1), fixed(rate / bare, 2), hardware(result)});
+  }
+  const Json used{{"device", settings.device},
+                  {"slot_bytes", kSlotBytes},
+                  {"depth", settings.depth},
+                  {"seconds", settings.seconds},
+                  {"rounds", settings.rounds}};
+  if (settings.json) return dump({{"settings", used}, {"results", results}}) + "\n";
+  return std::to_string(settings.depth) + " slots of " + fixed(kSlotBytes / kMebibyte, 0) +
+         " MiB. " + timing(settings) + "\n" + table.text() +
+         "\nOn a device that shares the host's memory, ring-map copies nothing.\n";
+}
+
+}  // namespace pinfeed::bench

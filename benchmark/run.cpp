@@ -1,0 +1,34 @@
+#include "benchmark/run.h"
+
+#include <stdexcept>
+
+#include "benchmark/contenders.h"
+#include "benchmark/measure.h"
+#include "benchmark/report.h"
+
+namespace pinfeed::bench {
+
+std::string run_throughput(const Settings& settings, const Dataset& dataset,
+                           std::vector<Contender> contenders,
+                           const std::function<void()>& after_batch) {
+  if (settings.compare) contenders.push_back(libjpeg_contender(dataset, settings));
+  return throughput_report(settings, dataset.files(), measure(contenders, settings, after_batch));
+}
+
+std::string run_ring(Settings settings) {
+  const Device device = Device::open(settings.device);
+  if (device.info().kind != DeviceKind::opencl) {
+    throw std::invalid_argument("--ring measures transfers to an OpenCL device, which '" +
+                                device.info().id + "' is not; try --device opencl");
+  }
+  const Transfer asked = settings.loader_options().transfer;
+  std::vector<Contender> contenders{pinned_copy_contender(device, settings.depth)};
+  for (const Transfer transfer :
+       asked == Transfer::automatic ? device.info().transfers : std::vector{asked}) {
+    contenders.push_back(ring_contender(device, transfer, settings.depth));
+  }
+  settings.threads = {1};
+  return ring_report(settings, measure(contenders, settings));
+}
+
+}  // namespace pinfeed::bench

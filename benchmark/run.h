@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "benchmark/dataset.h"
+#include "benchmark/feed.h"
+#include "benchmark/settings.h"
+
+namespace pinfeed::bench {
+
+/// Measures the contenders, of which pinfeed is the first, and with `compare` bare libjpeg-turbo
+/// too. Returns the text to print. `after_batch` may throw to stop.
+std::string run_throughput(const Settings& settings, const Dataset& dataset,
+                           std::vector<Contender> contenders,
+                           const std::function<void()>& after_batch = {});
+
+/// Measures the ring alone beside a bare pinned copy. Returns the text to print.
+std::string run_ring(Settings settings);
+
+}  // namespace pinfeed::bench

@@ -1,0 +1,58 @@
+#include "benchmark/settings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <stdexcept>
+
+namespace pinfeed::bench {
+namespace {
+
+template <class T>
+T choose(const std::string& flag, const std::string& word,
+         const std::map<std::string, T>& choices) {
+  if (const auto found = choices.find(word); found != choices.end()) return found->second;
+  std::string words;
+  for (const auto& choice : choices) words += (words.empty() ? "" : ", ") + choice.first;
+  throw std::invalid_argument(flag + " must be one of " + words + ", not '" + word + "'");
+}
+
+void require_positive(const std::string& flag, bool positive) {
+  if (!positive) throw std::invalid_argument(flag + " must be a positive number");
+}
+
+}  // namespace
+
+void Settings::check() const {
+  require_positive("--threads", !threads.empty() && std::ranges::min(threads) > 0);
+  require_positive("--batch-size", batch_size > 0);
+  require_positive("--depth", depth > 0);
+  require_positive("--seconds", seconds > 0 && std::isfinite(seconds));
+  require_positive("--rounds", rounds > 0);
+  loader_options();
+}
+
+LoaderOptions Settings::loader_options() const {
+  return {
+      .batch_size = batch_size,
+      .shuffle = true,
+      .last_batch = LastBatch::drop,
+      .dtype = choose<DType>("--dtype", dtype,
+                             {{"uint8", DType::uint8},
+                              {"float32", DType::float32},
+                              {"float16", DType::float16},
+                              {"bfloat16", DType::bfloat16}}),
+      .layout = choose<Layout>("--layout", layout,
+                               {{"nchw", Layout::nchw},
+                                {"nhwc", Layout::nhwc},
+                                {"channels_last", Layout::channels_last}}),
+      .transfer = choose<Transfer>("--transfer", transfer,
+                                   {{"auto", Transfer::automatic},
+                                    {"copy", Transfer::copy},
+                                    {"map", Transfer::map},
+                                    {"svm", Transfer::svm}}),
+      .depth = depth,
+  };
+}
+
+}  // namespace pinfeed::bench

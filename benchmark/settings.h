@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "pinfeed/loader.h"
+
+namespace pinfeed::bench {
+
+/// The side of the recipe's square crop.
+inline constexpr int kCropSide = 224;
+/// The default for `files` with `compare`, whose baseline holds them all in memory.
+inline constexpr std::size_t kComparedFiles = 4096;
+/// The most batches that a Loader holds beyond those in its ring: see Pipeline::submit.
+inline constexpr std::size_t kBatchesPastRing = 3;
+
+/// The flags of both programs, and their defaults.
+struct Settings {
+  std::filesystem::path data;
+  std::string device = "cpu";
+  std::vector<std::size_t> threads{default_threads()};
+  std::size_t batch_size = 256;
+  std::string dtype = "float32";
+  std::string layout = "nchw";
+  std::string transfer = "auto";
+  std::size_t depth = 3;
+  /// The most files to use. 0 leaves that to `compare`.
+  std::size_t files = 0;
+  double seconds = 3;
+  std::size_t rounds = 3;
+  bool compare = false;
+  bool json = false;
+
+  /// Throws std::invalid_argument with the name of a flag whose value cannot work.
+  void check() const;
+  /// All but the device and the threads.
+  LoaderOptions loader_options() const;
+};
+
+}  // namespace pinfeed::bench
