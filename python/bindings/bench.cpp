@@ -1,3 +1,97 @@
+#include "benchmark/run.h"
 #include "python/bindings/bindings.h"
 
-void pinfeed::python::bind_bench(pybind11::module_& /*module*/) {}
+namespace pinfeed::python {
+namespace {
+
+using namespace bench;
+
+/// Drives a pinfeed._bench.contender.Feed. The measuring core runs without the GIL.
+class PythonFeed final : public Feed {
+ public:
+  explicit PythonFeed(const py::object& feed)
+      : feed_(feed),
+        prefetch_(feed.attr("prefetch").cast<std::size_t>()),
+        burst_(feed.attr("burst").cast<std::size_t>()) {}
+
+  ~PythonFeed() override {
+    const py::gil_scoped_acquire gil;
+    try {
+      feed_.attr("sizes").attr("close")();
+    } catch (py::error_already_set& error) {
+      error.discard_as_unraisable("closing a feed");
+    }
+    feed_ = py::object();
+  }
+
+  std::size_t next() override {
+    const py::gil_scoped_acquire gil;
+    return feed_.attr("sizes").attr("__next__")().cast<std::size_t>();
+  }
+
+  std::size_t prefetch() const override { return prefetch_; }
+  std::size_t burst() const override { return burst_; }
+
+  StageSeconds stage_seconds() const override {
+    const py::gil_scoped_acquire gil;
+    return feed_.attr("stage_seconds")().cast<StageSeconds>();
+  }
+
+ private:
+  py::object feed_;
+  std::size_t prefetch_;
+  std::size_t burst_;
+};
+
+std::string run(const Settings& settings, const Dataset& dataset,
+                const std::vector<py::object>& from_python) {
+  std::vector<Contender> contenders;
+  // Handles, which can be copied without the GIL. `from_python` keeps them alive.
+  for (const py::handle each : from_python) {
+    contenders.push_back({each.attr("name").cast<std::string>(),
+                          each.attr("device").cast<std::string>(), [each](std::size_t threads) {
+                            const py::gil_scoped_acquire gil;
+                            return std::make_unique<PythonFeed>(each.attr("open")(threads));
+                          }});
+  }
+  const py::gil_scoped_release released;
+  return run_throughput(settings, dataset, contenders, [] {
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  });
+}
+
+}  // namespace
+
+void bind_bench(py::module_& native) {
+  py::module_ module = native.def_submodule("bench", "The measuring core of `pinfeed bench`.");
+  module.attr("CROP_SIDE") = kCropSide;
+  module.attr("COMPARED_FILES") = kComparedFiles;
+  module.attr("BATCHES_PAST_RING") = kBatchesPastRing;
+
+  py::class_<Settings>(module, "Settings")
+      .def(py::init<>())
+      .def_readwrite("data", &Settings::data)
+      .def_readwrite("device", &Settings::device)
+      .def_readwrite("threads", &Settings::threads)
+      .def_readwrite("batch_size", &Settings::batch_size)
+      .def_readwrite("dtype", &Settings::dtype)
+      .def_readwrite("layout", &Settings::layout)
+      .def_readwrite("transfer", &Settings::transfer)
+      .def_readwrite("depth", &Settings::depth)
+      .def_readwrite("files", &Settings::files)
+      .def_readwrite("seconds", &Settings::seconds)
+      .def_readwrite("rounds", &Settings::rounds)
+      .def_readwrite("compare", &Settings::compare)
+      .def_readwrite("json", &Settings::json)
+      .def("check", &Settings::check);
+
+  py::class_<Dataset, Source, std::shared_ptr<Dataset>>(module, "Dataset")
+      .def(py::init<const Settings&>(), ReleaseGil())
+      .def("paths", &Dataset::paths);
+
+  module.def("device_name", [](const std::string& id) { return Device::open(id).info().name; });
+  module.def("run", &run);
+}
+
+}  // namespace pinfeed::python

@@ -1,0 +1,25 @@
+"""What the measuring core asks of a loader: the counterpart of benchmark/feed.h."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Feed:
+    sizes: Generator[int, None, None]
+    """The size of each batch, for ever, once its device work is done. Closing it stops the feed."""
+    prefetch: int
+    """The most batches that it prepares ahead of the consumer."""
+    burst: int = 1
+    """How many batches tend to arrive together."""
+    stage_seconds: Callable[[], dict[str, float]] = dict
+    """The time that the delivered batches have spent in each stage."""
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    device: str
+    """The name of the hardware that its batches end on."""
+    open: Callable[[int], Feed]
+    """Starts a feed with this many threads or workers."""

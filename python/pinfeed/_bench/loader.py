@@ -1,0 +1,51 @@
+"""pinfeed's own Loader, as a training script uses it."""
+
+from collections.abc import Generator
+from functools import partial
+from typing import Any
+
+import pinfeed as pf
+from pinfeed._bench.contender import Contender, Feed
+from pinfeed._native import bench
+
+
+def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contender]:
+    device = bench.device_name(settings.device)
+    return [Contender("pinfeed", device, partial(_open, dataset, settings))]
+
+
+def _open(dataset: bench.Dataset, settings: bench.Settings, threads: int) -> Feed:
+    recipe: list[Any] = [pf.RandomResizedCrop(bench.CROP_SIDE), pf.RandomHorizontalFlip()]
+    if settings.dtype != "uint8":
+        recipe.append(pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD))
+    loader = pf.Loader(
+        dataset,
+        recipe,
+        batch_size=settings.batch_size,
+        shuffle=True,
+        last_batch="drop",
+        dtype=settings.dtype,
+        layout=settings.layout,
+        device=settings.device,
+        framework="native",  # the others would read OpenCL batches back to the host
+        transfer=settings.transfer,
+        threads=threads,
+        depth=settings.depth,
+    )
+    prefetch = settings.depth + bench.BATCHES_PAST_RING
+    return Feed(_sizes(loader), prefetch, stage_seconds=partial(_stage_seconds, loader))
+
+
+def _sizes(loader: pf.Loader) -> Generator[int, None, None]:
+    with loader:
+        while True:
+            for batch in loader:
+                size = batch[0].shape[0]
+                del batch
+                yield size
+
+
+def _stage_seconds(loader: pf.Loader) -> dict[str, float]:
+    stats = loader.stats()
+    on_device = {f"device_{stage}": spent for stage, spent in stats["device_stage_s"].items()}
+    return {**stats["host_stage_s"], **on_device}

@@ -1,0 +1,32 @@
+"""The `pinfeed` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from pinfeed import Error
+from pinfeed._commands import bench
+
+_COMMANDS = {"bench": bench}
+
+_FAILED = 1
+_WRONG_ARGUMENT = 2
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="pinfeed", description="An image loader for training.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in _COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
+        )
+    arguments = parser.parse_args(argv)
+    try:
+        status: int = _COMMANDS[arguments.command].run(arguments)
+    except (Error, ValueError) as error:
+        print(f"pinfeed {arguments.command}: {error}", file=sys.stderr)
+        return _FAILED if isinstance(error, Error) else _WRONG_ARGUMENT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    return status

@@ -1,0 +1,83 @@
+"""`pinfeed bench`."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from pinfeed import Error
+from pinfeed._bench import loader
+from pinfeed._bench.contender import Contender
+from pinfeed._native import bench
+
+SUMMARY = "Measure how fast pinfeed turns a folder of images into training batches."
+
+
+def _count(word: str) -> int:
+    if not (word.isdecimal() and 0 < int(word) < 10**9):
+        raise argparse.ArgumentTypeError(f"{word!r} is not a whole number from 1 to 999999999")
+    return int(word)
+
+
+def _counts(words: str) -> list[int]:
+    return [_count(word) for word in words.split(",")]
+
+
+# Each is named for a field of bench.Settings, which has its default.
+_OPTIONS: dict[str, tuple[Callable[[str], object], str]] = {
+    "device": (str, "cpu, opencl[:N] or auto"),
+    "threads": (_counts, "decoder threads or workers; 1,2,4 gives 3 rows"),
+    "batch_size": (_count, "images in a batch"),
+    "dtype": (str, "uint8, float32, float16 or bfloat16"),
+    "layout": (str, "nchw, nhwc or channels_last"),
+    "transfer": (str, "auto, copy or map"),
+    "depth": (_count, "ring slots"),
+    "files": (_count, "the most files to use"),
+    "seconds": (float, "the least time that a round is timed for"),
+    "rounds": (_count, "rounds for each row; figures are their medians"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    defaults = bench.Settings()
+    in_words = {
+        "threads": defaults.threads[0],
+        "files": f"all; {bench.COMPARED_FILES} with --compare",
+    }
+    parser.add_argument(
+        "data", metavar="DATA", type=Path, help="a folder of images, or of class folders"
+    )
+    for name, (parse, meaning) in _OPTIONS.items():
+        default = getattr(defaults, name)
+        parser.add_argument(
+            "--" + name.replace("_", "-"),
+            type=parse,
+            default=default,
+            help=f"{meaning} (default: {in_words.get(name, default)})",
+        )
+    parser.add_argument(
+        "--compare",
+        action="store_true",
+        help="measure PyTorch's DataLoader and bare libjpeg-turbo too",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = bench.Settings()
+    for name in ("data", *_OPTIONS, "compare", "json"):
+        setattr(settings, name, getattr(arguments, name))
+    settings.check()
+    dataset = bench.Dataset(settings)
+    contenders = loader.contenders(dataset, settings)
+    if settings.compare:
+        contenders += _peers(dataset, settings)
+    print(bench.run(settings, dataset, contenders), end="")
+    return 0
+
+
+def _peers(dataset: bench.Dataset, settings: bench.Settings) -> list[Contender]:
+    try:
+        from pinfeed._bench import dataloader
+    except ModuleNotFoundError as error:
+        raise Error(f"--compare needs {error.name}: pip install torch torchvision") from error
+    return dataloader.contenders(dataset, settings)

@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+from pinfeed._bench.contender import Contender
+from pinfeed._native import Source
+
+CROP_SIDE: int
+COMPARED_FILES: int
+BATCHES_PAST_RING: int
+
+class Settings:
+    data: Path
+    device: str
+    threads: list[int]
+    batch_size: int
+    dtype: str
+    layout: str
+    transfer: str
+    depth: int
+    files: int
+    seconds: float
+    rounds: int
+    compare: bool
+    json: bool
+    def check(self) -> None: ...
+
+class Dataset(Source):
+    def __init__(self, settings: Settings, /) -> None: ...
+    def paths(self) -> list[Path]: ...
+
+def device_name(device: str, /) -> str: ...
+def run(settings: Settings, dataset: Dataset, contenders: Sequence[Contender], /) -> str: ...
