@@ -30,13 +30,13 @@ int run(int argc, char** argv) {
     return app.add_option(flag, value, help)->check(check_count);
   };
   auto* data_option = app.add_option("DATA", data, "a folder of images, or of class folders");
-  auto* device = app.add_option("--device", settings.device, "cpu, opencl[:N] or auto");
+  auto* device = app.add_option("--device", settings.device, "cpu, opencl[:N], cuda[:N] or auto");
   auto* threads = add_count("--threads", settings.threads, "decoder threads; 1,2,4 gives 3 rows");
   threads->delimiter(',')->allow_extra_args(false);
   auto* batch_size = add_count("--batch-size", settings.batch_size, "images in a batch");
   auto* dtype = app.add_option("--dtype", settings.dtype, "uint8, float32, float16 or bfloat16");
   auto* layout = app.add_option("--layout", settings.layout, "nchw, nhwc or channels_last");
-  app.add_option("--transfer", settings.transfer, "auto, copy or map");
+  app.add_option("--transfer", settings.transfer, "auto, copy, map or svm");
   add_count("--depth", settings.depth, "ring slots");
   auto* files = add_count("--files", settings.files,
                           "the most files to use (default: all; " + std::to_string(kComparedFiles) +

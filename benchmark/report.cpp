@@ -89,7 +89,7 @@ std::string throughput_tables(const Json& results) {
     const double peak = figure("peak_memory_bytes"), idle = figure("idle_memory_bytes");
     const std::string threads = dump(result["threads"]);
     rates.add({result["name"], threads, fixed(figure("images_per_s"), 0),
-               fixed(figure("pinfeed_ratio"), 2), fixed(figure("images_per_cpu_s"), 0),
+               fixed(figure("pinfeed_ratio"), 3), fixed(figure("images_per_cpu_s"), 0),
                fixed(figure("first_batch_s") * 1e3, 0), fixed(figure("wait_median_s") * 1e3, 1),
                fixed(figure("wait_p99_s") * 1e3, 1), fixed(peak / kMebibyte, 0),
                fixed((peak - idle) / kMebibyte, 0), hardware(result)});
@@ -111,11 +111,11 @@ std::string throughput_report(const Settings& settings, std::size_t files,
     const double own = results[i - i % contenders]["images_per_s"];
     results[i]["pinfeed_ratio"] = own / results[i]["images_per_s"].get<double>();
   }
-  const Json used{{"data", settings.data.string()}, {"files", files},
-                  {"device", settings.device},      {"batch_size", settings.batch_size},
-                  {"dtype", settings.dtype},        {"layout", settings.layout},
-                  {"transfer", settings.transfer},  {"depth", settings.depth},
-                  {"seconds", settings.seconds},    {"rounds", settings.rounds}};
+  const Json used{
+      {"data", settings.data.string()},    {"files", files},          {"device", settings.device},
+      {"batch_size", settings.batch_size}, {"dtype", settings.dtype}, {"layout", settings.layout},
+      {"transfer", settings.transfer},     {"depth", settings.depth}, {"seconds", settings.seconds},
+      {"rounds", settings.rounds},         {"train", settings.train}};
   if (settings.json) return dump({{"settings", used}, {"results", results}}) + "\n";
   return std::to_string(files) + " files of " + dump(used["data"]) + ", batches of " +
          std::to_string(settings.batch_size) + ", " + settings.dtype + " " + settings.layout +

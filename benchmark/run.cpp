@@ -11,7 +11,8 @@ namespace pinfeed::bench {
 std::string run_throughput(const Settings& settings, const Dataset& dataset,
                            std::vector<Contender> contenders,
                            const std::function<void()>& after_batch) {
-  if (settings.compare) contenders.push_back(libjpeg_contender(dataset, settings));
+  if (settings.compare && settings.train.empty())
+    contenders.push_back(libjpeg_contender(dataset, settings));
   return throughput_report(settings, dataset.files(), measure(contenders, settings, after_batch));
 }
 
@@ -22,9 +23,11 @@ std::string run_ring(Settings settings) {
                                 device.info().id + "' is not; try --device opencl");
   }
   const Transfer asked = settings.loader_options().transfer;
+  if (asked == Transfer::svm) throw std::invalid_argument("--ring: svm has no transfer to time");
   std::vector<Contender> contenders{pinned_copy_contender(device, settings.depth)};
   for (const Transfer transfer :
        asked == Transfer::automatic ? device.info().transfers : std::vector{asked}) {
+    if (transfer == Transfer::svm) continue;
     contenders.push_back(ring_contender(device, transfer, settings.depth));
   }
   settings.threads = {1};

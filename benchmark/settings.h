@@ -25,6 +25,8 @@ struct Settings {
   std::string dtype = "float32";
   std::string layout = "nchw";
   std::string transfer = "auto";
+  /// The model that consumes the batches, if any. Only Python has models.
+  std::string train;
   std::size_t depth = 3;
   /// The most files to use. 0 leaves that to `compare`.
   std::size_t files = 0;

@@ -110,9 +110,11 @@ Transfer choose_transfer(const Device& device, Transfer wanted) {
   if (wanted == Transfer::automatic) return info.transfers.front();
   if (std::ranges::count(info.transfers, wanted) != 0) return wanted;
   std::string offered;
-  for (const Transfer transfer : info.transfers) offered += text("'", name_of(transfer), "', ");
+  for (const Transfer transfer : info.transfers) {
+    if (transfer != Transfer::host) offered += text(" or '", name_of(transfer), "'");
+  }
   throw DeviceError(text(info.id, " (", info.name, ") has no transfer '", name_of(wanted),
-                         "': use ", offered, "or 'auto'"));
+                         "': use 'auto'", offered));
 }
 
 }  // namespace pinfeed::detail

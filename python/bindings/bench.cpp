@@ -17,7 +17,7 @@ class PythonFeed final : public Feed {
   ~PythonFeed() override {
     const py::gil_scoped_acquire gil;
     try {
-      feed_.attr("sizes").attr("close")();
+      feed_.attr("batches").attr("close")();
     } catch (py::error_already_set& error) {
       error.discard_as_unraisable("closing a feed");
     }
@@ -26,7 +26,12 @@ class PythonFeed final : public Feed {
 
   std::size_t next() override {
     const py::gil_scoped_acquire gil;
-    return feed_.attr("sizes").attr("__next__")().cast<std::size_t>();
+    return py::len(feed_.attr("batches").attr("__next__")()[py::int_(0)]);
+  }
+
+  void finish() override {
+    const py::gil_scoped_acquire gil;
+    feed_.attr("finish")();
   }
 
   std::size_t prefetch() const override { return prefetch_; }
@@ -78,6 +83,7 @@ void bind_bench(py::module_& native) {
       .def_readwrite("dtype", &Settings::dtype)
       .def_readwrite("layout", &Settings::layout)
       .def_readwrite("transfer", &Settings::transfer)
+      .def_readwrite("train", &Settings::train)
       .def_readwrite("depth", &Settings::depth)
       .def_readwrite("files", &Settings::files)
       .def_readwrite("seconds", &Settings::seconds)

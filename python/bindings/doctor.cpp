@@ -33,6 +33,15 @@ double transfer_rate(const Device& device, Transfer transfer) {
   return kTimedSlots * kSlotBytes / watch.lap();
 }
 
+/// Whether a kernel compiles, runs and gives the right value.
+bool runs_kernels(const Device& device) {
+  const Tensor whole(device, {{1}, DType::int32});
+  const Tensor real(device, {{1}, DType::float32});
+  whole.host_as<std::int32_t>(Access::write)[0] = 42;
+  whole.copy_to(real);
+  return real.host_as<float>()[0] == 42;
+}
+
 }  // namespace
 
 void bind_doctor(py::module_& module) {
@@ -43,6 +52,7 @@ void bind_doctor(py::module_& module) {
                     "cache"_a = to_str(detail::cache_folder().string()));
   });
   module.def("nvrtc_version", &detail::nvrtc_version, ReleaseGil());
+  module.def("runs_kernels", &runs_kernels, ReleaseGil());
   module.def("transfer_rate", &transfer_rate, ReleaseGil());
 }
 

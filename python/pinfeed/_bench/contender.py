@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from typing import Any
+
+Batches = Generator[Any, None, None]
 
 
 @dataclass(frozen=True)
 class Feed:
-    sizes: Generator[int, None, None]
-    """The size of each batch, for ever, once its device work is done. Closing it stops the feed."""
+    batches: Batches
+    """Endless; each starts with its images. Closing it stops the feed."""
     prefetch: int
     """The most batches that it prepares ahead of the consumer."""
     burst: int = 1
     """How many batches tend to arrive together."""
     stage_seconds: Callable[[], dict[str, float]] = dict
     """The time that the delivered batches have spent in each stage."""
+    finish: Callable[[], None] = lambda: None
+    """Waits for any device work that the delivered batches still need."""
 
 
 @dataclass(frozen=True)

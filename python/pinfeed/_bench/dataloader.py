@@ -1,6 +1,6 @@
 """PyTorch's DataLoader on the same files and recipe. Its batches stay on the host."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,7 +11,7 @@ from torchvision import io, transforms
 from torchvision.transforms import v2
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
-from pinfeed._bench.contender import Contender, Feed
+from pinfeed._bench.contender import Batches, Contender, Feed
 from pinfeed._native import bench
 
 _PREFETCH_FACTOR = 2  # PyTorch's default
@@ -92,15 +92,17 @@ class _Images(Dataset[tuple[torch.Tensor, int]]):
 
 
 def _open(images: _Images, settings: bench.Settings, workers: int) -> Feed:
-    sizes = _sizes(images, settings.batch_size, workers)
-    return Feed(sizes, prefetch=workers * _PREFETCH_FACTOR, burst=workers)
+    return Feed(
+        _batches(images, settings, workers), prefetch=workers * _PREFETCH_FACTOR, burst=workers
+    )
 
 
-def _sizes(images: _Images, batch_size: int, workers: int) -> Generator[int, None, None]:
+def _batches(images: _Images, settings: bench.Settings, workers: int) -> Batches:
     # The workers live as long as this loader, which goes when the generator is closed.
     loader = DataLoader(
         images,
-        batch_size,
+        settings.batch_size,
+        pin_memory=bool(settings.train),
         shuffle=True,
         num_workers=workers,
         drop_last=True,
@@ -108,7 +110,5 @@ def _sizes(images: _Images, batch_size: int, workers: int) -> Generator[int, Non
         persistent_workers=True,
     )
     while True:
-        for batch in loader:
-            size = len(batch[0])
-            del batch
-            yield size
+        for batch, labels in loader:
+            yield batch.permute(0, 3, 1, 2) if settings.layout == "channels_last" else batch, labels

@@ -1,11 +1,10 @@
 """pinfeed's own Loader, as a training script uses it."""
 
-from collections.abc import Generator
 from functools import partial
 from typing import Any
 
 import pinfeed as pf
-from pinfeed._bench.contender import Contender, Feed
+from pinfeed._bench.contender import Batches, Contender, Feed
 from pinfeed._native import bench
 
 
@@ -27,22 +26,20 @@ def _open(dataset: bench.Dataset, settings: bench.Settings, threads: int) -> Fee
         dtype=settings.dtype,
         layout=settings.layout,
         device=settings.device,
-        framework="native",  # the others would read OpenCL batches back to the host
+        # A framework would read OpenCL batches back to the host.
+        framework="torch" if settings.train else "native",
         transfer=settings.transfer,
         threads=threads,
         depth=settings.depth,
     )
     prefetch = settings.depth + bench.BATCHES_PAST_RING
-    return Feed(_sizes(loader), prefetch, stage_seconds=partial(_stage_seconds, loader))
+    return Feed(_batches(loader), prefetch, stage_seconds=partial(_stage_seconds, loader))
 
 
-def _sizes(loader: pf.Loader) -> Generator[int, None, None]:
+def _batches(loader: pf.Loader) -> Batches:
     with loader:
         while True:
-            for batch in loader:
-                size = batch[0].shape[0]
-                del batch
-                yield size
+            yield from loader
 
 
 def _stage_seconds(loader: pf.Loader) -> dict[str, float]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pinfeed import Error
 from pinfeed._bench import loader
-from pinfeed._bench.contender import Contender
+from pinfeed._devices import load_nvrtc_from_wheels
 from pinfeed._native import bench
 
 SUMMARY = "Measure how fast pinfeed turns a folder of images into training batches."
@@ -24,12 +24,13 @@ def _counts(words: str) -> list[int]:
 
 # Each is named for a field of bench.Settings, which has its default.
 _OPTIONS: dict[str, tuple[Callable[[str], object], str]] = {
-    "device": (str, "cpu, opencl[:N] or auto"),
+    "device": (str, "cpu, opencl[:N], cuda[:N] or auto"),
     "threads": (_counts, "decoder threads or workers; 1,2,4 gives 3 rows"),
     "batch_size": (_count, "images in a batch"),
     "dtype": (str, "uint8, float32, float16 or bfloat16"),
     "layout": (str, "nchw, nhwc or channels_last"),
-    "transfer": (str, "auto, copy or map"),
+    "transfer": (str, "auto, copy, map or svm"),
+    "train": (str, "a torchvision model to train from the batches, such as resnet50"),
     "depth": (_count, "ring slots"),
     "files": (_count, "the most files to use"),
     "seconds": (float, "the least time that a round is timed for"),
@@ -40,6 +41,8 @@ _OPTIONS: dict[str, tuple[Callable[[str], object], str]] = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     defaults = bench.Settings()
     in_words = {
+        "device": "cpu; cuda with --train",
+        "train": "none",
         "threads": defaults.threads[0],
         "files": f"all; {bench.COMPARED_FILES} with --compare",
     }
@@ -54,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             default=default,
             help=f"{meaning} (default: {in_words.get(name, default)})",
         )
+    parser.set_defaults(device=None)
     parser.add_argument(
         "--compare",
         action="store_true",
@@ -64,20 +68,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings = bench.Settings()
+    arguments.device = arguments.device or ("cuda" if arguments.train else settings.device)
     for name in ("data", *_OPTIONS, "compare", "json"):
         setattr(settings, name, getattr(arguments, name))
     settings.check()
     dataset = bench.Dataset(settings)
+    if settings.device == "auto" or settings.device.startswith("cuda"):
+        load_nvrtc_from_wheels()
     contenders = loader.contenders(dataset, settings)
-    if settings.compare:
-        contenders += _peers(dataset, settings)
+    try:
+        if settings.compare:
+            from pinfeed._bench import dataloader
+
+            contenders += dataloader.contenders(dataset, settings)
+        if settings.train:
+            from pinfeed._bench.training import Trainer
+
+            trainer = Trainer(settings.train, settings)
+            contenders = [*map(trainer.fed_by, contenders), trainer.resident()]
+    except ModuleNotFoundError as error:
+        raise Error(
+            f"--compare and --train need {error.name}: pip install torch torchvision"
+        ) from error
     print(bench.run(settings, dataset, contenders), end="")
     return 0
-
-
-def _peers(dataset: bench.Dataset, settings: bench.Settings) -> list[Contender]:
-    try:
-        from pinfeed._bench import dataloader
-    except ModuleNotFoundError as error:
-        raise Error(f"--compare needs {error.name}: pip install torch torchvision") from error
-    return dataloader.contenders(dataset, settings)

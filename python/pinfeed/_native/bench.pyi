@@ -16,6 +16,7 @@ class Settings:
     dtype: str
     layout: str
     transfer: str
+    train: str
     depth: int
     files: int
     seconds: float
