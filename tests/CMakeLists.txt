@@ -1,0 +1,13 @@
+find_package(GTest CONFIG QUIET)
+pinfeed_require("${GTest_FOUND}" "GoogleTest" libgtest-dev)
+
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+add_executable(pinfeed-tests ${sources})
+target_include_directories(pinfeed-tests PRIVATE ${PROJECT_SOURCE_DIR})
+# The time goes into the library, and optimising GoogleTest's macros doubles the build.
+target_compile_options(pinfeed-tests PRIVATE -O0)
+target_link_libraries(pinfeed-tests PRIVATE
+  pinfeed::pinfeed GTest::gtest JPEG::JPEG OpenCL::OpenCL hwy::hwy)
+
+add_test(NAME pinfeed-tests COMMAND pinfeed-tests)
+set_tests_properties(pinfeed-tests PROPERTIES TIMEOUT 600)

@@ -1,0 +1,129 @@
+#include "pinfeed/tensor.h"
+
+#include <cstring>
+#include <optional>
+#include <stdexcept>
+
+#include "tests/support/devices.h"
+#include "tests/support/memory_source.h"
+#include "tests/support/opencl.h"
+
+namespace pinfeed::test {
+namespace {
+
+constexpr std::size_t count = 4096;
+
+TEST(TensorSpec, StridesFollowTheLayout) {
+  const Shape shape{2, 3, 4, 5};
+  EXPECT_EQ((TensorSpec{shape, DType::float16, Layout::nchw}.strides()), (Shape{60, 20, 5, 1}));
+  EXPECT_EQ((TensorSpec{shape, DType::float16, Layout::nhwc}.strides()), (Shape{60, 20, 5, 1}));
+  EXPECT_EQ((TensorSpec{shape, DType::float16, Layout::channels_last}.strides()),
+            (Shape{60, 1, 15, 3}));
+  EXPECT_EQ((TensorSpec{shape, DType::float16}.bytes()), 240U);
+}
+
+TEST(TensorSpec, ANegativeExtentIsRefused) {
+  EXPECT_THROW(Tensor(Device(), {{2, -1}}), std::invalid_argument);
+}
+
+void fill_host(const Tensor& tensor, int value) {
+  std::memset(tensor.host(Access::write).data(), value, count);
+}
+
+class Tensors : public OnRoute {
+ protected:
+  BufferPool pool{device};
+  std::optional<Tensor> tensor{std::in_place, pool, TensorSpec{{count}, DType::uint8}};
+};
+INSTANTIATE_TEST_SUITE_P(, Tensors, testing::ValuesIn(best_routes()), route_name);
+
+TEST_P(Tensors, CopiesShareOneBufferUntilTheLastIsGone) {
+  std::optional<Tensor> copy = tensor;
+  fill_host(*tensor, 3);
+  tensor.reset();
+  EXPECT_EQ(values(*copy), Bytes(count, 3));
+  EXPECT_EQ(pool.usage().idle_bytes, 0U);
+  copy.reset();
+  EXPECT_GE(pool.usage().idle_bytes, count);
+}
+
+TEST_P(Tensors, AMirrorKeepsItsValuesAfterTheBufferIsReused) {
+  fill_host(*tensor, 4);
+  const Tensor mirror = tensor->mirror();
+  tensor.reset();
+  EXPECT_TRUE(mirror.device().is_host());
+  if (!device.is_host()) {
+    EXPECT_EQ(pool.usage().lasting_bytes, 0U);
+  }
+  fill_host(Tensor(pool, {{count}, DType::uint8}), 5);
+  EXPECT_EQ(values(mirror), Bytes(count, 4));
+}
+
+TEST_P(Tensors, OnlyOpenClHasAClBuffer) {
+  if (on_opencl()) {
+    EXPECT_EQ(tensor->cl_buffer(), tensor->handle());
+  } else {
+    EXPECT_THROW(tensor->cl_buffer(), std::logic_error);
+  }
+}
+
+class Sides : public Tensors {
+ protected:
+  void SetUp() override {
+    if (!on_opencl()) GTEST_SKIP() << "this test reaches the device's side through OpenCL";
+  }
+  void fill_device(std::uint8_t value) {
+    queue_fill(device, tensor->handle(Access::write), count, value);
+  }
+  Bytes read_device() {
+    Bytes seen(count);
+    queue_read(device, tensor->handle(), seen);
+    device.finish();
+    return seen;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Sides, testing::ValuesIn(best_routes()), route_name);
+
+TEST_P(Sides, EachSeesTheOthersWritesWhenItIsAskedFor) {
+  fill_host(*tensor, 1);
+  EXPECT_TRUE(tensor->is_stale(Side::device));
+  EXPECT_EQ(read_device(), Bytes(count, 1));
+  EXPECT_FALSE(tensor->is_stale(Side::device) || tensor->is_stale(Side::host));
+
+  fill_device(2);
+  EXPECT_TRUE(tensor->is_stale(Side::host));
+  EXPECT_EQ(values(*tensor), Bytes(count, 2));
+  EXPECT_FALSE(tensor->is_stale(Side::device) || tensor->is_stale(Side::host));
+}
+
+TEST_P(Sides, NothingIsCopiedToOneThatIsCurrentOrAboutToBeReplaced) {
+  fill_device(1);
+  void* handle = tensor->handle();
+  EXPECT_EQ(values(*tensor), Bytes(count, 1));
+  queue_fill(device, handle, count, 2);  // unannounced, so a second copy would show
+  EXPECT_EQ(values(*tensor), Bytes(count, 1));
+  fill_device(3);
+  EXPECT_EQ(tensor->host(Access::write)[0], std::byte{1});
+}
+
+TEST_P(Sides, ALockedOneKeepsItsContentsAndRefusesAConflictingWrite) {
+  fill_host(*tensor, 1);
+  tensor->lock(Side::host);
+  fill_device(2);
+  EXPECT_EQ(values(*tensor), Bytes(count, 1));
+  EXPECT_THROW(tensor->host(Access::read_write), std::logic_error);
+  tensor->unlock(Side::host);
+  EXPECT_EQ(values(*tensor), Bytes(count, 2));
+}
+
+TEST_P(Sides, AHostWriteDoesNotDisturbAnEarlierUpload) {
+  Bytes seen(count);
+  fill_host(*tensor, 1);
+  queue_read(device, tensor->handle(), seen);
+  fill_host(*tensor, 2);
+  device.finish();
+  EXPECT_EQ(seen, Bytes(count, 1));
+}
+
+}  // namespace
+}  // namespace pinfeed::test

@@ -1,0 +1,79 @@
+"""Devices and data for the tests.
+
+CI                      a missing OpenCL device or data folder fails, instead of skipping
+PINFEED_SHARED          where the folder with data/ is, if not ../shared
+PINFEED_REQUIRE_GPU=1   the devices under test must be GPUs
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+from pictures import write_noise
+
+import pinfeed as pf
+
+SHARED = Path(os.environ.get("PINFEED_SHARED") or Path(__file__).parents[3] / "shared")
+REQUIRE_GPU = os.environ.get("PINFEED_REQUIRE_GPU") == "1"
+
+
+def first_of_each_back_end():
+    firsts = {}
+    for info in pf.devices():
+        firsts.setdefault(info.kind, info)
+    return firsts
+
+
+DEVICES = first_of_each_back_end()
+# OpenCL is always asked for, so that its absence shows.
+KINDS = list(dict.fromkeys([*DEVICES, "opencl"]))
+ROUTES = [
+    (kind, transfer)
+    for kind in KINDS
+    for transfer in (DEVICES[kind].transfers if kind in DEVICES else ["auto"])
+]
+
+
+def pytest_report_header():
+    return [f"device {info.id}: {info.name}" for info in DEVICES.values()]
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing")
+
+
+def device_id(kind):
+    info = DEVICES.get(kind)
+    if REQUIRE_GPU and kind != "cpu" and not (info and info.is_gpu):
+        pytest.fail(f"PINFEED_REQUIRE_GPU is set, but {kind} has no GPU")
+    if info is None:
+        missing("an OpenCL device")
+    return info.id
+
+
+@pytest.fixture(params=KINDS)
+def device(request):
+    return device_id(request.param)
+
+
+@pytest.fixture(params=ROUTES, ids="-".join)
+def route(request):
+    """Loader arguments for each transfer of each device."""
+    kind, transfer = request.param
+    return {"device": device_id(kind), "transfer": "auto" if kind == "cpu" else transfer}
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not (SHARED / "data").is_dir():
+        missing(SHARED / "data")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    """Ten images of unequal sizes, at least 40 pixels a side. Image i is in class i // 4."""
+    root = tmp_path_factory.mktemp("folder")
+    for i in range(10):
+        write_noise(root / f"class{i // 4}" / f"{i}.jpg", 40 + i * 13 % 47, 41 + i * 29 % 53)
+    return root

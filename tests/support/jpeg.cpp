@@ -1,0 +1,114 @@
+#include "tests/support/jpeg.h"
+
+#include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+
+// It needs FILE and size_t to be declared first.
+#include <jpeglib.h>
+
+namespace pinfeed::test {
+namespace {
+
+void write_orientation(jpeg_compress_struct& info, int orientation) {
+  // A big-endian TIFF header, and a directory whose one entry is tag 0x0112, a short.
+  Bytes exif{'E', 'x', 'i', 'f', 0, 0,    'M', 'M', 0, 42, 0, 0,
+             0,   8,   0,   1,   1, 0x12, 0,   3,   0, 0,  0, 1};
+  exif.resize(32);
+  exif[25] = static_cast<std::uint8_t>(orientation);
+  jpeg_write_marker(&info, JPEG_APP0 + 1, exif.data(), exif.size());
+}
+
+void append_pixel(Picture& to, const Picture& from, int x, int y) {
+  const std::uint8_t* pixel = &from.rgb.at(3 * (static_cast<std::size_t>(y) * from.size.width + x));
+  for (int channel = 0; channel < 3; ++channel) to.rgb.push_back(pixel[channel]);
+}
+
+}  // namespace
+
+Bytes make_jpeg(const JpegSpec& spec) {
+  jpeg_compress_struct info{};
+  jpeg_error_mgr errors{};
+  info.err = jpeg_std_error(&errors);
+  jpeg_create_compress(&info);
+  unsigned char* data = nullptr;
+  unsigned long size = 0;
+  jpeg_mem_dest(&info, &data, &size);
+
+  const bool inks = spec.space == Space::cmyk || spec.space == Space::ycck;
+  info.image_width = spec.size.width;
+  info.image_height = spec.size.height;
+  info.input_components = inks ? 4 : 3;
+  info.in_color_space = inks ? JCS_CMYK : JCS_RGB;
+  jpeg_set_defaults(&info);
+  constexpr J_COLOR_SPACE spaces[] = {JCS_YCbCr, JCS_RGB, JCS_GRAYSCALE, JCS_CMYK, JCS_YCCK};
+  jpeg_set_colorspace(&info, spaces[static_cast<int>(spec.space)]);
+  info.comp_info[0].h_samp_factor = spec.across;
+  info.comp_info[0].v_samp_factor = spec.down;
+  info.restart_interval = spec.restart;
+  if (spec.progressive) jpeg_simple_progression(&info);
+
+  jpeg_start_compress(&info, TRUE);
+  if (spec.orientation != 1) write_orientation(info, spec.orientation);
+  std::mt19937_64 random(spec.seed);
+  Bytes row(static_cast<std::size_t>(spec.size.width) * info.input_components);
+  while (info.next_scanline < info.image_height) {
+    for (std::uint8_t& level : row) level = static_cast<std::uint8_t>(random());
+    JSAMPROW rows = row.data();
+    jpeg_write_scanlines(&info, &rows, 1);
+  }
+  jpeg_finish_compress(&info);
+  jpeg_destroy_compress(&info);
+
+  Bytes jpeg(data, data + size);
+  std::free(data);
+  return jpeg;
+}
+
+Picture reference_decode(const Bytes& jpeg) {
+  jpeg_decompress_struct info{};
+  jpeg_error_mgr errors{};
+  info.err = jpeg_std_error(&errors);
+  jpeg_create_decompress(&info);
+  jpeg_mem_src(&info, jpeg.data(), jpeg.size());
+  jpeg_read_header(&info, TRUE);
+  info.out_color_space = JCS_RGB;
+  jpeg_start_decompress(&info);
+
+  const Size size(static_cast<int>(info.output_height), static_cast<int>(info.output_width));
+  Picture picture{size, Bytes(3 * size.area())};
+  while (info.output_scanline < info.output_height) {
+    JSAMPROW row = &picture.rgb[std::size_t{3} * info.output_scanline * info.output_width];
+    jpeg_read_scanlines(&info, &row, 1);
+  }
+  jpeg_destroy_decompress(&info);
+  return picture;
+}
+
+Picture Picture::crop(Rect region) const {
+  Picture part{region.size(), {}};
+  for (int y = region.y; y < region.y + region.height; ++y) {
+    for (int x = region.x; x < region.x + region.width; ++x) append_pixel(part, *this, x, y);
+  }
+  return part;
+}
+
+Picture Picture::upright(int orientation) const {
+  const bool transposed = orientation >= 5;
+  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool from_bottom =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Picture turned{transposed ? Size(size.width, size.height) : size, {}};
+  for (int row = 0; row < turned.size.height; ++row) {
+    for (int column = 0; column < turned.size.width; ++column) {
+      const int x = transposed ? row : column;
+      const int y = transposed ? column : row;
+      append_pixel(turned, *this, from_right ? size.width - 1 - x : x,
+                   from_bottom ? size.height - 1 - y : y);
+    }
+  }
+  return turned;
+}
+
+}  // namespace pinfeed::test
