@@ -171,7 +171,7 @@ TEST_P(Ring, ADroppedLeaseFailsTheRingAndItsSlotIsNeverRead) {
   lease.share();
   lease.commit();
   EXPECT_EQ(ring.state(), State::failed);
-  EXPECT_TRUE(throws<std::exception>("lease", [&] { ring.read(); }));
+  EXPECT_TRUE(throws<Error>("dropped", [&] { ring.read(); }));
 }
 
 TEST_P(Ring, ALeaseDroppedAfterCloseStillReleasesTheReader) {
@@ -179,7 +179,7 @@ TEST_P(Ring, ALeaseDroppedAfterCloseStillReleasesTheReader) {
   ring.close();
   auto reader = blocked_reader();
   lease.reset();
-  EXPECT_TRUE(throws<std::exception>("lease", [&] { reader.get(); }));
+  EXPECT_TRUE(throws<Error>("dropped", [&] { reader.get(); }));
 }
 
 TEST_P(Ring, AssigningOverALeaseDropsIt) {

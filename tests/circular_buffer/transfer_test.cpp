@@ -34,7 +34,7 @@ class RingTransfer : public OnRoute {
   RingOptions options(std::size_t depth) const { return {slot_bytes, depth, transfer}; }
   Bytes arrived(const ReadLease& lease) const {
     Bytes seen(lease.size());
-    queue_read(device, lease.handle(), seen, transfer);
+    queue_read(device, lease, seen);
     device.finish();
     return seen;
   }
@@ -87,7 +87,7 @@ TEST_P(RingTransfer, ASlotIsNotRewrittenBeforeItsQueuedWorkIsDone) {
         if (hold_the_transfer) gate.emplace(slow);
         const ReadLease lease = ring.read(slow).value();
         if (!gate) gate.emplace(slow);
-        queue_read(slow, lease.handle(), seen, transfer);
+        queue_read(slow, lease, seen);
       }
       std::jthread overtaker([&] {
         if (reopen) ring.reopen();
@@ -145,7 +145,7 @@ TEST_P(RingTransfer, ManyWritersAndAReaderThatNeverWaitsLoseNothing) {
 
     std::deque<Bytes> seen;
     while (const std::optional<ReadLease> lease = ring.read()) {
-      queue_read(device, lease->handle(), seen.emplace_back(lease->size()), transfer);
+      queue_read(device, *lease, seen.emplace_back(lease->size()));
     }
     device.finish();
     ASSERT_EQ(seen.size(), slots);

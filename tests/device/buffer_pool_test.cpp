@@ -25,6 +25,7 @@ TEST_P(Pool, RecyclesOnlyWhatWasGivenBack) {
   const Buffer kept = pool.acquire(unit);
   void* returned = pool.acquire(unit).handle();
   EXPECT_NE(returned, kept.handle());
+  device.finish();  // a pool would rather grow than queue behind a buffer's last reader
   EXPECT_EQ(pool.acquire(unit).handle(), returned);
   EXPECT_EQ(pool.usage().allocations, 2U);
 }
@@ -32,6 +33,7 @@ TEST_P(Pool, RecyclesOnlyWhatWasGivenBack) {
 TEST_P(Pool, PicksTheSmallestBufferThatFits) {
   BufferPool pool(device);
   for (const std::size_t units : {7, 3, 5, 6}) pool.acquire({.bytes = units * unit, .fresh = true});
+  device.finish();
   EXPECT_EQ(pool.acquire(4 * unit).size(), 5 * unit);
   EXPECT_EQ(pool.usage().allocations, 4U);
 }
@@ -39,7 +41,9 @@ TEST_P(Pool, PicksTheSmallestBufferThatFits) {
 TEST_P(Pool, WastesNoMoreThanItsOptionsAllow) {
   BufferPool pool(device, {.max_waste = 0.25});
   pool.acquire(8 * unit);
+  device.finish();
   EXPECT_EQ(pool.acquire(6 * unit).size(), 8 * unit);
+  device.finish();
   EXPECT_LT(pool.acquire(5 * unit).size(), 8 * unit);
 }
 
@@ -88,7 +92,7 @@ TEST_P(Pool, ARecycledBufferWaitsForItsLastReaderButTheCallerDoesNot) {
   for (const bool own_queue_reads : {false, true}) {
     const Device& reader = own_queue_reads ? device : other;
     const Device& writer = own_queue_reads ? other : device;
-    BufferPool pool(device);
+    BufferPool pool(device, {.max_bytes = unit});
     std::optional<Buffer> buffer = pool.acquire(unit);
     queue_fill(device, buffer->handle(), unit, 1);
     device.finish();

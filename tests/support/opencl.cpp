@@ -1,11 +1,12 @@
 #include "tests/support/opencl.h"
 
-#define CL_TARGET_OPENCL_VERSION 200
+#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
-#include <cstring>
 #include <stdexcept>
 #include <string>
+
+#include "device/backend.h"
 
 namespace pinfeed::test {
 namespace {
@@ -30,25 +31,20 @@ void Gate::open() {
   event_ = nullptr;
 }
 
-void queue_read(const Device& queue, void* handle, std::span<std::uint8_t> to, Transfer transfer) {
-  if (queue.is_host()) {
-    std::memcpy(to.data(), handle, to.size());
-  } else if (transfer == Transfer::svm) {
-    check(clEnqueueSVMMemcpy(queue.opencl_queue(), CL_FALSE, to.data(), handle, to.size(), 0,
-                             nullptr, nullptr));
+void queue_read(const Device& queue, void* buffer, std::span<std::uint8_t> to) {
+  check(clEnqueueReadBuffer(queue.opencl_queue(), static_cast<cl_mem>(buffer), CL_FALSE, 0, to.size(), to.data(), 0, nullptr, nullptr));
+}
+
+void queue_read(const Device& queue, const ReadLease& slot, std::span<std::uint8_t> to) {
+  if (queue.info().kind == DeviceKind::opencl && slot.memory().host() == nullptr) {
+    queue_read(queue, slot.cl_buffer(), to);
   } else {
-    check(clEnqueueReadBuffer(queue.opencl_queue(), static_cast<cl_mem>(handle), CL_FALSE, 0,
-                              to.size(), to.data(), 0, nullptr, nullptr));
+    queue.stream().read(to.data(), slot.memory(), 0, to.size());
   }
 }
 
-void queue_fill(const Device& queue, void* handle, std::size_t bytes, std::uint8_t value) {
-  if (queue.is_host()) {
-    std::memset(handle, value, bytes);
-    return;
-  }
-  check(clEnqueueFillBuffer(queue.opencl_queue(), static_cast<cl_mem>(handle), &value, 1, 0, bytes,
-                            0, nullptr, nullptr));
+void queue_fill(const Device& queue, void* buffer, std::size_t bytes, std::uint8_t value) {
+  check(clEnqueueFillBuffer(queue.opencl_queue(), static_cast<cl_mem>(buffer), &value, 1, 0, bytes, 0, nullptr, nullptr));
   check(clFlush(queue.opencl_queue()));
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include "pinfeed/circular_buffer.h"
 #include "pinfeed/device.h"
 
 struct _cl_event;  // NOLINT(bugprone-reserved-identifier)
@@ -25,10 +26,11 @@ class Gate {
   _cl_event* event_;
 };
 
-/// Queues a copy out of a cl_mem or, for Transfer::svm, an SVM pointer. The host copies at once.
-void queue_read(const Device& queue, void* handle, std::span<std::uint8_t> to,
-                Transfer transfer = Transfer::copy);
-/// Queues a fill of a cl_mem. The host fills at once.
-void queue_fill(const Device& queue, void* handle, std::size_t bytes, std::uint8_t value);
+/// Queues a copy out of a cl_mem.
+void queue_read(const Device& queue, void* buffer, std::span<std::uint8_t> to);
+/// Queues a copy out of a slot, on any back end.
+void queue_read(const Device& queue, const ReadLease& slot, std::span<std::uint8_t> to);
+/// Queues a fill of a cl_mem.
+void queue_fill(const Device& queue, void* buffer, std::size_t bytes, std::uint8_t value);
 
 }  // namespace pinfeed::test
