@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 template <class Condition>
 bool eventually(Condition condition) {
-  for (int i = 0; i < 10'000 && !condition(); ++i) std::this_thread::sleep_for(1ms);
+  for (int i = 0; i < 3000 && !condition(); ++i) std::this_thread::sleep_for(1ms);
   return condition();
 }
 
@@ -27,7 +27,9 @@ class LoaderThreads : public OnRoute {
   LoaderThreads() {
     source->on_read = [this](std::size_t index) {
       ++reads;
-      eventually([&] { return index != 0 || !first_is_stuck; });
+      if (eventually([&] { return index != 0 || !first_is_stuck; })) return;
+      first_is_stuck = false;
+      ADD_FAILURE() << "a call that should have returned is waiting for the stuck read";
     };
   }
   Loader make() const {

@@ -108,15 +108,10 @@ def test_an_iterator_keeps_its_loader_alive(make, epochs):
     assert contents(iter(make())) == epochs[0]
 
 
-def test_repeat_runs_across_epochs(make, epochs):
-    assert contents(itertools.islice(make().repeat(), 12)) == list(itertools.chain(*epochs))
-
-
-def test_what_trainers_reach_for_exists(make, epochs):
+def test_set_epoch_reaches_an_iterator_that_has_not_started(make, epochs):
     loader = make()
-    assert (len(loader.dataset), loader.batch_size, loader.batch_sampler) == (10, 4, None)
     unstarted = iter(loader)
-    loader.sampler.set_epoch(2)
+    loader.set_epoch(2)
     assert contents(unstarted) == epochs[2]
 
 

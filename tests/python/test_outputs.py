@@ -11,6 +11,7 @@ from torchvision.transforms import v2
 import pinfeed as pf
 
 CROP = (21, 37)
+TO_FLOAT = v2.ToDtype(torch.float32, scale=True)
 
 
 def first_batch(root, transforms=None, **options):
@@ -33,7 +34,7 @@ def test_every_format_holds_torchvisions_values(folder, device, color, dtype, la
     if dtype != "uint8":
         mean, std = (pf.IMAGENET_MEAN, pf.IMAGENET_STD) if color == "rgb" else ([0.4], [0.3])
         transforms.append(pf.Normalize(mean, std))
-        expected = v2.Normalize(mean, std)(expected / 255).to(getattr(torch, dtype))
+        expected = v2.Normalize(mean, std)(TO_FLOAT(expected)).to(getattr(torch, dtype))
     images, _ = first_batch(
         folder,
         transforms,
@@ -54,7 +55,7 @@ def test_every_format_holds_torchvisions_values(folder, device, color, dtype, la
 
 def test_floats_without_normalize_span_zero_to_one(folder, device):
     images, _ = first_batch(folder, dtype="float32", device=device)
-    assert_same_pixels(images, reference(folder) / 255)
+    assert_same_pixels(images, TO_FLOAT(reference(folder)))
 
 
 def test_gray_is_taken_before_the_resize(folder, device):

@@ -13,6 +13,10 @@ def make(size=32, **options):
     source = pf.ImageFolder(sys.argv[1])
     options = {"batch_size": 4, "device": sys.argv[2], **options}
     return pf.Loader(source, [pf.RandomResizedCrop(size)], **options)
+
+def for_ever(loader):
+    while True:
+        yield from loader
 """
 
 
@@ -72,7 +76,7 @@ def test_ctrl_c_ends_a_long_wait_and_loses_no_batch(folder, device):
 def test_an_uncaught_ctrl_c_ends_the_process(folder, device):
     script = """
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        for step, batch in enumerate(make().repeat()):
+        for step, batch in enumerate(for_ever(make())):
             if step == 5:
                 threading.Timer(0.02, os.kill, [os.getpid(), signal.SIGINT]).start()
     """
@@ -87,7 +91,7 @@ def test_exit_with_live_loaders_batches_and_a_consuming_thread(folder, device):
         started = threading.Event()
 
         def consume():
-            for batch in make().repeat():
+            for batch in for_ever(make()):
                 started.set()
 
         threading.Thread(target=consume, daemon=True).start()
@@ -115,6 +119,21 @@ def test_a_forked_child_cannot_use_the_loader_and_does_not_harm_it(folder, devic
         print(os.wait()[1], [images.tobytes() for images, _ in [first, *batches]] == expected)
     """
     assert run(script, folder, device) == ["True", "True", "0", "True"]
+
+
+def test_a_new_loader_in_a_forked_child_works_or_says_why_not(folder, device):
+    script = """
+        list(make())
+        if os.fork() == 0:
+            signal.alarm(5)
+            try:
+                print(len(list(make())) == 3, flush=True)
+            except (pf.DeviceError, RuntimeError) as error:
+                print("fork" in str(error), flush=True)
+            os._exit(0)
+        print(os.wait()[1])
+    """
+    assert run(script, folder, device) == ["True", "0"]
 
 
 def test_an_idle_loader_uses_no_cpu(folder, device):

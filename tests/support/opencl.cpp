@@ -32,7 +32,8 @@ void Gate::open() {
 }
 
 void queue_read(const Device& queue, void* buffer, std::span<std::uint8_t> to) {
-  check(clEnqueueReadBuffer(queue.opencl_queue(), static_cast<cl_mem>(buffer), CL_FALSE, 0, to.size(), to.data(), 0, nullptr, nullptr));
+  check(clEnqueueReadBuffer(queue.opencl_queue(), static_cast<cl_mem>(buffer), CL_FALSE, 0,
+                            to.size(), to.data(), 0, nullptr, nullptr));
 }
 
 void queue_read(const Device& queue, const ReadLease& slot, std::span<std::uint8_t> to) {
@@ -44,7 +45,8 @@ void queue_read(const Device& queue, const ReadLease& slot, std::span<std::uint8
 }
 
 void queue_fill(const Device& queue, void* buffer, std::size_t bytes, std::uint8_t value) {
-  check(clEnqueueFillBuffer(queue.opencl_queue(), static_cast<cl_mem>(buffer), &value, 1, 0, bytes, 0, nullptr, nullptr));
+  check(clEnqueueFillBuffer(queue.opencl_queue(), static_cast<cl_mem>(buffer), &value, 1, 0, bytes,
+                            0, nullptr, nullptr));
   check(clFlush(queue.opencl_queue()));
 }
 
