@@ -1,0 +1,74 @@
+# Each target installs what it lacks, and says so.
+#
+#   make demo [DATA=dir]  train a small classifier from the ring, on generated images or on yours
+#   make test             run the C++ tests, then the Python tests
+#   make build            put the package in the virtual environment, and build the C++ programs
+#   make lint             check formatting, Python types and clang-tidy's rules
+#   make format           format C++, OpenCL and Python
+
+VENV ?= .venv
+export PYTHON ?= python3
+
+# The shell gets the folder from its environment, so that no character in the name is special.
+unexport DATA
+export DEMO_DATA := $(value DATA)
+
+bin := $(VENV)/bin
+release := build/release
+installed := $(release)/installed-in-$(subst /,-,$(VENV))
+library := core device circular_buffer decoders augment sources loader include benchmark python
+# Folders are listed too: their times change when a file is removed.
+package_inputs := CMakeLists.txt pyproject.toml \
+	$(shell find cmake $(library) -name __pycache__ -prune -o -print)
+cxx_files = $(shell find $(library) tests examples -name '*.h' -o -name '*.cpp' -o -name '*.cl')
+
+.PHONY: demo test build lint format check-format check-python check-cxx
+.NOTPARALLEL:
+
+demo: $(installed)
+	@$(bin)/python examples/demo/main.py --output build/demo $${DEMO_DATA:+"--data=$$DEMO_DATA"}
+
+test: build needs-test
+	ctest --test-dir $(release) --output-on-failure --no-tests=error --timeout 300
+	$(bin)/python -m pytest
+
+build: $(installed)
+	cmake --build $(release)
+
+lint: check-format check-python check-cxx
+
+format: needs-lint
+	@clang-format -i $(cxx_files)
+	$(bin)/python -m ruff check --select I --fix .
+	$(bin)/python -m ruff format .
+
+check-format: needs-lint
+	@clang-format --dry-run --Werror $(cxx_files)
+	$(bin)/python -m ruff format --check .
+
+# mypy reads the frameworks' own annotations, so it needs the tests' packages.
+check-python: needs-lint needs-test
+	$(bin)/python -m ruff check .
+	$(bin)/python -m mypy
+
+check-cxx: needs-lint
+	scripts/clang-tidy.sh $(bin)/python build/tidy
+
+# One build folder serves the package, the C++ tests and pinfeed-bench, so the library is compiled
+# once. Without build isolation pybind11's headers keep their path, and rebuilds are incremental.
+$(installed): $(package_inputs) $(bin)/pinfeed | needs-build
+	@echo "Building pinfeed into $(VENV). The first build takes a few minutes."
+	@$(bin)/python -m pip install --quiet --no-build-isolation --no-deps \
+		--config-settings=build-dir=$(release) \
+		--config-settings=build.targets=_native \
+		--config-settings=cmake.define.PINFEED_TESTS=ON \
+		--config-settings=cmake.define.PINFEED_BENCHMARK=ON .
+	@touch $@
+
+# The command is missing if the package was removed, and newer if another copy was installed.
+$(bin)/pinfeed:
+
+# needs-build, needs-test, needs-lint
+needs-%:
+	@scripts/install-system.sh $*
+	@scripts/install-python.sh $(VENV) $*

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Usage: install-python.sh VENV build|EXTRA
+# Creates the virtual environment, and installs what it lacks to build the package or for an extra.
+set -euo pipefail
+
+venv=${1:?usage: install-python.sh VENV build|EXTRA}
+job=${2:?usage: install-python.sh VENV build|EXTRA}
+python=$venv/bin/python
+
+if ! "$python" -c 'import pip' &>/dev/null; then
+  echo "Creating a virtual environment in $venv"
+  "${PYTHON:-python3}" -m venv "$venv"
+fi
+
+if ! "$python" -c 'import packaging, tomli, uv' &>/dev/null; then
+  echo "Installing into $venv: packaging tomli uv"
+  "$python" -m pip install --quiet packaging tomli uv
+fi
+
+unmet=$("$python" "$(dirname "$0")/unmet_requirements.py" "$job")
+[[ $unmet ]] || exit 0
+
+# uv is several times faster than pip on PyTorch, but does not read pip's choice of a mirror.
+index=${PIP_INDEX_URL:-$("$python" -m pip config get global.index-url 2>/dev/null || true)}
+if [[ $index ]]; then export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index}; fi
+
+echo "Installing into $venv: ${unmet//$'\n'/ }"
+"$python" -m uv pip install --python "$python" --requirements - <<<"$unmet"
