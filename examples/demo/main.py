@@ -17,7 +17,7 @@ from picture import save_grid
 
 DEVICE = "opencl"  # The first GPU, or else a CPU's driver such as PoCL.
 NORMALIZE = pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)
-STEPS = 200
+STEPS = 100
 HELD_OUT_EVERY = 5
 REQUIRED_ACCURACY = 0.9
 
@@ -66,7 +66,7 @@ def train(source: pf.ImageFolder, classes: int) -> float:
             used = index % HELD_OUT_EVERY != 0
             if used.any():
                 loss = model.learn(images[used], labels[used])
-                if step % 40 == 0 or step == STEPS - 1:
+                if step % 20 == 0 or step == STEPS - 1:
                     print(f"  step {step:3}: loss {loss:.3f}", flush=True)
 
     right = total = 0
