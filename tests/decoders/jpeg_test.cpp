@@ -88,6 +88,7 @@ TEST(Jpeg, AnyRegionHasThePixelsOfAWholeDecode) {
   const std::vector<JpegSpec> specs = every_coding();
   std::vector<Bytes> files;
   std::vector<Picture> wholes;
+  wholes.reserve(specs.size());
   for (const JpegSpec& spec : specs) {
     wholes.push_back(decode_whole(files.emplace_back(make_jpeg(spec))));
   }

@@ -12,7 +12,7 @@ namespace pinfeed::test {
 namespace {
 
 std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets one
   return value == nullptr ? "" : value;
 }
 

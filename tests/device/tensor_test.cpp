@@ -11,7 +11,7 @@
 namespace pinfeed::test {
 namespace {
 
-constexpr std::size_t count = 4096;
+constexpr std::size_t tensor_bytes = 4096;
 
 TEST(TensorSpec, StridesFollowTheLayout) {
   const Shape shape{2, 3, 4, 5};
@@ -27,13 +27,13 @@ TEST(TensorSpec, ANegativeExtentIsRefused) {
 }
 
 void fill_host(const Tensor& tensor, int value) {
-  std::memset(tensor.host(Access::write).data(), value, count);
+  std::memset(tensor.host(Access::write).data(), value, tensor_bytes);
 }
 
 class Tensors : public OnRoute {
  protected:
   BufferPool pool{device};
-  std::optional<Tensor> tensor{std::in_place, pool, TensorSpec{{count}, DType::uint8}};
+  std::optional<Tensor> tensor{std::in_place, pool, TensorSpec{{tensor_bytes}, DType::uint8}};
 };
 INSTANTIATE_TEST_SUITE_P(, Tensors, testing::ValuesIn(best_routes()), route_name);
 
@@ -41,10 +41,10 @@ TEST_P(Tensors, CopiesShareOneBufferUntilTheLastIsGone) {
   std::optional<Tensor> copy = tensor;
   fill_host(*tensor, 3);
   tensor.reset();
-  EXPECT_EQ(values(*copy), Bytes(count, 3));
+  EXPECT_EQ(values(*copy), Bytes(tensor_bytes, 3));
   EXPECT_EQ(pool.usage().idle_bytes, 0U);
   copy.reset();
-  EXPECT_GE(pool.usage().idle_bytes, count);
+  EXPECT_GE(pool.usage().idle_bytes, tensor_bytes);
 }
 
 TEST_P(Tensors, AMirrorKeepsItsValuesAfterTheBufferIsReused) {
@@ -55,8 +55,8 @@ TEST_P(Tensors, AMirrorKeepsItsValuesAfterTheBufferIsReused) {
   if (!device.is_host()) {
     EXPECT_EQ(pool.usage().lasting_bytes, 0U);
   }
-  fill_host(Tensor(pool, {{count}, DType::uint8}), 5);
-  EXPECT_EQ(values(mirror), Bytes(count, 4));
+  fill_host(Tensor(pool, {{tensor_bytes}, DType::uint8}), 5);
+  EXPECT_EQ(values(mirror), Bytes(tensor_bytes, 4));
 }
 
 TEST_P(Tensors, OnlyOpenClHasAClBuffer) {
@@ -73,10 +73,10 @@ class Sides : public Tensors {
     if (!on_opencl()) GTEST_SKIP() << "this test reaches the device's side through OpenCL";
   }
   void fill_device(std::uint8_t value) {
-    queue_fill(device, tensor->handle(Access::write), count, value);
+    queue_fill(device, tensor->handle(Access::write), tensor_bytes, value);
   }
   Bytes read_device() {
-    Bytes seen(count);
+    Bytes seen(tensor_bytes);
     queue_read(device, tensor->handle(), seen);
     device.finish();
     return seen;
@@ -87,21 +87,21 @@ INSTANTIATE_TEST_SUITE_P(, Sides, testing::ValuesIn(best_routes()), route_name);
 TEST_P(Sides, EachSeesTheOthersWritesWhenItIsAskedFor) {
   fill_host(*tensor, 1);
   EXPECT_TRUE(tensor->is_stale(Side::device));
-  EXPECT_EQ(read_device(), Bytes(count, 1));
+  EXPECT_EQ(read_device(), Bytes(tensor_bytes, 1));
   EXPECT_FALSE(tensor->is_stale(Side::device) || tensor->is_stale(Side::host));
 
   fill_device(2);
   EXPECT_TRUE(tensor->is_stale(Side::host));
-  EXPECT_EQ(values(*tensor), Bytes(count, 2));
+  EXPECT_EQ(values(*tensor), Bytes(tensor_bytes, 2));
   EXPECT_FALSE(tensor->is_stale(Side::device) || tensor->is_stale(Side::host));
 }
 
 TEST_P(Sides, NothingIsCopiedToOneThatIsCurrentOrAboutToBeReplaced) {
   fill_device(1);
   void* handle = tensor->handle();
-  EXPECT_EQ(values(*tensor), Bytes(count, 1));
-  queue_fill(device, handle, count, 2);  // unannounced, so a second copy would show
-  EXPECT_EQ(values(*tensor), Bytes(count, 1));
+  EXPECT_EQ(values(*tensor), Bytes(tensor_bytes, 1));
+  queue_fill(device, handle, tensor_bytes, 2);  // unannounced, so a second copy would show
+  EXPECT_EQ(values(*tensor), Bytes(tensor_bytes, 1));
   fill_device(3);
   EXPECT_EQ(tensor->host(Access::write)[0], std::byte{1});
 }
@@ -110,19 +110,19 @@ TEST_P(Sides, ALockedOneKeepsItsContentsAndRefusesAConflictingWrite) {
   fill_host(*tensor, 1);
   tensor->lock(Side::host);
   fill_device(2);
-  EXPECT_EQ(values(*tensor), Bytes(count, 1));
+  EXPECT_EQ(values(*tensor), Bytes(tensor_bytes, 1));
   EXPECT_THROW(tensor->host(Access::read_write), std::logic_error);
   tensor->unlock(Side::host);
-  EXPECT_EQ(values(*tensor), Bytes(count, 2));
+  EXPECT_EQ(values(*tensor), Bytes(tensor_bytes, 2));
 }
 
 TEST_P(Sides, AHostWriteDoesNotDisturbAnEarlierUpload) {
-  Bytes seen(count);
+  Bytes seen(tensor_bytes);
   fill_host(*tensor, 1);
   queue_read(device, tensor->handle(), seen);
   fill_host(*tensor, 2);
   device.finish();
-  EXPECT_EQ(seen, Bytes(count, 1));
+  EXPECT_EQ(seen, Bytes(tensor_bytes, 1));
 }
 
 }  // namespace

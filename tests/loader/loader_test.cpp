@@ -1,5 +1,4 @@
 // What batches hold, and which epoch they come from.
-#include <numeric>
 #include <random>
 #include <stdexcept>
 

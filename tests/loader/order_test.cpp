@@ -11,11 +11,11 @@ namespace pinfeed::test {
 namespace {
 
 using detail::Permutation;
-using Indices = std::vector<std::uint64_t>;
+using Sequence = std::vector<std::uint64_t>;
 
-Indices order(std::uint64_t size, std::uint64_t seed, std::uint64_t epoch) {
+Sequence order(std::uint64_t size, std::uint64_t seed, std::uint64_t epoch) {
   const Permutation permutation(size, seed, epoch);
-  Indices indices(size);
+  Sequence indices(size);
   for (std::uint64_t i = 0; i < size; ++i) indices[i] = permutation(i);
   return indices;
 }
@@ -33,7 +33,7 @@ void expect_uniform(const std::map<Outcome, int>& counts, std::size_t cells) {
 }
 
 TEST(Order, IsAPermutationAtEverySize) {
-  Indices sizes{1023, 1024, 1025, 4095, 4096, 4097, 65'535, 65'536, 65'537};
+  Sequence sizes{1023, 1024, 1025, 4095, 4096, 4097, 65'535, 65'536, 65'537};
   for (std::uint64_t size = 1; size <= 300; ++size) sizes.push_back(size);
   for (const std::uint64_t size : sizes) {
     std::vector<bool> seen(size);
@@ -56,7 +56,7 @@ TEST(Order, SpreadsOverADatasetTooLargeForATable) {
 TEST(Order, DiffersForEveryPairOfSeedAndEpoch) {
   EXPECT_EQ(order(50, 1, 0), order(50, 1, 0));
   EXPECT_NE(order(50, 1, 0), order(50, 0, 1));
-  std::set<Indices> orders;
+  std::set<Sequence> orders;
   for (std::uint64_t i = 0; i < 400; ++i) orders.insert(order(50, i / 20, i % 20));
   EXPECT_EQ(orders.size(), 400U);
 }
@@ -65,7 +65,7 @@ TEST(Order, EveryOrderOfATinyDatasetIsEquallyLikely) {
   std::size_t orders = 1;
   for (std::uint64_t size = 2; size <= 5; ++size) {
     orders *= size;
-    std::map<Indices, int> counts;
+    std::map<Sequence, int> counts;
     for (std::uint64_t epoch = 0; epoch < 60 * orders; ++epoch) ++counts[order(size, 0, epoch)];
     expect_uniform(counts, orders);
   }
@@ -74,7 +74,7 @@ TEST(Order, EveryOrderOfATinyDatasetIsEquallyLikely) {
 TEST(Order, NeighboursAreUnrelated) {
   // Image folders are sorted by class, so this is what mixes the classes within a batch.
   constexpr std::uint64_t size = 50'000;
-  const Indices indices = order(size, 0, 0);
+  const Sequence indices = order(size, 0, 0);
   std::map<std::uint64_t, int> pairs;
   for (std::uint64_t i = 0; i < size; i += 2) {
     ++pairs[indices[i] * 20 / size * 20 + indices[i + 1] * 20 / size];

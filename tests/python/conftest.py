@@ -9,9 +9,9 @@ import os
 from pathlib import Path
 
 import pytest
-from pictures import write_noise
 
 import pinfeed as pf
+from pictures import write_noise
 
 SHARED = Path(os.environ.get("PINFEED_SHARED") or Path(__file__).parents[3] / "shared")
 REQUIRE_GPU = os.environ.get("PINFEED_REQUIRE_GPU") == "1"

@@ -3,10 +3,10 @@ import itertools
 
 import numpy as np
 import pytest
-from pictures import assert_same_pixels, pillow, samples, write_noise
 from PIL import Image, ImageFile
 
 import pinfeed as pf
+from pictures import assert_same_pixels, pillow, samples, write_noise
 
 
 @pytest.fixture(scope="module")

@@ -2,9 +2,9 @@ import math
 import pickle
 
 import pytest
-from pictures import write_noise
 
 import pinfeed as pf
+from pictures import write_noise
 
 
 def test_errors_share_a_base():

@@ -2,9 +2,9 @@ import os
 
 import pytest
 import torchvision
-from pictures import write_noise
 
 import pinfeed as pf
+from pictures import write_noise
 
 
 def plant(root, *names):

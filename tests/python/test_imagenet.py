@@ -5,10 +5,10 @@ import hashlib
 import numpy as np
 import pytest
 import torch
-from pictures import pillow, samples
 from torchvision.transforms import v2
 
 import pinfeed as pf
+from pictures import pillow, samples
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,11 @@ import random
 import numpy as np
 import pytest
 import torch
-from pictures import assert_same_pixels, pillow, samples, write_noise
 from PIL import Image
 from torchvision.transforms import InterpolationMode, v2
 
 import pinfeed as pf
+from pictures import assert_same_pixels, pillow, samples, write_noise
 
 FILTERS = ["nearest", "bilinear", "bicubic"]
 SIZES = [(1, 1), (2, 7), (31, 32), (32, 31), (33, 50), (75, 40), (101, 67), (260, 197)]

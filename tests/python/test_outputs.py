@@ -5,10 +5,10 @@ import gc
 import numpy as np
 import pytest
 import torch
-from pictures import assert_same_pixels, pillow, samples, write_noise
 from torchvision.transforms import v2
 
 import pinfeed as pf
+from pictures import assert_same_pixels, pillow, samples, write_noise
 
 CROP = (21, 37)
 TO_FLOAT = v2.ToDtype(torch.float32, scale=True)

@@ -98,7 +98,8 @@ def test_exit_with_live_loaders_batches_and_a_consuming_thread(folder, device):
         started.wait()
         sys.exit(7)
     """
-    run(script, folder, device, status=7)
+    for _ in range(6):  # where the thread stands at exit is a matter of chance
+        run(script, folder, device, status=7)
 
 
 def test_a_forked_child_cannot_use_the_loader_and_does_not_harm_it(folder, device):
