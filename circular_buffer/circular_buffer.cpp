@@ -119,7 +119,12 @@ std::optional<WriteLease> CircularBuffer::acquire(Timeout timeout) {
     };
     if (!ring_->for_writers.wait_until(lock, deadline, has_turn)) return std::nullopt;
     if (ring_->state != State::open) return std::nullopt;
-    if (ring_->next_to_write().staging->writable()) break;
+    try {
+      if (ring_->next_to_write().staging->writable()) break;
+    } catch (const DeviceError&) {
+      ring_->enter(State::failed, std::current_exception());
+      throw;
+    }
     // The device still has the slot. A driver's wait could not be cancelled, so look again soon.
     const Clock::time_point now = Clock::now();
     if (now >= deadline) return std::nullopt;

@@ -22,6 +22,11 @@ class OutOfMemory : public DeviceError {
   using DeviceError::DeviceError;
 };
 
+/// A driver's threads and handles stay with the parent, so a child that used them would hang.
+[[noreturn]] inline void refuse_after_fork(const std::string& driver) {
+  throw DeviceError(driver + " cannot be used after a fork, because the parent process has used it: start the child with 'spawn', or use device 'cpu' in it");
+}
+
 enum class MemoryKind {
   device,
   pinned,    ///< page-locked, always at host(), and only ever the source or target of a transfer

@@ -13,7 +13,7 @@ namespace pinfeed {
 namespace detail {
 
 /// The consumer's side: which epoch runs, where it stands, and the pipeline that feeds it.
-class LoaderState {
+class LoaderState : public std::enable_shared_from_this<LoaderState> {
  public:
   LoaderState(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options)
       : recipe(std::move(source), graph, std::move(options)),
@@ -36,6 +36,8 @@ class LoaderState {
         ticket = kEnded;
         return std::nullopt;
       }
+      // A cancelled pipeline may be stuck in a read, so it is waited for as a batch is.
+      if (pipeline_ && pipeline_->cancelled() && !pipeline_->outbox()->has_threads()) pipeline_.reset();
       if (!pipeline_) pipeline_ = std::make_unique<Pipeline>(*plant_, cursor_);
       const std::shared_ptr<Outbox> outbox = pipeline_->outbox();
       if (std::optional<Delivery> delivery = outbox->try_pop()) {
@@ -77,9 +79,14 @@ class LoaderState {
 
   void close() {
     if (birthplace.forked()) return;
-    const std::lock_guard lock(mutex_);
-    pipeline_.reset();
-    plant_.reset();
+    std::unique_lock lock(mutex_);
+    const bool from_inside = pipeline_ && pipeline_->runs_this_thread();
+    auto tear_down = [self = shared_from_this(), plant = std::move(plant_), pipeline = std::move(pipeline_)]() mutable {
+      pipeline.reset();
+      plant.reset();
+    };
+    lock.unlock();
+    from_inside ? std::thread(std::move(tear_down)).detach() : tear_down();  // no thread joins itself
   }
 
  private:
@@ -100,7 +107,7 @@ class LoaderState {
 
   /// Returns the new epoch's ticket. Under mutex_.
   std::uint64_t begin_epoch() {
-    if (cursor_ != next_start_) pipeline_.reset();
+    if (pipeline_ && cursor_ != next_start_) pipeline_->cancel();
     cursor_ = next_start_;
     next_start_ = {cursor_.epoch + 1, 0};
     running_ = recipe.order.batches() > 0;
@@ -111,7 +118,7 @@ class LoaderState {
   /// Under mutex_.
   Batch deliver(Delivery delivery, double waited_s) {
     if (delivery.fatal) {
-      pipeline_.reset();  // the next call tries again from cursor_
+      pipeline_->cancel();  // the next call tries again from cursor_
     } else {
       cursor_ = delivery.span.next;
       running_ = !delivery.span.ends_epoch();
@@ -121,10 +128,10 @@ class LoaderState {
     return std::move(delivery.batch);
   }
 
-  // Everything below is under mutex_, which is never held while waiting for a batch.
+  // Everything below is under mutex_, which is never held while waiting for a batch or a thread.
   mutable std::mutex mutex_;
   std::unique_ptr<Plant> plant_;        // null once closed
-  std::unique_ptr<Pipeline> pipeline_;  // if there is one, its next batch starts at cursor_
+  std::unique_ptr<Pipeline> pipeline_;  // unless it is cancelled, its next batch starts at cursor_
   Cursor cursor_;
   Cursor next_start_;         // of the next Epoch
   std::uint64_t ticket_ = 0;  // of the newest Epoch

@@ -45,12 +45,14 @@ class Outbox {
     return waiting_.size();
   }
 
-  /// These waits also end at close(). This one is false if the time runs out.
+  /// Waits for a delivery, or for the last of the pipeline's threads to leave. False if the time
+  /// runs out.
   bool wait_for_delivery(std::chrono::milliseconds timeout) {
     std::unique_lock lock(mutex_);
-    return changed_.wait_for(lock, timeout, [&] { return closed_ || !waiting_.empty(); });
+    return changed_.wait_for(lock, timeout, [&] { return threads_ == 0 || !waiting_.empty(); });
   }
 
+  /// close() ends this wait too.
   void wait_until_below(std::size_t size) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return waiting_.size() < size; });
@@ -65,10 +67,21 @@ class Outbox {
     changed_.notify_all();
   }
 
+  void count_thread(int change) {
+    const std::lock_guard lock(mutex_);
+    threads_ += change;
+    changed_.notify_all();
+  }
+  bool has_threads() const {
+    const std::lock_guard lock(mutex_);
+    return threads_ != 0;
+  }
+
  private:
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Delivery> waiting_;  // under mutex_
+  int threads_ = 0;  // under mutex_
   bool closed_ = false;           // under mutex_
 };
 

@@ -10,13 +10,7 @@
 namespace pinfeed::detail {
 namespace {
 
-template <class Body>
-std::thread named_thread(const char* name, Body body) {
-  return std::thread([name, body] {
-    pthread_setname_np(pthread_self(), name);
-    body();
-  });
-}
+thread_local const Pipeline* pipeline_of_this_thread = nullptr;
 
 }  // namespace
 
@@ -26,10 +20,10 @@ Pipeline::Pipeline(Plant& plant, Cursor start) : plant_(plant) {
   decoders_.reserve(options.threads);
   try {
     while (decoders_.size() < options.threads) {
-      decoders_.push_back(named_thread("pinfeed-decode", [this] { decode(); }));
+      decoders_.push_back(start_thread("pinfeed-decode", [this] { decode(); }));
     }
-    submitter_ = named_thread("pinfeed-submit", [this] { submit(); });
-    scheduler_ = named_thread("pinfeed-order", [this, start] { schedule(start); });
+    submitter_ = start_thread("pinfeed-submit", [this] { submit(); });
+    scheduler_ = start_thread("pinfeed-order", [this, start] { schedule(start); });
   } catch (...) {
     stop();
     throw;
@@ -38,16 +32,39 @@ Pipeline::Pipeline(Plant& plant, Cursor start) : plant_(plant) {
 
 Pipeline::~Pipeline() { stop(); }
 
-void Pipeline::stop() {
+std::thread Pipeline::start_thread(const char* name, std::function<void()> body) {
+  outbox_->count_thread(+1);
+  return std::thread([this, name, body = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    pipeline_of_this_thread = this;
+    body();
+    outbox_->count_thread(-1);
+  });
+}
+
+bool Pipeline::runs_this_thread() const { return pipeline_of_this_thread == this; }
+
+void Pipeline::cancel() {
   stopping_ = true;
   plant_.ring.cancel();
   outbox_->close();
-  if (scheduler_.joinable()) scheduler_.join();
-  // These come after every real task, so each job is counted down and gives up its lease.
-  for (std::size_t i = 0; i < decoders_.size(); ++i) tasks_->push({});
+}
+
+void Pipeline::stop() {
+  cancel();
+  if (scheduler_.joinable()) {
+    scheduler_.join();
+  } else {
+    dismiss_decoders();
+  }
   for (std::thread& decoder : decoders_) decoder.join();
   if (submitter_.joinable()) submitter_.join();
   plant_.ring.reopen();
+}
+
+// These come after every real task, so each job is counted down and gives up its lease.
+void Pipeline::dismiss_decoders() {
+  for (std::size_t i = 0; i < decoders_.size(); ++i) tasks_->push({});
 }
 
 void Pipeline::schedule(Cursor cursor) {
@@ -62,6 +79,7 @@ void Pipeline::schedule(Cursor cursor) {
   } catch (...) {
     plant_.ring.fail(std::current_exception());
   }
+  dismiss_decoders();
 }
 
 void Pipeline::decode() {

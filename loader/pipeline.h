@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -16,7 +17,7 @@ class TaskQueue;
 ///
 ///     schedule ─ tasks ─▶ decode (many) ─ ring ─▶ submit ─ outbox ─▶ the consumer
 ///
-/// The ring and the outbox bound how far they run ahead. To seek, destroy it and make another.
+/// The ring and the outbox bound how far they run ahead. To seek, cancel it and make another.
 class Pipeline {
  public:
   Pipeline(Plant& plant, Cursor start);
@@ -25,6 +26,12 @@ class Pipeline {
   /// Waits only for the samples and the device work that have begun.
   ~Pipeline();
 
+  /// Tells the threads to end, and does not wait for them.
+  void cancel();
+  bool cancelled() const { return stopping_; }
+  /// Whether the caller is one of its threads, which a source or an operator can be.
+  bool runs_this_thread() const;
+
   /// Shared, so that a consumer can wait on it while another thread seeks.
   const std::shared_ptr<Outbox>& outbox() const { return outbox_; }
 
@@ -32,7 +39,9 @@ class Pipeline {
   void schedule(Cursor cursor);
   void decode();
   void submit();
+  void dismiss_decoders();
   void stop();
+  std::thread start_thread(const char* name, std::function<void()> body);
 
   Plant& plant_;
   std::unique_ptr<TaskQueue> tasks_;

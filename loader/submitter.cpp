@@ -24,6 +24,13 @@ LoaderStats tally(const Job& job) {
 
 }  // namespace
 
+Flight::~Flight() {
+  try {
+    if (!marks.empty()) marks.back().second->wait();
+  } catch (const DeviceError&) {  // a failed device reads nothing more
+  }
+}
+
 Submitter::Submitter(const Recipe& recipe, const SlotLayout& layout, BufferPool& host_pool,
                      BufferPool& device_pool)
     : recipe_(recipe),
@@ -41,8 +48,9 @@ Submitter::Submitter(const Recipe& recipe, const SlotLayout& layout, BufferPool&
 Flight Submitter::launch(ReadLease slot) {
   Stopwatch watch;
   const Job& job = *std::any_cast<const std::shared_ptr<Job>&>(slot.metadata());
-  Flight flight{
-      {.span = job.span, .stats = tally(job)}, next_lane(), {}, slot.staging().transfer(), {}};
+  Flight flight(next_lane());
+  flight.delivery = {.span = job.span, .stats = tally(job)};
+  flight.upload = slot.staging().transfer();
   ++launched_;
   try {
     check_records(recipe_, job);

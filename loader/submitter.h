@@ -12,8 +12,12 @@
 
 namespace pinfeed::detail {
 
-/// A batch whose device work is queued.
+/// A batch whose device work is queued. That work reads what it holds, so it waits when destroyed.
 struct Flight {
+  explicit Flight(Device queue) : lane(std::move(queue)) {}
+  Flight(Flight&&) = default;
+  ~Flight();
+
   Delivery delivery;
   Device lane;
   /// Host tensors that queued uploads still read.

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/process.h"
 #include "device/backend.h"
 #include "device/cuda/cuda.h"
 
@@ -62,6 +63,7 @@ std::vector<DeviceInfo> find_devices() {
 }  // namespace cuda
 
 const std::vector<DeviceInfo>& cuda_devices() {
+  static const Birthplace birthplace;
   static const auto* const infos = [] {
     try {
       return new std::vector(cuda::find_devices());
@@ -69,6 +71,7 @@ const std::vector<DeviceInfo>& cuda_devices() {
       return new std::vector<DeviceInfo>;
     }
   }();
+  if (!infos->empty() && birthplace.forked()) refuse_after_fork("CUDA");
   return *infos;
 }
 

@@ -287,12 +287,12 @@ class OpenClBackend : public Backend {
 Device open_opencl(int index) {
   // One context for each device, kept until the process ends: making one takes a GPU's driver
   // hundreds of milliseconds, and contexts take turns on the hardware.
+  const cl::Device& device = opencl_handles().at(index);
   static std::mutex mutex;
   static auto* const backends = new std::vector<std::shared_ptr<Backend>>(opencl_handles().size());
   const std::lock_guard lock(mutex);
   std::shared_ptr<Backend>& backend = backends->at(index);
   if (!backend) {
-    const cl::Device& device = opencl_handles()[index];
     cl_int status = CL_SUCCESS;
     // No platform property: the ICD loader would refuse a platform that is not registered.
     const cl::Context context(device, nullptr, nullptr, nullptr, &status);

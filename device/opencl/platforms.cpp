@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/process.h"
 #include "core/text.h"
 #include "device/backend.h"
 #include "device/opencl/opencl.h"
@@ -93,7 +94,9 @@ DeviceInfo describe(const cl::Device& device, int index) {
 
 // Neither list is ever destroyed, because drivers may shut down before static destructors run.
 const std::vector<cl::Device>& opencl_handles() {
+  static const Birthplace birthplace;
   static const auto* const handles = new std::vector(find_devices());
+  if (birthplace.forked()) refuse_after_fork("OpenCL");
   return *handles;
 }
 

@@ -1,5 +1,6 @@
 #include "benchmark/run.h"
 #include "python/bindings/bindings.h"
+#include "python/bindings/bindings.h"
 
 namespace pinfeed::python {
 namespace {
@@ -59,11 +60,8 @@ std::string run(const Settings& settings, const Dataset& dataset,
                             return std::make_unique<PythonFeed>(each.attr("open")(threads));
                           }});
   }
-  const py::gil_scoped_release released;
-  return run_throughput(settings, dataset, contenders, [] {
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  });
+  const WithoutGil released;
+  return run_throughput(settings, dataset, contenders, [&] { released.check_signals(); });
 }
 
 }  // namespace

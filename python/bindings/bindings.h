@@ -3,6 +3,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
+#include <unistd.h>
 
 #include <string_view>
 
@@ -12,7 +13,37 @@ namespace pinfeed::python {
 
 namespace py = pybind11;
 
-using ReleaseGil = py::call_guard<py::gil_scoped_release>;
+/// Releases the GIL for a scope. Python ends a daemon thread that asks for the GIL during shutdown
+/// by unwinding it, which aborts the process if it passes a destructor. This parks the thread instead.
+class WithoutGil {
+ public:
+  WithoutGil() : thread_(PyEval_SaveThread()) {}
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil() { restore(); }
+
+  /// Runs Python's signal handlers, and throws what they raise.
+  void check_signals() const {
+    restore();
+    std::exception_ptr raised;
+    if (PyErr_CheckSignals() != 0) raised = std::make_exception_ptr(py::error_already_set());
+    PyEval_SaveThread();
+    if (raised) std::rethrow_exception(raised);
+  }
+
+ private:
+  void restore() const noexcept {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+
+  PyThreadState* thread_;
+};
+
+using ReleaseGil = py::call_guard<WithoutGil>;
 
 /// As os.fsdecode: a file's name need not be UTF-8.
 inline py::str to_str(std::string_view text) {

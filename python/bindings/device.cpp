@@ -34,7 +34,7 @@ void bind_device(py::module_& module) {
 
   py::class_<Device>(module, "Device")
       .def(py::init([](const std::string& id) {
-        const py::gil_scoped_release released;
+        const WithoutGil released;
         return Device::open(id);
       }))
       .def("with_stream", &with_stream)

@@ -8,7 +8,7 @@ namespace {
 /// Stopping a loader joins its threads, which must not happen with the GIL held.
 struct DeleteWithoutGil {
   void operator()(Loader* loader) const {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     delete loader;
   }
 };
@@ -18,11 +18,8 @@ using LoaderHolder = std::unique_ptr<Loader, DeleteWithoutGil>;
 py::object next_fields(Epoch& epoch) {
   std::optional<Batch> batch;
   {
-    const py::gil_scoped_release released;
-    batch = epoch.next([] {
-      const py::gil_scoped_acquire gil;
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    });
+    const WithoutGil released;
+    batch = epoch.next([&] { released.check_signals(); });
   }
   if (!batch) return py::none();
   py::list fields;
@@ -38,7 +35,7 @@ py::object next_fields(Epoch& epoch) {
 
 py::dict stats_of(const Loader& loader) {
   const LoaderStats stats = [&] {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     return loader.stats();
   }();
   using py::literals::operator""_a;
@@ -105,7 +102,7 @@ void bind_loader(py::module_& module) {
   py::class_<Epoch>(module, "Epoch").def("next", &next_fields);
   py::class_<Loader, LoaderHolder>(module, "Loader")
       .def(py::init([](std::shared_ptr<Source> source, const Graph& graph, LoaderOptions options) {
-        const py::gil_scoped_release released;
+        const WithoutGil released;
         return LoaderHolder(new Loader(std::move(source), graph, std::move(options)));
       }))
       .def("__len__", &Loader::size)

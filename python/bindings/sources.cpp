@@ -15,7 +15,7 @@ py::array decode_one(const std::string& name, const std::optional<std::string_vi
   ImageBuffer buffer;
   ImageView image;
   try {
-    const py::gil_scoped_release released;
+    const WithoutGil released;
     Sample sample;
     if (data) {
       sample.bytes = {reinterpret_cast<const std::uint8_t*>(data->data()), data->size()};

@@ -9,12 +9,12 @@ using Pair = std::pair<int, int>;
 
 Tensor on_host(const Tensor& tensor) {
   if (tensor.device().is_host()) return tensor;
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   return tensor.mirror();
 }
 
 Tensor duplicate(const Tensor& tensor) {
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   Tensor copy(tensor.device(), tensor.spec());
   tensor.copy_to(copy);
   tensor.device().finish();
@@ -37,6 +37,10 @@ py::capsule export_dlpack(const Tensor& tensor, std::optional<std::intptr_t> str
   const bool versioned = max_version && max_version->first >= 1;
   const Pair wanted = dl_device.value_or(dlpack_device(tensor));
   if (wanted == dlpack_device(tensor)) {
+    // No framework takes a cl_mem, and PyTorch frees a capsule that it refuses twice.
+    if (tensor.device().info().kind == DeviceKind::opencl) {
+      throw py::buffer_error("an OpenCL tensor has no DLPack form: use its cl_mem, or numpy()");
+    }
     const Tensor given = copy == true ? duplicate(tensor) : tensor;
     // A batch is complete when it is delivered, so the consumer's stream has nothing to wait for.
     // But its memory must not be reused while that stream reads it. -1 waives this.

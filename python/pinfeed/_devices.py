@@ -11,6 +11,9 @@ from . import _native
 from ._arguments import integer
 from ._frameworks import current_cuda_device
 
+# A tensor may be released, and record an event on its streams, at any time until the process ends.
+_streams_in_use: dict[int, object] = {}
+
 
 @functools.cache
 def load_nvrtc_from_wheels() -> None:
@@ -41,4 +44,6 @@ def open_device(device: Any, framework: str) -> _native.Device:
 def stream_handle(stream: Any) -> int:
     """Takes PyTorch's stream, CuPy's, or the handle itself."""
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-    return integer("stream", handle, 0, 2**64 - 1)
+    address = integer("stream", handle, 0, 2**64 - 1)
+    _streams_in_use.setdefault(address, stream)
+    return address

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "device/backend.h"
+#include "circular_buffer/staging.h"
 
 namespace pinfeed::test {
 namespace {
@@ -37,10 +37,10 @@ void queue_read(const Device& queue, void* buffer, std::span<std::uint8_t> to) {
 }
 
 void queue_read(const Device& queue, const ReadLease& slot, std::span<std::uint8_t> to) {
-  if (queue.info().kind == DeviceKind::opencl && slot.memory().host() == nullptr) {
+  if (queue.info().kind == DeviceKind::opencl && slot.staging().memory().host() == nullptr) {
     queue_read(queue, slot.cl_buffer(), to);
   } else {
-    queue.stream().read(to.data(), slot.memory(), 0, to.size());
+    queue.stream().read(to.data(), slot.staging().memory(), 0, to.size());
   }
 }
 
