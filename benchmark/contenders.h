@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include "benchmark/dataset.h"
 #include "benchmark/feed.h"
@@ -15,6 +16,12 @@ Contender loader_contender(const std::shared_ptr<const Dataset>& dataset, const 
 
 /// libjpeg-turbo decoding the recipe's crops from memory, and nothing else. Reads every file now.
 Contender libjpeg_contender(const Dataset& dataset, const Settings& settings);
+
+/// nvJPEG's hardware engines decoding the same crops from memory, on host threads of its own. Empty
+/// unless the device is a GPU that has such engines. Only pinfeed-bench links it, and only where
+/// nvJPEG was found; elsewhere its address is null.
+[[gnu::weak]] std::optional<Contender> nvjpeg_contender(const Dataset& dataset,
+                                                        const Settings& settings);
 
 /// The items of the feeds below are bytes, and a batch is one slot of this size.
 inline constexpr std::size_t kSlotBytes = std::size_t{64} << 20;

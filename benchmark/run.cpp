@@ -11,8 +11,12 @@ namespace pinfeed::bench {
 std::string run_throughput(const Settings& settings, const Dataset& dataset,
                            std::vector<Contender> contenders,
                            const std::function<void()>& after_batch) {
-  if (settings.compare && settings.train.empty())
+  if (settings.compare && settings.train.empty()) {
     contenders.push_back(libjpeg_contender(dataset, settings));
+    if (&nvjpeg_contender != nullptr) {
+      if (const auto nvjpeg = nvjpeg_contender(dataset, settings)) contenders.push_back(*nvjpeg);
+    }
+  }
   return throughput_report(settings, dataset.files(), measure(contenders, settings, after_batch));
 }
 
