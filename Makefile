@@ -18,7 +18,7 @@ release := build/release
 installed := $(release)/installed-in-$(subst /,-,$(VENV))
 library := core device circular_buffer decoders augment sources loader include benchmark python
 # Folders are listed too: their times change when a file is removed.
-package_inputs := CMakeLists.txt pyproject.toml \
+package_inputs := CMakeLists.txt pyproject.toml scripts/unity.cmake \
 	$(shell find cmake $(library) -name __pycache__ -prune -o -print)
 cxx_files = $(shell find $(library) tests examples -name '*.h' -o -name '*.cpp' -o -name '*.cl')
 
@@ -56,11 +56,14 @@ check-cxx: needs-lint
 
 # One build folder serves the package, the C++ tests and pinfeed-bench, so the library is compiled
 # once. Without build isolation pybind11's headers keep their path, and rebuilds are incremental.
+# The targets with heavy headers are unity builds. The library is not, so a missing include shows.
 $(installed): $(package_inputs) $(bin)/pinfeed | needs-build
 	@echo "Building pinfeed into $(VENV). The first build takes a few minutes."
 	@$(bin)/python -m pip install --quiet --no-build-isolation --no-deps \
 		--config-settings=build-dir=$(release) \
 		--config-settings=build.targets=_native \
+		--config-settings=cmake.define.CMAKE_PROJECT_pinfeed_INCLUDE="$(CURDIR)/scripts/unity.cmake" \
+		--config-settings=cmake.define.PINFEED_UNITY_TARGETS='_native|benchmark|tests' \
 		--config-settings=cmake.define.PINFEED_TESTS=ON \
 		--config-settings=cmake.define.PINFEED_BENCHMARK=ON .
 	@touch $@

@@ -1,16 +1,17 @@
-# Compiles each target's sources as one file, which the sanitizer builds and clang-tidy need to stay
-# quick. So names in anonymous namespaces must be unique within a target.
+# Compiles a target's sources many to a file, because most of the time goes to the headers that they
+# share. So names in anonymous namespaces must be unique within a target.
 # Use: -DCMAKE_PROJECT_pinfeed_INCLUDE=<this file>
-set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(PINFEED_UNITY_TARGETS "." CACHE STRING "A regular expression for the targets to compile so")
 
-# Highway's foreach_target.h includes its includer again for each CPU, so such a file stands alone.
-function(pinfeed_keep_highway_apart folder)
+function(pinfeed_unite folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  list(FILTER targets INCLUDE REGEX "${PINFEED_UNITY_TARGETS}")
   foreach(target ${targets})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
     get_target_property(sources ${target} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")
     foreach(source ${sources})
+      # Highway's foreach_target.h includes its includer again for each CPU: that file stands alone.
       cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder})
       file(STRINGS ${source} dispatches REGEX "hwy/foreach_target\\.h")
       if(dispatches)
@@ -21,8 +22,8 @@ function(pinfeed_keep_highway_apart folder)
   endforeach()
   get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
   foreach(child ${children})
-    pinfeed_keep_highway_apart(${child})
+    pinfeed_unite(${child})
   endforeach()
 endfunction()
 
-cmake_language(DEFER CALL pinfeed_keep_highway_apart ${PROJECT_SOURCE_DIR})
+cmake_language(DEFER CALL pinfeed_unite ${PROJECT_SOURCE_DIR})
