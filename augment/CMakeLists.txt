@@ -1,8 +1,10 @@
 file(GLOB operators CONFIGURE_DEPENDS operators/*.cpp)
 pinfeed_library(augment
   SOURCES device_finisher.cpp graph.cpp output_format.cpp pad.cpp plan.cpp renderer.cpp
-          resample.cpp resample_simd.cpp taps.cpp ${operators}
+          resample.cpp resample_simd.cpp taps.cpp view_packer.cpp ${operators}
   PUBLIC pinfeed_decoders
   PRIVATE hwy::hwy)
-set_source_files_properties(resample_simd.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-pinfeed_embed(pinfeed_augment finish finish.cl)
+set(jpeg ${PROJECT_SOURCE_DIR}/decoders/device)
+pinfeed_embed(pinfeed_augment finish ${jpeg}/layout.h store.cl finish.cl)
+pinfeed_embed(pinfeed_augment resize
+  ${jpeg}/layout.h ${jpeg}/pixels.cl resize_layout.h store.cl resize.cl)

@@ -1,36 +1,19 @@
-// Turns 8-bit pixels into a batch tensor. Group row y is sample y. One work-item looks up the
-// channels of a few pixels, a group's width apart, and stores them in the batch's dtype and layout.
+// Writes pixels that the host has made into a batch tensor. Group row y takes the y-th such sample.
+// One work-item stores a few pixels, a group's width apart.
 
 #define FINISH_PIXELS_PER_ITEM 4
 
-FUNCTION void store_element(GLOBAL uchar* sample, uint index, uint bytes, uint bits) {
-  if (bytes == 2) {
-    ((GLOBAL ushort*)sample)[index] = (ushort)bits;
-  } else if (bytes == 4) {
-    ((GLOBAL uint*)sample)[index] = bits;
-  } else {
-    sample[index] = (uchar)bits;
-  }
-}
-
-// `slot[places + y]` says where in the slot sample y's pixels are, in words.
-KERNEL void finish(GLOBAL const uint* restrict slot, GLOBAL const uint* restrict table,
-                   GLOBAL uchar* restrict batch, uint places, uint area, uint channels,
+KERNEL void finish(GLOBAL const uchar* restrict slot, GLOBAL const uint* restrict table,
+                   GLOBAL uchar* restrict batch, uint list, uint area, uint channels,
                    uint element_bytes, uint planar) {
-  GLOBAL const uint* pixels = slot + slot[places + GROUP_Y];
-  GLOBAL uchar* sample = batch + (ulong)GROUP_Y * area * channels * element_bytes;
+  const Assignment task = IN_SLOT(Assignment, list)[GROUP_Y];
+  const Output output = output_for(batch, task.part, table, area, channels, element_bytes, planar);
   const uint first = GROUP_X * GROUP_SIZE * FINISH_PIXELS_PER_ITEM + ITEM;
   uint loaded[FINISH_PIXELS_PER_ITEM];
   for (uint i = 0; i < FINISH_PIXELS_PER_ITEM; ++i) {
-    loaded[i] = pixels[min(first + i * GROUP_SIZE, area - 1)];
+    loaded[i] = IN_SLOT(uint, task.subject)[min(first + i * GROUP_SIZE, area - 1)];
   }
   for (uint i = 0; i < FINISH_PIXELS_PER_ITEM; ++i) {
-    const uint at = first + i * GROUP_SIZE;
-    for (uint c = 0; c < 3; ++c) {
-      if (at < area && c < channels) {
-        store_element(sample, planar ? c * area + at : at * channels + c, element_bytes,
-                      table[256 * c + ((loaded[i] >> 8 * c) & 255)]);
-      }
-    }
+    if (first + i * GROUP_SIZE < area) store_pixel(&output, first + i * GROUP_SIZE, loaded[i]);
   }
 }

@@ -3,20 +3,12 @@
 #include <algorithm>
 
 #include "augment/pad.h"
+#include "core/arithmetic.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
 namespace {
-
-constexpr std::size_t kMaxViewPixels = std::size_t{1} << 28;
-
-Rect unite(Rect a, Rect b) {
-  const int x = std::min(a.x, b.x);
-  const int y = std::min(a.y, b.y);
-  return {x, y, std::max(a.x + a.width, b.x + b.width) - x,
-          std::max(a.y + a.height, b.y + b.height) - y};
-}
 
 Rect first_footprint(const Plan& plan) {
   return footprint(std::get<Resample>(plan.steps().front().action));

@@ -49,5 +49,6 @@ struct Step {
 
 /// No side of a view, at any step, may be longer.
 constexpr int kMaxSide = 1 << 20;
+constexpr std::size_t kMaxViewPixels = std::size_t{1} << 28;
 
 }  // namespace pinfeed::detail

@@ -118,6 +118,12 @@ Taps::Taps(const Axis& axis) : axis_(axis) {
 
 int Taps::count() const { return filter_ ? filter_->count : 1; }
 
+int Taps::most_read(int outputs) const {
+  const auto spread =
+      divide_up<std::int64_t>(std::int64_t{outputs - 1} * axis_.extent, axis_.scaled);
+  return static_cast<int>(std::min<std::int64_t>(spread + count() + 1, length_));  // 1 for rounding
+}
+
 int Taps::start_of(int scaled) const {
   const int start = filter_ ? filter_->starts[scaled] : scaled;
   return axis_.offset + (axis_.mirror ? axis_.extent - start - count() : start);

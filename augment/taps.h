@@ -24,6 +24,8 @@ class Taps {
   /// The inputs that are read at all.
   int begin() const { return begin_; }
   int length() const { return length_; }
+  /// A bound on the inputs that any `outputs` neighbouring outputs read.
+  int most_read(int outputs) const;
 
   std::size_t table_size() const { return static_cast<std::size_t>(outputs()) * (count() + 1); }
   void write_table(std::int32_t* table) const;

@@ -27,6 +27,7 @@ class Dataset final : public Source {
   std::string name(std::size_t index) const override { return folder_->name(in_folder(index)); }
   std::vector<std::string> columns() const override { return folder_->columns(); }
   std::vector<std::string> classes() const override { return folder_->classes(); }
+  std::optional<std::size_t> typical_bytes() const override { return folder_->typical_bytes(); }
 
  private:
   std::size_t in_folder(std::size_t index) const;

@@ -36,6 +36,7 @@ int run(int argc, char** argv) {
   auto* batch_size = add_count("--batch-size", settings.batch_size, "images in a batch");
   auto* dtype = app.add_option("--dtype", settings.dtype, "uint8, float32, float16 or bfloat16");
   auto* layout = app.add_option("--layout", settings.layout, "nchw, nhwc or channels_last");
+  app.add_option("--decode", settings.decode, "auto, host or device");
   app.add_option("--transfer", settings.transfer, "auto, copy, map or svm");
   add_count("--depth", settings.depth, "ring slots");
   auto* files = add_count("--files", settings.files,

@@ -115,7 +115,7 @@ std::string throughput_report(const Settings& settings, std::size_t files,
       {"data", settings.data.string()},    {"files", files},          {"device", settings.device},
       {"batch_size", settings.batch_size}, {"dtype", settings.dtype}, {"layout", settings.layout},
       {"transfer", settings.transfer},     {"depth", settings.depth}, {"seconds", settings.seconds},
-      {"rounds", settings.rounds},         {"train", settings.train}};
+      {"rounds", settings.rounds},         {"train", settings.train}, {"decode", settings.decode}};
   if (settings.json) return dump({{"settings", used}, {"results", results}}) + "\n";
   return std::to_string(files) + " files of " + dump(used["data"]) + ", batches of " +
          std::to_string(settings.batch_size) + ", " + settings.dtype + " " + settings.layout +

@@ -46,6 +46,9 @@ LoaderOptions Settings::loader_options() const {
                                {{"nchw", Layout::nchw},
                                 {"nhwc", Layout::nhwc},
                                 {"channels_last", Layout::channels_last}}),
+      .decode = choose<Decode>(
+          "--decode", decode,
+          {{"auto", Decode::automatic}, {"host", Decode::host}, {"device", Decode::device}}),
       .transfer = choose<Transfer>("--transfer", transfer,
                                    {{"auto", Transfer::automatic},
                                     {"copy", Transfer::copy},

@@ -24,6 +24,7 @@ struct Settings {
   std::size_t batch_size = 256;
   std::string dtype = "float32";
   std::string layout = "nchw";
+  std::string decode = "auto";
   std::string transfer = "auto";
   /// The model that consumes the batches, if any. Only Python has models.
   std::string train;

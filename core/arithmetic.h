@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+
+#include "pinfeed/types.h"
 
 namespace pinfeed::detail {
 
@@ -13,6 +16,14 @@ constexpr T divide_up(T value, T divisor) {
 template <class T>
 constexpr T round_up(T value, T multiple) {
   return divide_up(value, multiple) * multiple;
+}
+
+/// The smallest rectangle that holds both.
+constexpr Rect unite(Rect a, Rect b) {
+  const int x = std::min(a.x, b.x);
+  const int y = std::min(a.y, b.y);
+  return {x, y, std::max(a.x + a.width, b.x + b.width) - x,
+          std::max(a.y + a.height, b.y + b.height) - y};
 }
 
 /// As Python's round().

@@ -1,4 +1,8 @@
 pinfeed_library(decoders
   SOURCES encoded_image.cpp jpeg_header.cpp jpeg_host.cpp orientation.cpp
+          device/device_decoder.cpp device/scan_description.cpp device/scan_packer.cpp
+          device/unstuff.cpp
   PUBLIC pinfeed_device
-  PRIVATE JPEG::JPEG)
+  PRIVATE JPEG::JPEG hwy::hwy)
+pinfeed_embed(pinfeed_decoders jpeg_decoder
+  device/layout.h device/huffman.cl device/index.cl device/idct.cl)

@@ -22,6 +22,10 @@ class EncodedImage {
   /// Decodes `region` of the upright image, and as little else as the format allows.
   ImageView decode(Rect region, DecodeBuffers& buffers) const;
 
+  Bytes bytes() const { return bytes_; }
+  const JpegHeader& header() const { return header_; }
+  Orientation orientation() const { return orientation_; }
+
  private:
   Bytes bytes_;
   JpegHeader header_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <optional>
 #include <string_view>
 
@@ -14,7 +15,8 @@ namespace {
 
 // Marker codes, from ITU-T T.81, table B.1.
 constexpr int kTem = 0x01, kSof0 = 0xc0, kDht = 0xc4, kJpg = 0xc8, kDac = 0xcc, kSof15 = 0xcf;
-constexpr int kRst0 = 0xd0, kRst7 = 0xd7, kSoi = 0xd8, kEoi = 0xd9, kSos = 0xda, kApp1 = 0xe1;
+constexpr int kRst0 = 0xd0, kRst7 = 0xd7, kSoi = 0xd8, kEoi = 0xd9, kSos = 0xda, kDqt = 0xdb;
+constexpr int kDri = 0xdd, kApp0 = 0xe0, kApp1 = 0xe1, kApp14 = 0xee, kApp15 = 0xef, kCom = 0xfe;
 
 int big_endian(Bytes bytes, std::size_t at) { return bytes[at] << 8 | bytes[at + 1]; }
 
@@ -71,6 +73,45 @@ void read_frame(int marker, Bytes body, JpegHeader& header) {
   if (header.size.area() == 0) throw SampleError("the JPEG's header gives no height or width");
   header.progressive = (marker & 3) == 2;
   header.components = body[5];
+  header.frame = body.subspan(6);
+  if (marker > kSof0 + 1) header.plain = false;
+}
+
+bool read_quantizers(Bytes body, JpegHeader& header) {
+  while (!body.empty()) {
+    const std::size_t bytes = body[0] < 16 ? 64 : 128;
+    if ((body[0] & 15) > 3 || body.size() < 1 + bytes) return false;
+    header.quantizers[body[0] & 15] = body.subspan(1, bytes);
+    body = body.subspan(1 + bytes);
+  }
+  return true;
+}
+
+bool read_huffman_tables(Bytes body, JpegHeader& header) {
+  while (!body.empty()) {
+    if (body.size() < 17 || body[0] >> 4 > 1 || (body[0] & 15) > 3) return false;
+    const std::size_t symbols = std::accumulate(&body[1], &body[1] + 16, std::size_t{0});
+    if (symbols > 256 || body.size() < 17 + symbols) return false;
+    header.huffman[body[0] >> 4][body[0] & 15] = body.subspan(1, 16 + symbols);
+    body = body.subspan(17 + symbols);
+  }
+  return true;
+}
+
+/// Notes what a segment says about decoding. False if it is unknown or malformed.
+bool read_other_segment(int marker, Bytes body, JpegHeader& header) {
+  using namespace std::string_view_literals;
+  if (body.empty()) return false;  // its length may have been 0 or 1, which is an error for a table
+  if (marker == kDqt) return read_quantizers(body, header);
+  if (marker == kDht) return read_huffman_tables(body, header);
+  if (marker == kDri && body.size() == 2) {
+    header.restart_interval = big_endian(body, 0);
+    return true;
+  }
+  if (marker == kApp0 && body.size() >= 14 && after(body, "JFIF\0"sv)) header.has_jfif = true;
+  if (marker == kApp14 && body.size() >= 12 && after(body, "Adobe"))
+    header.adobe_transform = body[11];
+  return (marker >= kApp0 && marker <= kApp15) || marker == kCom;
 }
 
 }  // namespace
@@ -105,7 +146,10 @@ JpegHeader read_jpeg_header(Bytes file) {
       header.orientation = exif.value_or(xmp.value_or(1));
       header.scan_components = body->front();
       header.scan_offset = walk.position();
+      header.scan = body->subspan(1);
       return header;
+    } else if (!read_other_segment(*marker, *body, header)) {
+      header.plain = false;
     }
   }
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "pinfeed/types.h"
@@ -18,6 +20,17 @@ struct JpegHeader {
   int components = 0;
   int scan_components = 0;
   std::size_t scan_offset = 0;  ///< of the first entropy-coded byte
+
+  // For the device decoder. The spans point into the file.
+  /// Sequential and Huffman-coded, with no segment that is unknown or malformed.
+  bool plain = true;
+  Bytes frame;  ///< three bytes for each component
+  Bytes scan;   ///< two bytes for each component, then three
+  std::array<Bytes, 4> quantizers;
+  std::array<std::array<Bytes, 4>, 2> huffman;  ///< DC, then AC
+  int restart_interval = 0;
+  bool has_jfif = false;
+  std::optional<int> adobe_transform;
 
   bool has_one_scan() const { return !progressive && scan_components == components; }
 };

@@ -24,7 +24,9 @@ class OutOfMemory : public DeviceError {
 
 /// A driver's threads and handles stay with the parent, so a child that used them would hang.
 [[noreturn]] inline void refuse_after_fork(const std::string& driver) {
-  throw DeviceError(driver + " cannot be used after a fork, because the parent process has used it: start the child with 'spawn', or use device 'cpu' in it");
+  throw DeviceError(driver +
+                    " cannot be used after a fork, because the parent process has used it: start "
+                    "the child with 'spawn', or use device 'cpu' in it");
 }
 
 enum class MemoryKind {
@@ -133,6 +135,8 @@ class Backend {
   virtual std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) = 0;
   virtual std::shared_ptr<Stream> new_stream() = 0;
 
+  /// What one work-group may declare.
+  virtual std::size_t local_memory_bytes() const = 0;
   virtual std::string compile_options() const = 0;
   virtual std::shared_ptr<Program> compile(const std::string& source) = 0;
   virtual std::shared_ptr<Program> load(const std::string& binary) = 0;

@@ -47,7 +47,9 @@ void Kernel::run(const Device& queue, Work work) {
 }
 
 void Kernel::enqueue(Stream& stream, Work work, std::size_t group_size) {
-  stream.launch(*entry_, {group_size, divide_up(work.items, group_size), work.rows});
+  stream.launch(*entry_,
+                {group_size, work.items_are_groups ? work.items : divide_up(work.items, group_size),
+                 work.rows});
 }
 
 }  // namespace pinfeed::detail

@@ -20,6 +20,10 @@ struct Written {
 struct Work {
   std::size_t items;  ///< along x; they are rounded up to whole groups
   std::size_t rows = 1;
+  bool items_are_groups = false;
+
+  /// For a kernel in which a work-group of any size has a fixed share of the work.
+  static Work groups(std::size_t count) { return {count, 1, true}; }
 };
 
 /// A kernel and the arguments that are bound to it. One thread uses it at a time.

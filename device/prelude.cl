@@ -13,6 +13,7 @@ typedef unsigned long ulong;
 #define GLOBAL
 #define SHARED __shared__
 #define LOCAL
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define restrict __restrict__
 
 #define ITEM threadIdx.x
@@ -20,6 +21,8 @@ typedef unsigned long ulong;
 #define GROUP_X blockIdx.x
 #define GROUP_Y blockIdx.y
 #define BARRIER() __syncthreads()
+#define BARRIER_ALL() __syncthreads()
+#define SWAP_BYTES(word) __byte_perm(word, 0, 0x0123)
 
 #define as_float __uint_as_float
 #define as_uint __float_as_uint
@@ -44,5 +47,8 @@ FUNCTION int clamp(int value, int low, int high) { return min(max(value, low), h
 #define GROUP_X ((uint)get_group_id(0))
 #define GROUP_Y ((uint)get_group_id(1))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define BARRIER_ALL() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define SWAP_BYTES(word) as_uint(as_uchar4(word).wzyx)
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
 
 #endif

@@ -33,7 +33,7 @@ class Snapshot {
 void Kernel::tune(const Device& queue, Work work, Tuning tuning) {
   const bool wide = tuning == Tuning::wide;
   std::vector<std::size_t> candidates;
-  for (std::size_t size = wide ? 16 : 128; size <= (wide ? 1024 : 512); size *= 2) {
+  for (std::size_t size = wide ? 16 : 64; size <= (wide ? 1024 : 512); size *= 2) {
     if (size <= largest_group_) candidates.push_back(size);
   }
   if (candidates.size() < 2) return;

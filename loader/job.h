@@ -4,20 +4,33 @@
 #include <exception>
 #include <mutex>
 #include <optional>
+#include <string_view>
 #include <vector>
 
+#include "augment/device_finisher.h"
+#include "augment/view_packer.h"
+#include "decoders/device/device_decoder.h"
+#include "loader/arena.h"
 #include "loader/order.h"
 #include "pinfeed/circular_buffer.h"
 
 namespace pinfeed::detail {
 
-/// All that is known of one sample besides its pixels.
+/// All that is known of one sample besides its payload.
 struct Record {
   std::size_t index = 0;
   std::vector<Value> columns;  ///< as Recipe::columns
   std::vector<Size> sizes;     ///< for each view
   Rect crop;
   std::exception_ptr error;
+
+  /// If the device decodes it; and if not, why (see LoaderStats::host_reasons).
+  std::optional<PackedScan> scan;
+  std::string_view host_reason;
+  /// Where each view is in the slot: its plan if there is a scan, else its pixels, if they are
+  /// there.
+  std::vector<PackedView> views;
+
   double read_s = 0;
   double decode_s = 0;
   double augment_s = 0;
@@ -25,19 +38,29 @@ struct Record {
 
 /// A batch on its way through the ring. Its slot's metadata owns it.
 struct Job {
-  Job(const Span& positions, WriteLease slot, std::size_t views)
+  Job(const Span& positions, WriteLease slot, const Budget& budget)
       : span(positions),
         lease(std::move(slot)),
+        arena(budget, span.size),
         unwritten(span.size),
         records(span.size),
-        host_views(views) {}
+        view_lists(budget.views),
+        host_views(budget.views) {}
+
+  /// For the last writer: appends the work lists, and returns how much of the slot is used.
+  /// `decoder` is null if there are no scans.
+  std::size_t seal(const DeviceDecoder* decoder);
 
   const Span span;
-  /// Every writer uses it; the one that takes `unwritten` to 0 commits it.
+  /// Every writer uses it; the one that takes `unwritten` to 0 seals and commits it.
   WriteLease lease;
+  Arena arena;
   std::atomic<std::size_t> unwritten;
-  /// Each belongs to its sample's writer until the commit, and then to the submit thread.
+  /// Each belongs to its sample's writer, then to the last writer, and then to the submit thread.
   std::vector<Record> records;
+  /// From seal().
+  DecodeLists decode_lists;
+  std::vector<ViewLists> view_lists;
 
   struct HostView {
     Size size;

@@ -37,7 +37,8 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
         return std::nullopt;
       }
       // A cancelled pipeline may be stuck in a read, so it is waited for as a batch is.
-      if (pipeline_ && pipeline_->cancelled() && !pipeline_->outbox()->has_threads()) pipeline_.reset();
+      if (pipeline_ && pipeline_->cancelled() && !pipeline_->outbox()->has_threads())
+        pipeline_.reset();
       if (!pipeline_) pipeline_ = std::make_unique<Pipeline>(*plant_, cursor_);
       const std::shared_ptr<Outbox> outbox = pipeline_->outbox();
       if (std::optional<Delivery> delivery = outbox->try_pop()) {
@@ -66,7 +67,8 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
     LoaderStats stats = statistics_.summary(recipe.options.threads);
     if (plant_ && !recipe.options.device.is_host()) {
       stats.pinned_bytes = plant_->ring.depth() * plant_->ring.slot_bytes();
-      stats.device_bytes = plant_->device_pool.usage().total_bytes();
+      stats.device_bytes =
+          plant_->device_pool.usage().total_bytes() + plant_->scratch_pool.usage().total_bytes();
       if (plant_->ring.transfer() == Transfer::copy) stats.device_bytes += stats.pinned_bytes;
     }
     return stats;
@@ -81,12 +83,14 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
     if (birthplace.forked()) return;
     std::unique_lock lock(mutex_);
     const bool from_inside = pipeline_ && pipeline_->runs_this_thread();
-    auto tear_down = [self = shared_from_this(), plant = std::move(plant_), pipeline = std::move(pipeline_)]() mutable {
+    auto tear_down = [self = shared_from_this(), plant = std::move(plant_),
+                      pipeline = std::move(pipeline_)]() mutable {
       pipeline.reset();
       plant.reset();
     };
     lock.unlock();
-    from_inside ? std::thread(std::move(tear_down)).detach() : tear_down();  // no thread joins itself
+    from_inside ? std::thread(std::move(tear_down)).detach()
+                : tear_down();  // no thread joins itself
   }
 
  private:

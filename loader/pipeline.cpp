@@ -71,7 +71,7 @@ void Pipeline::schedule(Cursor cursor) {
   try {
     while (std::optional<WriteLease> slot = plant_.ring.acquire()) {
       const Span span = plant_.recipe.order.batch_at(cursor);
-      const auto job = std::make_shared<Job>(span, std::move(*slot), plant_.recipe.views.size());
+      const auto job = std::make_shared<Job>(span, std::move(*slot), plant_.budget);
       job->lease.metadata() = job;
       for (std::size_t sample = 0; sample < span.size; ++sample) tasks_->push({job.get(), sample});
       cursor = span.next;
@@ -83,22 +83,25 @@ void Pipeline::schedule(Cursor cursor) {
 }
 
 void Pipeline::decode() {
-  Worker worker(plant_.recipe, plant_.layout, plant_.host_pool);
+  Worker worker(plant_.recipe, plant_.host_pool);
   for (Task task = tasks_->pop(); task.job != nullptr; task = tasks_->pop()) {
     Job& job = *task.job;
-    if (!stopping_) worker.write(job, task.sample);
+    if (!stopping_) worker.write(job, task.sample, backlog_);
     if (--job.unwritten > 0) continue;
-    // The job may be gone as soon as its slot is committed, so the lease leaves it first. A slot
-    // with skipped samples is dropped instead.
+    // A slot with skipped samples is dropped. The job may be gone as soon as its slot is committed,
+    // so the lease leaves it first.
+    const bool whole = !stopping_;
+    const std::size_t end = whole ? job.seal(plant_.submitter.decoder()) : 0;
     WriteLease lease = std::move(job.lease);
-    if (!stopping_) lease.commit(plant_.layout.end_of(job.span.size));
+    backlog_.slot_committed();
+    if (whole) lease.commit(end);
   }
 }
 
 void Pipeline::submit() {
-  // Batches that have left the ring and not reached the consumer. A device needs one uploading and
-  // one on each lane.
-  const std::size_t most_ahead = plant_.recipe.options.device.is_host() ? 1 : 3;
+  // Batches that have left the ring and not reached the consumer.
+  const std::size_t most_ahead =
+      plant_.recipe.options.device.is_host() ? 1 : Submitter::kMaxFlights;
   Submitter& submitter = plant_.submitter;
   std::deque<Flight> flights;
   try {
@@ -114,9 +117,10 @@ void Pipeline::submit() {
         slot = plant_.ring.read(submitter.next_lane(), patience);
       }
       if (slot) {
+        backlog_.slot_read();
         flights.push_back(submitter.launch(std::move(*slot)));
       } else if (!flights.empty()) {
-        outbox_->push(Submitter::land(std::move(flights.front())));
+        outbox_->push(submitter.land(std::move(flights.front())));
         flights.pop_front();
       } else {
         return;  // cancelled

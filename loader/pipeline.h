@@ -46,6 +46,7 @@ class Pipeline {
   Plant& plant_;
   std::unique_ptr<TaskQueue> tasks_;
   std::shared_ptr<Outbox> outbox_ = std::make_shared<Outbox>();
+  Backlog backlog_;
   std::atomic<bool> stopping_ = false;
   std::vector<std::thread> decoders_;
   std::thread submitter_;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "loader/arena.h"
 #include "loader/recipe.h"
-#include "loader/slot_layout.h"
 #include "loader/submitter.h"
 #include "pinfeed/circular_buffer.h"
 
@@ -11,16 +11,18 @@ namespace pinfeed::detail {
 struct Plant {
   explicit Plant(const Recipe& to_make)
       : recipe(to_make),
-        layout(recipe),
+        budget(recipe),
         device_pool(recipe.options.device),
+        scratch_pool(recipe.options.device),
         ring(recipe.options.device,
-             {layout.slot_bytes(), recipe.options.depth, recipe.options.transfer}),
-        submitter(recipe, layout, host_pool, device_pool) {}
+             {budget.slot_bytes, recipe.options.depth, recipe.options.transfer}),
+        submitter(recipe, budget, host_pool, device_pool, scratch_pool) {}
 
   const Recipe& recipe;
-  const SlotLayout layout;
+  const Budget budget;
   BufferPool host_pool;
   BufferPool device_pool;
+  BufferPool scratch_pool;  // apart, so that a batch never takes the scratch
   CircularBuffer ring;
   Submitter submitter;
 };

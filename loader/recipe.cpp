@@ -6,6 +6,7 @@
 
 #include "circular_buffer/staging.h"
 #include "core/text.h"
+#include "decoders/device/device_decoder.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
@@ -30,6 +31,17 @@ LoaderOptions settle(LoaderOptions options) {
   }
   options.transfer = choose_transfer(options.device, options.transfer);
   return options;
+}
+
+std::string_view why_host_only(const LoaderOptions& options) {
+  const Device& device = options.device;
+  if (device.is_host() && options.decode == Decode::device) {
+    throw std::invalid_argument("decode 'device' needs a device, and this loader's is 'cpu'");
+  }
+  if (device.is_host() || options.decode == Decode::host) return "requested";
+  // On a CPU the kernels are much slower than libjpeg-turbo.
+  if (options.decode == Decode::automatic && !device.info().is_gpu) return "device";
+  return DeviceDecoder::fits(device) ? "" : "device";
 }
 
 std::size_t count_samples(const Source* source) {
@@ -102,6 +114,7 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
       field.which = columns.size() - 1;
     }
   }
+  host_only = why_host_only(options);
 }
 
 }  // namespace pinfeed::detail

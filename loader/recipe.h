@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "augment/output_format.h"
@@ -34,6 +35,10 @@ struct Recipe {
   /// Whether pixels go through the ring to a kernel. If not, decoder threads write the batch
   /// itself: there is no device, or no size by which to make slots.
   bool finishes_on_device = false;
+  /// Why every sample is decoded on the host, as in LoaderStats::host_reasons. Empty if not.
+  std::string_view host_only;
+
+  bool sends_scans() const { return host_only.empty(); }
 };
 
 }  // namespace pinfeed::detail

@@ -24,6 +24,7 @@ class Statistics {
     total_.batches += batch.batches;
     total_.decoded_on_host += batch.decoded_on_host;
     total_.decoded_on_device += batch.decoded_on_device;
+    for (const auto& [reason, count] : batch.host_reasons) total_.host_reasons[reason] += count;
     total_.consumer_wait_s += waited_s;
     for (const auto& [stage, seconds] : batch.host_stage_s) total_.host_stage_s[stage] += seconds;
     for (const auto& [stage, seconds] : batch.device_stage_s) {

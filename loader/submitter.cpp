@@ -3,6 +3,7 @@
 #include "circular_buffer/staging.h"
 #include "core/stopwatch.h"
 #include "loader/collate.h"
+#include "pinfeed/error.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -10,7 +11,9 @@ namespace {
 LoaderStats tally(const Job& job) {
   LoaderStats stats;
   stats.batches = 1;
-  stats.images = stats.decoded_on_host = job.span.size;
+  stats.images = job.span.size;
+  stats.decoded_on_device = job.decode_lists.images.count;
+  stats.decoded_on_host = stats.images - stats.decoded_on_device;
   double& read = stats.host_stage_s["read"];
   double& decode = stats.host_stage_s["decode"];
   double& augment = stats.host_stage_s["augment"];
@@ -18,6 +21,7 @@ LoaderStats tally(const Job& job) {
     read += record.read_s;
     decode += record.decode_s;
     augment += record.augment_s;
+    if (!record.scan) ++stats.host_reasons[std::string(record.host_reason)];
   }
   return stats;
 }
@@ -31,77 +35,149 @@ Flight::~Flight() {
   }
 }
 
-Submitter::Submitter(const Recipe& recipe, const SlotLayout& layout, BufferPool& host_pool,
-                     BufferPool& device_pool)
+Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
+                     BufferPool& device_pool, BufferPool& scratch_pool)
     : recipe_(recipe),
-      layout_(layout),
+      budget_(budget),
       host_pool_(host_pool),
       device_pool_(device_pool),
-      lanes_{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()} {
-  if (!recipe.finishes_on_device) return;
-  for (std::size_t view = 0; view < recipe.views.size(); ++view) {
-    finishers_.emplace_back(recipe.formats[view], recipe.views[view].outline.size.value(),
-                            recipe.options.tuning, device_pool, lanes_.front());
+      scratch_pool_(scratch_pool),
+      lanes_{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
+      repairer_(recipe, host_pool) {
+  const Device& device = recipe.options.device;
+  if (device.is_host()) return;
+  if (recipe.sends_scans()) {
+    decoder_.emplace(device, recipe.options.tuning, scratch_pool);
+    statuses_ = device.backend().allocate(MemoryKind::pinned, kMaxFlights * budget.status_bytes);
+  }
+  for (const OutputFormat& format : recipe.formats) {
+    finishers_.emplace_back(format, recipe.sends_scans(), recipe.options.tuning, scratch_pool,
+                            lanes_.front());
   }
 }
 
 Flight Submitter::launch(ReadLease slot) {
   Stopwatch watch;
-  const Job& job = *std::any_cast<const std::shared_ptr<Job>&>(slot.metadata());
   Flight flight(next_lane());
-  flight.delivery = {.span = job.span, .stats = tally(job)};
-  flight.upload = slot.staging().transfer();
   ++launched_;
+  flight.job = std::any_cast<std::shared_ptr<Job>>(slot.metadata());
+  flight.delivery = {.span = flight.job->span, .stats = tally(*flight.job)};
+  flight.upload = slot.staging().transfer();
+  flight.mark("start");
   try {
-    check_records(recipe_, job);
-    flight.marks.emplace_back("start", flight.lane.stream().record());
-    flight.delivery.batch.size = job.span.size;
-    for (const FieldSpec& field : recipe_.fields) {
-      flight.delivery.batch.fields.push_back(make_field(field, job, slot, flight));
-    }
+    check_records(recipe_, *flight.job);
+    queue_work(slot.staging().memory(), flight);
   } catch (...) {
     flight.delivery.error = std::current_exception();
-    flight.delivery.batch = {};
+    flight.statuses = nullptr;
   }
-  flight.marks.emplace_back("finish", flight.lane.stream().record());
+  flight.mark("finish");
   flight.delivery.stats.host_stage_s["submit"] = watch.lap();
   return flight;
 }
 
-Batch::Field Submitter::make_field(const FieldSpec& field, const Job& job, const ReadLease& slot,
-                                   Flight& flight) {
-  Stream& stream = flight.lane.stream();
-  const bool is_view = field.kind == FieldSpec::Kind::view;
-  if (is_view && recipe_.finishes_on_device) {
-    const Size size = job.records.front().sizes[field.which];
-    const Tensor batch(device_pool_, recipe_.formats[field.which].spec(job.span.size, size),
-                       &flight.lane);
-    finishers_[field.which].launch(flight.lane, slot.staging().memory(),
-                                   layout_.places(field.which), batch);
-    return {field.name, batch};
+void Submitter::queue_work(const Memory& slot, Flight& flight) {
+  const Job& job = *flight.job;
+  std::optional<Buffer> scratch;
+  if (decoder_ && job.decode_lists.images.count != 0) {
+    scratch =
+        scratch_pool_.acquire({budget_.scratch_bytes, Lifetime::scratch, false, &flight.lane});
+    decoder_->launch(flight.lane, slot, scratch->memory(), job.decode_lists,
+                     [&](std::string_view stage) { flight.mark(stage); });
   }
-  Batch::Field made = is_view ? Batch::Field{field.name, job.host_views[field.which].value().tensor}
-                              : collate(recipe_, field, job, host_pool_);
-  Tensor* tensor = std::get_if<Tensor>(&made.value);
-  if (tensor != nullptr && !flight.lane.is_host()) {
-    const std::span<const std::byte> bytes = flight.uploading.emplace_back(*tensor).host();
-    *tensor = Tensor(device_pool_, tensor->spec(), &flight.lane);
-    stream.write(tensor->memory(Access::write), 0, bytes.data(), bytes.size());
+
+  Batch& batch = flight.delivery.batch;
+  batch.size = job.span.size;
+  for (const FieldSpec& field : recipe_.fields) {
+    if (field.kind == FieldSpec::Kind::view) {
+      batch.fields.push_back(
+          {field.name,
+           make_view(field.which, slot, scratch ? &scratch->memory() : nullptr, flight)});
+      continue;
+    }
+    batch.fields.push_back(collate(recipe_, field, job, host_pool_));
+    if (auto* tensor = std::get_if<Tensor>(&batch.fields.back().value))
+      *tensor = upload(*tensor, flight);
   }
-  return made;
+
+  if (scratch) {
+    std::byte* statuses = statuses_->host() + launched_ % kMaxFlights * budget_.status_bytes;
+    flight.lane.stream().read(statuses, scratch->memory(), 0,
+                              DeviceDecoder::status_bytes(batch.size));
+    flight.statuses = statuses;
+  }
+}
+
+Tensor Submitter::make_view(std::size_t view, const Memory& slot, const Memory* planes,
+                            Flight& flight) {
+  const Job& job = *flight.job;
+  const Size size = job.records.front().sizes[view];
+  const std::optional<Job::HostView>& begun = job.host_views[view];
+  Tensor batch =
+      begun ? upload(begun->tensor, flight)
+            : Tensor(device_pool_, recipe_.formats[view].spec(job.span.size, size), &flight.lane);
+  if (!flight.lane.is_host()) {
+    finishers_[view].launch(flight.lane, slot, planes, job.view_lists[view], size, batch);
+  }
+  return batch;
+}
+
+Tensor Submitter::upload(const Tensor& tensor, Flight& flight) {
+  if (flight.lane.is_host()) return tensor;
+  const std::span<const std::byte> bytes = flight.uploading.emplace_back(tensor).host();
+  Tensor copy(device_pool_, tensor.spec(), &flight.lane);
+  flight.lane.stream().write(copy.memory(Access::write), 0, bytes.data(), bytes.size());
+  return copy;
 }
 
 Delivery Submitter::land(Flight flight) {
   flight.marks.back().second->wait();
+  LoaderStats& stats = flight.delivery.stats;
   if (const auto& [start, end] = flight.upload; start) {
-    flight.delivery.stats.device_stage_s["upload"] = end->seconds_since(*start);
+    stats.device_stage_s["upload"] = end->seconds_since(*start);
   }
   for (std::size_t i = 1; i < flight.marks.size() && !flight.lane.is_host(); ++i) {
     const auto& [stage, end] = flight.marks[i];
-    flight.delivery.stats.device_stage_s[std::string(stage)] +=
-        end->seconds_since(*flight.marks[i - 1].second);
+    stats.device_stage_s[std::string(stage)] += end->seconds_since(*flight.marks[i - 1].second);
   }
+
+  try {
+    for (std::size_t sample = 0; flight.statuses != nullptr && sample < stats.images; ++sample) {
+      if (flight.job->records[sample].scan && DeviceDecoder::is_flagged(flight.statuses, sample)) {
+        repair(sample, flight);
+      }
+    }
+  } catch (...) {
+    flight.delivery.error = std::current_exception();
+  }
+  if (flight.delivery.error) flight.delivery.batch = {};
   return std::move(flight.delivery);
+}
+
+// The host and the device give the same bytes, so the host's can simply replace the sample's.
+void Submitter::repair(std::size_t sample, Flight& flight) {
+  Stopwatch watch;
+  const Span& span = flight.job->span;
+  repairer_.redo(
+      {span.first.epoch, span.first.position + sample}, [&](std::size_t view, ImageView image) {
+        if (image.size != flight.job->records[sample].sizes[view]) {
+          throw SampleError("the file changed while it was being read");
+        }
+        const OutputFormat& format = recipe_.formats[view];
+        std::vector<std::byte> bytes(format.sample_bytes(image.size));
+        format.write(image, bytes.data());
+        for (const Batch::Field& field : flight.delivery.batch.fields) {
+          if (field.name != recipe_.views[view].name) continue;
+          flight.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
+                                     sample * bytes.size(), bytes.data(), bytes.size());
+          flight.lane.finish();
+        }
+      });
+  LoaderStats& stats = flight.delivery.stats;
+  --stats.decoded_on_device;
+  ++stats.decoded_on_host;
+  ++stats.host_reasons["flagged"];
+  stats.host_stage_s["submit"] += watch.lap();
 }
 
 }  // namespace pinfeed::detail

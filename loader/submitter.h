@@ -1,14 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "augment/device_finisher.h"
 #include "loader/job.h"
 #include "loader/outbox.h"
-#include "loader/slot_layout.h"
+#include "loader/worker.h"
 
 namespace pinfeed::detail {
 
@@ -18,10 +18,16 @@ struct Flight {
   Flight(Flight&&) = default;
   ~Flight();
 
-  Delivery delivery;
+  /// Notes that a stage's work has just been queued.
+  void mark(std::string_view stage) { marks.emplace_back(stage, lane.stream().record()); }
+
   Device lane;
+  std::shared_ptr<const Job> job;
+  Delivery delivery;
   /// Host tensors that queued uploads still read.
   std::vector<Tensor> uploading;
+  /// Where the device decoder's verdicts arrive, if it has work.
+  const std::byte* statuses = nullptr;
   /// The start and end of the slot's transfer, if it has one.
   std::pair<EventPtr, EventPtr> upload;
   /// The start of the kernels, then the end of each stage.
@@ -32,28 +38,39 @@ struct Flight {
 /// at a time.
 class Submitter {
  public:
-  Submitter(const Recipe& recipe, const SlotLayout& layout, BufferPool& host_pool,
-            BufferPool& device_pool);
+  /// A device needs one batch uploading and one on each lane.
+  static constexpr std::size_t kMaxFlights = 3;
 
+  Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
+            BufferPool& device_pool, BufferPool& scratch_pool);
+
+  /// Null if no scans go to the device.
+  const DeviceDecoder* decoder() const { return decoder_ ? &*decoder_ : nullptr; }
   /// The queue on which to read the next slot. Batches take turns on two, so that one's kernels
   /// fill the gaps in the other's.
   const Device& next_lane() const { return lanes_[launched_ % lanes_.size()]; }
   /// Queues a slot's work on next_lane(). A failure becomes the delivery's error.
   Flight launch(ReadLease slot);
-  /// Sleeps until the work is done.
-  static Delivery land(Flight flight);
+  /// Sleeps until the work is done, and redoes on the host what the device decoder flagged.
+  Delivery land(Flight flight);
 
  private:
-  Batch::Field make_field(const FieldSpec& field, const Job& job, const ReadLease& slot,
-                          Flight& flight);
+  void queue_work(const Memory& slot, Flight& flight);
+  Tensor make_view(std::size_t view, const Memory& slot, const Memory* planes, Flight& flight);
+  Tensor upload(const Tensor& tensor, Flight& flight);
+  void repair(std::size_t sample, Flight& flight);
 
   const Recipe& recipe_;
-  const SlotLayout& layout_;
+  const Budget& budget_;
   BufferPool& host_pool_;
   BufferPool& device_pool_;
+  BufferPool& scratch_pool_;
   std::vector<Device> lanes_;
   std::size_t launched_ = 0;
+  std::optional<DeviceDecoder> decoder_;
+  std::unique_ptr<Memory> statuses_;       // pinned; flights use its parts in turn
   std::vector<DeviceFinisher> finishers_;  // for each view
+  Worker repairer_;
 };
 
 }  // namespace pinfeed::detail

@@ -39,7 +39,7 @@ class ImageFolder : public Source {
 
   void read(std::size_t index, Sample& sample) const override {
     if (labelled()) sample.columns["label"] = label(index);
-    detail::read_file(std::string(root_).append(scan_.paths[index]), sample);
+    detail::read_file(path(index), sample);
   }
 
   std::string name(std::size_t index) const override {
@@ -60,7 +60,21 @@ class ImageFolder : public Source {
     return all;
   }
 
+  std::optional<std::size_t> typical_bytes() const override {
+    const std::size_t probes = std::min<std::size_t>(size(), 64);
+    std::size_t total = 0;
+    for (std::size_t i = 0; i < probes; ++i) {
+      std::error_code failed;  // it is reported when the sample is read
+      const auto bytes = std::filesystem::file_size(path(i * size() / probes), failed);
+      if (!failed) total += bytes;
+    }
+    return total / probes;
+  }
+
  private:
+  std::string path(std::size_t index) const {
+    return std::string(root_).append(scan_.paths[index]);
+  }
   bool labelled() const { return !ids_.empty(); }
   std::int64_t label(std::size_t index) const {
     return ids_[std::ranges::upper_bound(scan_.class_ends, index) - scan_.class_ends.begin()];

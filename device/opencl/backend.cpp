@@ -243,6 +243,9 @@ class OpenClBackend : public Backend {
     return std::make_shared<OpenClStream>(new_queue());
   }
 
+  std::size_t local_memory_bytes() const override {
+    return device_.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  }
   std::string compile_options() const override { return "-cl-std=CL1.2"; }
 
   std::shared_ptr<Program> compile(const std::string& source) override {

@@ -22,6 +22,13 @@ namespace pinfeed {
 enum class LastBatch { keep, drop, pad };
 enum class Color { rgb, gray };
 
+/// Where JPEGs are decoded. The bytes are the same either way.
+enum class Decode {
+  automatic,  ///< on the host while it keeps up, and on a GPU as the ring runs low
+  host,
+  device,  ///< the host takes only what the device cannot
+};
+
 struct LoaderOptions {
   std::size_t batch_size = 0;
   /// A new permutation of the whole dataset each epoch.
@@ -36,6 +43,7 @@ struct LoaderOptions {
   Layout layout = Layout::nchw;
   Color color = Color::rgb;
   Device device{};
+  Decode decode = Decode::automatic;
   Transfer transfer = Transfer::automatic;
   Tuning tuning = Tuning::automatic;
   /// The dtype of "index" and of integer columns: int64 or int32. A value that does not fit is a
@@ -59,6 +67,15 @@ struct LoaderStats {
   std::uint64_t batches = 0;
   std::uint64_t decoded_on_host = 0;
   std::uint64_t decoded_on_device = 0;
+  /// How many were decoded on the host for each reason:
+  ///   "requested"   Decode::host, or there is no device
+  ///   "keeping_up"  Decode::automatic, and there was time
+  ///   "device"      it is a CPU under Decode::automatic, or too small for the kernels
+  ///   "format"      not a JPEG of a kind that the device decodes
+  ///   "transforms"  more than crops, flips and one resize
+  ///   "no_room"     the ring slot or the scratch was full
+  ///   "flagged"     the device found the scan damaged, or lost its place in it
+  std::map<std::string, std::uint64_t> host_reasons;
   double consumer_wait_s = 0;
   /// Seconds in each stage, summed over threads: "read", "decode", "augment" and "submit".
   std::map<std::string, double> host_stage_s;

@@ -30,6 +30,8 @@ class Source {
   virtual std::vector<std::string> classes() const { return {}; }
   /// Every sample's class id, if that is known without reading the samples.
   virtual std::optional<std::vector<std::int64_t>> labels() const { return std::nullopt; }
+  /// About the mean size of an encoded image, if that is cheap to tell. Ring slots are sized by it.
+  virtual std::optional<std::size_t> typical_bytes() const { return std::nullopt; }
 };
 
 struct ImageFolderOptions {

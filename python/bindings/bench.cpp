@@ -1,6 +1,5 @@
 #include "benchmark/run.h"
 #include "python/bindings/bindings.h"
-#include "python/bindings/bindings.h"
 
 namespace pinfeed::python {
 namespace {
@@ -80,6 +79,7 @@ void bind_bench(py::module_& native) {
       .def_readwrite("batch_size", &Settings::batch_size)
       .def_readwrite("dtype", &Settings::dtype)
       .def_readwrite("layout", &Settings::layout)
+      .def_readwrite("decode", &Settings::decode)
       .def_readwrite("transfer", &Settings::transfer)
       .def_readwrite("train", &Settings::train)
       .def_readwrite("depth", &Settings::depth)

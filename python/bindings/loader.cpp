@@ -42,9 +42,10 @@ py::dict stats_of(const Loader& loader) {
   return py::dict(
       "images"_a = stats.images, "batches"_a = stats.batches,
       "decoded_on_host"_a = stats.decoded_on_host, "decoded_on_device"_a = stats.decoded_on_device,
-      "consumer_wait_s"_a = stats.consumer_wait_s, "host_stage_s"_a = stats.host_stage_s,
-      "device_stage_s"_a = stats.device_stage_s, "pinned_bytes"_a = stats.pinned_bytes,
-      "device_bytes"_a = stats.device_bytes, "bottleneck"_a = stats.bottleneck);
+      "host_reasons"_a = stats.host_reasons, "consumer_wait_s"_a = stats.consumer_wait_s,
+      "host_stage_s"_a = stats.host_stage_s, "device_stage_s"_a = stats.device_stage_s,
+      "pinned_bytes"_a = stats.pinned_bytes, "device_bytes"_a = stats.device_bytes,
+      "bottleneck"_a = stats.bottleneck);
 }
 
 void bind_options(py::module_& module) {
@@ -66,6 +67,10 @@ void bind_options(py::module_& module) {
       .value("nchw", Layout::nchw)
       .value("nhwc", Layout::nhwc)
       .value("channels_last", Layout::channels_last);
+  py::enum_<Decode>(module, "Decode")
+      .value("auto", Decode::automatic)
+      .value("host", Decode::host)
+      .value("device", Decode::device);
   py::enum_<Color>(module, "Color").value("rgb", Color::rgb).value("gray", Color::gray);
   py::enum_<Transfer>(module, "Transfer")
       .value("auto", Transfer::automatic)
@@ -85,6 +90,7 @@ void bind_options(py::module_& module) {
       .def_readwrite("layout", &LoaderOptions::layout)
       .def_readwrite("color", &LoaderOptions::color)
       .def_readwrite("device", &LoaderOptions::device)
+      .def_readwrite("decode", &LoaderOptions::decode)
       .def_readwrite("transfer", &LoaderOptions::transfer)
       .def_readwrite("tuning", &LoaderOptions::tuning)
       .def("use_int32", [](LoaderOptions& self) { self.integer_dtype = DType::int32; })

@@ -46,6 +46,7 @@ class Loader:
         device: "cpu", "opencl[:N]", "cuda[:N]", a `torch.device`, or "auto" for a GPU if there is
             one. Bare "cuda" is the framework's current device.
         framework: "numpy", "torch", "jax", or "native" for `Tensor`.
+        decode: where JPEGs are decoded: "host", "device", or "auto" for the host while it keeps up.
         transfer: how bytes reach the device: "auto", "copy", "map" or "svm".
         tuning: the search for kernels' work-group sizes: "auto", "off", "fast" or "wide".
         threads: decoder threads. By default, this process's share of the cores.
@@ -71,6 +72,7 @@ class Loader:
         color: str = "rgb",
         device: Any = "cpu",
         framework: str = "numpy",
+        decode: str = "auto",
         transfer: str = "auto",
         tuning: str = "auto",
         threads: int | None = None,
@@ -92,6 +94,7 @@ class Loader:
         options.dtype = None if dtype is None else choice("dtype", dtype, _native.DType)
         options.layout = choice("layout", layout, _native.Layout)
         options.color = choice("color", color, _native.Color)
+        options.decode = choice("decode", decode, _native.Decode)
         options.transfer = choice("transfer", transfer, _native.Transfer)
         options.tuning = choice("tuning", tuning, _native.Tuning)
         options.threads = 0 if threads is None else integer("threads", threads, 1)

@@ -28,6 +28,7 @@ def _open(dataset: bench.Dataset, settings: bench.Settings, threads: int) -> Fee
         device=settings.device,
         # A framework would read OpenCL batches back to the host.
         framework="torch" if settings.train else "native",
+        decode=settings.decode,
         transfer=settings.transfer,
         threads=threads,
         depth=settings.depth,

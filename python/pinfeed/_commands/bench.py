@@ -29,6 +29,7 @@ _OPTIONS: dict[str, tuple[Callable[[str], object], str]] = {
     "batch_size": (_count, "images in a batch"),
     "dtype": (str, "uint8, float32, float16 or bfloat16"),
     "layout": (str, "nchw, nhwc or channels_last"),
+    "decode": (str, "auto, host or device"),
     "transfer": (str, "auto, copy, map or svm"),
     "train": (str, "a torchvision model to train from the batches, such as resnet50"),
     "depth": (_count, "ring slots"),

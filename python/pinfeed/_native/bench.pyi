@@ -15,6 +15,7 @@ class Settings:
     batch_size: int
     dtype: str
     layout: str
+    decode: str
     transfer: str
     train: str
     depth: int

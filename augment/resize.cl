@@ -1,0 +1,143 @@
+// From a JPEG's planes to the batch tensor. One work-group makes one tile of one view in local
+// memory: it converts the pixels that the tile reads, a strip at a time, runs both passes of the
+// resize, and stores the result. No RGB image ever reaches global memory.
+
+// One tile's share of an axis.
+typedef struct {
+  GLOBAL const int* table;  // from its first output on
+  uint taps, first, outputs;
+  int start;   // the first input that it reads
+  int origin;  // what a table entry counts from, relative to start
+  uint inputs;
+} TileAxis;
+
+FUNCTION TileAxis tile_axis(GLOBAL const uchar* slot, ResizeAxis axis, uint tile, int alignment) {
+  TileAxis part;
+  part.taps = axis.taps;
+  part.first = tile * axis.tile;
+  part.outputs = min(axis.tile, axis.outputs - part.first);
+  part.table = IN_SLOT(int, axis.table) + part.first * (axis.taps + 1);
+  const int one_end = part.table[0];
+  const int other_end = part.table[(part.outputs - 1) * (axis.taps + 1)];
+  part.start = ((int)axis.begin + min(one_end, other_end)) & -alignment;
+  part.origin = (int)axis.begin - part.start;
+  part.inputs =
+      (part.origin + max(one_end, other_end) + (int)axis.taps + alignment - 1) & -alignment;
+  return part;
+}
+
+// Filters `lines` rows, or columns, of `in` along the axis. A work-item makes the same output of
+// four lines, so that each weight is loaded once for them all. Neighbouring work-items are
+// neighbours in a row either way.
+FUNCTION void filter_lines(TileAxis axis, bool along_x, uint lines, LOCAL const uint* in,
+                           uint in_pitch, LOCAL uint* out, uint out_pitch) {
+  const uint quarter = (lines + 3) / 4;
+  const uint across = along_x ? axis.outputs : quarter;
+  for (uint job = ITEM; job < axis.outputs * quarter; job += GROUP_SIZE) {
+    const uint output = along_x ? job % across : job / across;
+    const uint first_line = along_x ? job / across : job % across;
+    GLOBAL const int* row = axis.table + output * (axis.taps + 1);
+    const uint start = axis.origin + row[0];
+    uint at[4];
+    int red[4], green[4], blue[4];
+#pragma unroll
+    for (uint i = 0; i < 4; ++i) {
+      const uint line = min(first_line + i * quarter, lines - 1);
+      at[i] = along_x ? line * in_pitch + start : start * in_pitch + line;
+      red[i] = green[i] = blue[i] = 1 << 21;
+    }
+    for (uint tap = 0; tap < axis.taps; ++tap) {
+      const int weight = row[1 + tap];
+#pragma unroll
+      for (uint i = 0; i < 4; ++i) {
+        const uint pixel = in[at[i] + (along_x ? tap : tap * in_pitch)];
+        red[i] += (int)(pixel & 255) * weight;
+        green[i] += (int)(pixel >> 8 & 255) * weight;
+        blue[i] += (int)(pixel >> 16) * weight;
+      }
+    }
+#pragma unroll
+    for (uint i = 0; i < 4; ++i) {
+      const uint line = first_line + i * quarter;
+      if (line < lines) {
+        out[along_x ? line * out_pitch + output : output * out_pitch + line] =
+            clamp(red[i] >> 22, 0, 255) | clamp(green[i] >> 22, 0, 255) << 8 |
+            clamp(blue[i] >> 22, 0, 255) << 16;
+      }
+    }
+  }
+}
+
+// Pillow's convert("L"), in all three channels.
+FUNCTION uint to_gray(uint pixel) {
+  return (((pixel & 255) * 19595 + (pixel >> 8 & 255) * 38470 + (pixel >> 16) * 7471 + 32768) >>
+          16) *
+         0x010101;
+}
+
+// `left` and `width` are multiples of 4.
+FUNCTION void load_pixels(GLOBAL const uchar* scratch, GLOBAL const ScanImage* image, bool gray,
+                          int left, int top, uint width, uint height, LOCAL uint* strip) {
+  const Planes planes = planes_of(image);
+  const uint quads = width / 4;
+  for (uint i = ITEM; i < quads * height; i += GROUP_SIZE) {
+    uint4 pixels = pixel_quad(scratch, &planes, left + i % quads * 4, top + i / quads);
+    if (gray) {
+      pixels.x = to_gray(pixels.x);
+      pixels.y = to_gray(pixels.y);
+      pixels.z = to_gray(pixels.z);
+      pixels.w = to_gray(pixels.w);
+    }
+    ((LOCAL uint4*)strip)[i] = pixels;
+  }
+}
+
+KERNEL void resize(GLOBAL const uchar* restrict slot, GLOBAL const uchar* restrict scratch,
+                   GLOBAL const uint* restrict table, GLOBAL uchar* restrict batch, uint list,
+                   uint area, uint channels, uint element_bytes, uint planar) {
+  SHARED uint strip[RESIZE_STRIP] ALIGNED(16);
+  SHARED uint between[RESIZE_BETWEEN];
+
+  const Assignment task = IN_SLOT(Assignment, list)[GROUP_X];
+  const ResizeView view = *IN_SLOT(ResizeView, task.subject);
+  GLOBAL const ScanImage* image = IN_SLOT(ScanImage, view.image);
+  const uint tiles_across = (view.x.outputs + view.x.tile - 1) / view.x.tile;
+  const TileAxis x = tile_axis(slot, view.x, task.part % tiles_across, 4);
+  const TileAxis y = tile_axis(slot, view.y, task.part / tiles_across, 1);
+
+  // A strip is whole rows if the horizontal pass comes first, and else whole columns.
+  const uint lines = view.x_first ? y.inputs : x.inputs;
+  const uint most = view.x_first ? RESIZE_STRIP / x.inputs : RESIZE_STRIP / y.inputs & ~3U;
+  for (uint done = 0; done < lines; done += most) {
+    const uint count = min(most, lines - done);
+    load_pixels(scratch, image, channels == 1, x.start + (view.x_first ? 0 : done),
+                y.start + (view.x_first ? done : 0), view.x_first ? x.inputs : count,
+                view.x_first ? count : y.inputs, strip);
+    BARRIER();
+    if (view.x_first) {
+      filter_lines(x, true, count, strip, x.inputs, between + done * x.outputs, x.outputs);
+    } else {
+      filter_lines(y, false, count, strip, count, between + done, x.inputs);
+    }
+    BARRIER();
+  }
+  if (view.x_first) {
+    filter_lines(y, false, x.outputs, between, x.outputs, strip, x.outputs);
+  } else {
+    filter_lines(x, true, y.outputs, between, x.inputs, strip, x.outputs);
+  }
+  BARRIER();
+
+  const Output output =
+      output_for(batch, image->sample, table, area, channels, element_bytes, planar);
+  const uint width = view.transposed ? y.outputs : x.outputs;  // of the tile, upright
+  const uint corner =
+      view.transposed ? x.first * view.y.outputs + y.first : y.first * view.x.outputs + x.first;
+  const uint pitch = view.transposed ? view.y.outputs : view.x.outputs;
+  for (uint i = ITEM; i < x.outputs * y.outputs; i += GROUP_SIZE) {
+    const uint row = i / width;
+    const uint column = i % width;
+    store_pixel(&output, corner + row * pitch + column,
+                strip[view.transposed ? column * x.outputs + row : i]);
+  }
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "augment/taps.h"
+#include "decoders/device/scan_packer.h"
+#include "decoders/orientation.h"
+
+namespace pinfeed::detail {
+
+namespace kernel {
+#include "augment/resize_layout.h"
+}
+
+/// What the work list needs to know of a packed view.
+struct PackedView {
+  std::size_t offset = 0;
+  std::size_t tiles = 0;
+};
+
+/// Writes one view's plan into a slot, for resize.cl.
+class ViewPacker {
+ public:
+  /// Nothing if the plan is more than crops, flips and one resize, or if a single output reads more
+  /// pixels than a work-group holds.
+  static std::optional<ViewPacker> make(const Plan& plan, Orientation orientation, Size upright);
+
+  /// The part of the stored image that it reads.
+  Rect footprint() const { return {x_.begin(), y_.begin(), x_.length(), y_.length()}; }
+  Room room() const;
+  /// `image` is the offset of the sample's ScanImage.
+  PackedView pack(std::span<std::byte> slot, std::size_t offset, std::size_t image) const;
+
+ private:
+  ViewPacker(const Axis& x, const Axis& y, bool x_first, bool transposed)
+      : x_(x), y_(y), x_first_(x_first), transposed_(transposed) {}
+  bool choose_tile();
+  std::size_t tiles() const;
+
+  Taps x_, y_;  // in the stored image's axes
+  bool x_first_;
+  bool transposed_;
+  Size tile_;
+};
+
+}  // namespace pinfeed::detail

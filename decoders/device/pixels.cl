@@ -1,0 +1,83 @@
+// Reads pixels from a decoded image's planes, with libjpeg-turbo's smooth chroma upsampling and its
+// colour conversion.
+
+typedef struct {
+  // Sample (x, y) of a component is at scratch[origin + y * stride + x]; the sum wraps.
+  uint origin[3];
+  uint stride[3];
+  uint components, shift_x, shift_y, smooth;
+  int last_x, last_y;  // of chroma
+} Planes;
+
+FUNCTION Planes planes_of(GLOBAL const ScanImage* image) {
+  Planes planes;
+#pragma unroll
+  for (uint c = 0; c < 3; ++c) {
+    GLOBAL const ScanComponent* component = &image->component[c];
+    planes.stride[c] = component->across * 8;
+    planes.origin[c] =
+        component->plane - component->top * 8 * planes.stride[c] - component->left * 8;
+  }
+  planes.components = image->components;
+  planes.shift_x = image->shift_x;
+  planes.shift_y = image->shift_y;
+  planes.smooth = image->smooth;
+  planes.last_x = image->chroma_width - 1;
+  planes.last_y = image->chroma_height - 1;
+  return planes;
+}
+
+// The chroma of four pixels from (x, y), a byte each. A sample takes 3/4 of the nearer stored one
+// and 1/4 of the farther, along each axis that is halved; the rounding alternates.
+FUNCTION uint chroma_quad(GLOBAL const uchar* scratch, const Planes* planes, uint c, int x, int y) {
+  const int near_y = y >> planes->shift_y;
+  const uint near_row = planes->origin[c] + near_y * planes->stride[c];
+  if (!planes->shift_x && !planes->shift_y) return *IN_SCRATCH(const uint, near_row + x);
+
+  const int far_y = clamp(near_y + (y & 1) * 2 - 1, 0, planes->last_y);
+  const uint far_row = planes->origin[c] + far_y * planes->stride[c];
+  if (!planes->shift_x) {
+    const uint nearer = *IN_SCRATCH(const uint, near_row + x);
+    const uint farther = *IN_SCRATCH(const uint, far_row + x);
+    const uint half_of = 0x00ff00ff;  // two samples at a time
+    const uint bias = (1 + (y & 1)) * 0x00010001;
+    const uint even = (3 * (nearer & half_of) + (farther & half_of) + bias) >> 2 & half_of;
+    const uint odd = (3 * (nearer >> 8 & half_of) + (farther >> 8 & half_of) + bias) >> 2 & half_of;
+    return even | odd << 8;
+  }
+
+  uint s[4];  // columns x / 2 - 1 to x / 2 + 2, times 4
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    const uint column = clamp(x / 2 - 1 + i, 0, planes->last_x);
+    const uint nearer = scratch[near_row + column];
+    s[i] = planes->shift_y && planes->smooth ? 3 * nearer + scratch[far_row + column] : 4 * nearer;
+  }
+  if (!planes->smooth) return s[1] / 4 * 0x00000101 | s[2] / 4 * 0x01010000;
+  const uint left = planes->shift_y ? 8 : 4;
+  const uint right = planes->shift_y ? 7 : 8;
+  return (3 * s[1] + s[0] + left) >> 4 | (3 * s[1] + s[2] + right) >> 4 << 8 |
+         (3 * s[2] + s[1] + left) >> 4 << 16 | (3 * s[2] + s[3] + right) >> 4 << 24;
+}
+
+FUNCTION uint to_rgb(uint lumas, uint blues, uint reds, uint shift) {
+  const int y = (int)(lumas >> shift & 255) * 65536 + 32768;
+  const int cb = (int)(blues >> shift & 255) - 128;
+  const int cr = (int)(reds >> shift & 255) - 128;
+  return clamp((y + 91881 * cr) >> 16, 0, 255) |
+         clamp((y - 22554 * cb - 46802 * cr) >> 16, 0, 255) << 8 |
+         clamp((y + 116130 * cb) >> 16, 0, 255) << 16;
+}
+
+// Four pixels from (x, y) of the stored image, where x is a multiple of 4.
+FUNCTION uint4 pixel_quad(GLOBAL const uchar* scratch, const Planes* planes, int x, int y) {
+  const uint lumas = *IN_SCRATCH(const uint, planes->origin[0] + y * planes->stride[0] + x);
+  const uint blues = planes->components == 1 ? 0x80808080 : chroma_quad(scratch, planes, 1, x, y);
+  const uint reds = planes->components == 1 ? 0x80808080 : chroma_quad(scratch, planes, 2, x, y);
+  uint4 pixels;
+  pixels.x = to_rgb(lumas, blues, reds, 0);
+  pixels.y = to_rgb(lumas, blues, reds, 8);
+  pixels.z = to_rgb(lumas, blues, reds, 16);
+  pixels.w = to_rgb(lumas, blues, reds, 24);
+  return pixels;
+}

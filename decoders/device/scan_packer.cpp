@@ -1,0 +1,137 @@
+#include "decoders/device/scan_packer.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/arithmetic.h"
+#include "decoders/device/scan_description.h"
+#include "decoders/device/unstuff.h"
+
+namespace pinfeed::detail {
+namespace {
+
+using namespace kernel;
+
+/// Bit positions have 32 bits, and tile numbers 16.
+constexpr std::size_t kMaxGranules = std::size_t{1} << 24;
+constexpr std::size_t kMaxStretches = kMinTile << 16;
+
+/// Hands out offsets that suit every load of a kernel, and keep threads off each other's cache
+/// lines.
+class Bump {
+ public:
+  explicit Bump(std::size_t start) : next_(start) {}
+  uint take(std::size_t bytes) {
+    return static_cast<uint>(std::exchange(next_, next_ + round_up<std::size_t>(bytes, 128)));
+  }
+  std::size_t end() const { return next_; }
+
+ private:
+  std::size_t next_;
+};
+
+}  // namespace
+
+std::optional<Room> ScanPacker::measure(Bytes file, const JpegHeader& header, Rect region) {
+  image_ = {};
+  if (!describe_scan(header, region, image_)) return {};
+  const std::size_t mcus =
+      image_.mcus_across *
+      divide_up<std::size_t>(header.size.height, std::size_t{8} * image_.component[0].v);
+  const std::size_t interval = header.restart_interval == 0 ? mcus : header.restart_interval;
+  image_.segment_blocks = interval * image_.mcu_blocks;
+  // Segments past the window are checked, but left out.
+  segments_ = divide_up(mcus, interval);
+  coded_ = file.subspan(header.scan_offset);
+
+  static const int kS = getenv("PF_S") ? atoi(getenv("PF_S")) : 8,
+                   kW = getenv("PF_W") ? atoi(getenv("PF_W")) : 8;
+  image_.stretch_granules = kS;
+  image_.warm_up_granules = kW;
+  most_granules_ = coded_.size() / GRANULE_BYTES + segments_;
+  most_stretches_ = most_granules_ / image_.stretch_granules + segments_;
+  if (most_granules_ > kMaxGranules || most_stretches_ > kMaxStretches) return {};
+
+  Room room;
+  room.scratch_bytes = lay_out({});
+  room.slot_bytes = slot_end_;
+  room.assignments = 1 + divide_up(most_stretches_, kMinTile);
+  for (const ScanComponent& component : image_.component) {
+    room.assignments +=
+        divide_up<std::size_t>(std::size_t{component.across} * component.down, IDCT_CHUNK);
+  }
+  return room;
+}
+
+/// Returns the end of its scratch.
+std::size_t ScanPacker::lay_out(Place place) {
+  Bump slot(place.slot);
+  slot.take(sizeof image_);
+  image_.stretch_table = segments_ > 1 ? slot.take(most_stretches_ * sizeof(Stretch)) : 0;
+  image_.data = slot.take(most_granules_ * GRANULE_BYTES + kUnstuffOverrun);
+  slot_end_ = slot.end();
+
+  Bump scratch(place.scratch);
+  image_.lookups = scratch.take(sizeof(ushort) * image_.pairs * 2 * LOOKUP_ENTRIES);
+  image_.tiles = scratch.take(divide_up(most_stretches_, kMinTile) * sizeof(Tile));
+  image_.index = scratch.take(image_.needed_blocks * sizeof(BlockEntry));
+  Bump planes = scratch;
+  image_.marks = scratch.take(most_granules_ * GRANULE_BYTES);
+  image_.stretch_states = scratch.take(most_stretches_ * sizeof(StretchState));
+  for (ScanComponent& component : image_.component) {
+    component.plane = planes.take(std::size_t{64} * component.across * component.down);
+  }
+  return std::max(scratch.end(), planes.end());
+}
+
+bool ScanPacker::copy_segments(std::span<std::byte> slot) {
+  auto* data = reinterpret_cast<std::uint8_t*>(&slot[image_.data]);
+  auto* table = reinterpret_cast<Stretch*>(&slot[image_.stretch_table]);
+  const uint stretch_bits = image_.stretch_granules * GRANULE_BITS;
+  Bytes rest = coded_;
+  uint granule = 0;
+  for (uint segment = 0; segment < segments_; ++segment) {
+    std::uint8_t* to = data + std::size_t{granule} * GRANULE_BYTES;
+    const auto [read, written] = unstuff(rest, to);
+    std::memset(to + written, 0, std::size_t{2} * GRANULE_BYTES);  // kernels read ahead
+
+    rest = rest.subspan(read);
+    while (!rest.empty() && rest.front() == 0xff) rest = rest.subspan(1);
+    constexpr uint kFirstRestart = 0xd0;
+    if (rest.empty()) return false;
+    const bool is_restart = rest.front() / 8 == kFirstRestart / 8;
+    if (segment + 1 < segments_ ? rest.front() != kFirstRestart + segment % 8
+                                : is_restart || rest.front() < 2) {
+      return false;
+    }
+    rest = rest.subspan(1);
+
+    image_.bits = 8 * written + 1;  // see index.cl for the extra bit
+    const uint stretches = divide_up(image_.bits, stretch_bits);
+    for (uint i = 0; i < stretches && segments_ > 1; ++i) {
+      table[image_.stretches + i] = {granule + i * image_.stretch_granules,
+                                     std::min(stretch_bits, image_.bits - i * stretch_bits),
+                                     segment, (i == 0 ? 1U : 0U) | (i + 1 == stretches ? 2U : 0U)};
+    }
+    if (segment * image_.segment_blocks < image_.needed_blocks) {
+      image_.stretches += stretches;
+      granule += divide_up<uint>(image_.bits, GRANULE_BITS);
+    }
+  }
+  return true;
+}
+
+std::optional<PackedScan> ScanPacker::pack(std::span<std::byte> slot, Place place,
+                                           std::size_t sample) {
+  image_.sample = sample;
+  lay_out(place);
+  if (!copy_segments(slot)) return {};
+  std::memcpy(&slot[place.slot], &image_, sizeof image_);
+  PackedScan packed{place.slot, image_.stretches};
+  for (std::size_t c = 0; c < 3; ++c) {
+    packed.blocks[c] = std::size_t{image_.component[c].across} * image_.component[c].down;
+  }
+  return packed;
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,89 @@
+#include "loader/arena.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "core/arithmetic.h"
+#include "core/text.h"
+#include "decoders/device/device_decoder.h"
+
+namespace pinfeed::detail {
+namespace {
+
+constexpr std::size_t kKiB = 1024;
+constexpr std::size_t kMiB = 1024 * kKiB;
+constexpr std::size_t kAlignment = 128;  // a cache line or two, so that threads share none
+constexpr std::size_t kAddressable = 4095 * kMiB;  // kernels take 32-bit offsets
+
+std::size_t promised_for(const Budget& budget, std::size_t samples) {
+  return samples * (budget.sample_pixel_bytes + budget.views * sizeof(kernel::Assignment));
+}
+
+}  // namespace
+
+std::size_t Budget::pixel_bytes(Size size) {
+  return round_up(size.area() * sizeof(Pixel), kAlignment);
+}
+
+Budget::Budget(const Recipe& recipe) : views(recipe.views.size()) {
+  const LoaderOptions& options = recipe.options;
+  for (const View& view : recipe.views) {
+    if (recipe.finishes_on_device) sample_pixel_bytes += pixel_bytes(view.outline.size.value());
+  }
+  slot_bytes = round_up(promised_for(*this, options.batch_size), kAlignment);
+  if (slot_bytes > kAddressable) {
+    throw std::invalid_argument(text("a batch's pixels take ", mebibytes(slot_bytes),
+                                     ", and a ring slot holds less than 4 GiB: lower batch_size"));
+  }
+  if (!recipe.sends_scans()) return;
+
+  // A scan takes its file's size and some tables, and about three times that in scratch. Batches
+  // vary, so ask for half as much again; and never for less than one 24-megapixel photograph needs.
+  // The memory is the trainer's loss, so there is a ceiling, which is lower unless the user
+  // insists.
+  const std::size_t file = recipe.source->typical_bytes().value_or(128 * kKiB);
+  const std::size_t ceiling = std::min(options.decode == Decode::device ? 1024 * kMiB : 256 * kMiB,
+                                       options.device.info().memory_bytes / 64);
+  const std::size_t scans =
+      std::min(options.batch_size * (file + file / 2 + views * 12 * kKiB), ceiling);
+  slot_bytes =
+      std::min(round_up(std::max(slot_bytes, scans), kAlignment) + 32 * kMiB, kAddressable);
+  status_bytes = round_up(DeviceDecoder::status_bytes(options.batch_size), kAlignment);
+  scratch_bytes = std::clamp(4 * scans, 128 * kMiB, kAddressable);
+}
+
+Arena::Arena(const Budget& budget, std::size_t samples)
+    : budget_(budget),
+      slot_promised_(promised_for(budget, samples)),
+      scratch_used_(budget.status_bytes) {}
+
+std::optional<Place> Arena::place_scan(Room room) {
+  const std::size_t lists = room.assignments * sizeof(kernel::Assignment);
+  const std::lock_guard lock(mutex_);
+  if (slot_used_ + slot_promised_ + room.slot_bytes + lists > budget_.slot_bytes ||
+      scratch_used_ + room.scratch_bytes > budget_.scratch_bytes) {
+    return std::nullopt;
+  }
+  slot_promised_ += lists;
+  return Place{std::exchange(slot_used_, slot_used_ + room.slot_bytes),
+               std::exchange(scratch_used_, scratch_used_ + room.scratch_bytes)};
+}
+
+void Arena::scan_written() {
+  const std::lock_guard lock(mutex_);
+  slot_promised_ -= budget_.sample_pixel_bytes;
+}
+
+std::size_t Arena::place_pixels() {
+  const std::lock_guard lock(mutex_);
+  slot_promised_ -= budget_.sample_pixel_bytes;
+  return std::exchange(slot_used_, slot_used_ + budget_.sample_pixel_bytes);
+}
+
+std::size_t Arena::end() {
+  const std::lock_guard lock(mutex_);
+  return slot_used_;
+}
+
+}  // namespace pinfeed::detail

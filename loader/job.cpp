@@ -1,0 +1,34 @@
+#include "loader/job.h"
+
+#include <algorithm>
+
+namespace pinfeed::detail {
+
+std::size_t Job::seal(const DeviceDecoder* decoder) {
+  if (std::ranges::any_of(records, [](const Record& record) { return bool(record.error); }))
+    return 0;
+  ListWriter writer(lease.bytes(), arena.end());
+  if (decoder != nullptr) {
+    std::vector<PackedScan> scans;
+    for (const Record& record : records) {
+      if (record.scan) scans.push_back(*record.scan);
+    }
+    decode_lists = decoder->write_lists(scans, writer);
+  }
+  for (std::size_t view = 0; view < view_lists.size(); ++view) {
+    for (std::size_t sample = 0; sample < records.size(); ++sample) {
+      const Record& record = records[sample];
+      if (!record.scan && !record.views.empty()) writer.add(record.views[view].offset, sample);
+    }
+    view_lists[view].pixels = writer.take();
+    for (const Record& record : records) {
+      for (std::size_t tile = 0; record.scan && tile < record.views[view].tiles; ++tile) {
+        writer.add(record.views[view].offset, tile);
+      }
+    }
+    view_lists[view].tiles = writer.take();
+  }
+  return writer.end();
+}
+
+}  // namespace pinfeed::detail
