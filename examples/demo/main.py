@@ -73,8 +73,8 @@ def train(source: pf.ImageFolder, classes: int) -> float:
     with shuffled(source, [pf.Resize(56), pf.CenterCrop(48), NORMALIZE], **options) as loader:
         for images, labels, index in islice(loader, STEPS):
             held_out = index % HELD_OUT_EVERY == 0
-            right += np.count_nonzero((model.predict(images) == labels) & held_out)
-            total += np.count_nonzero(held_out)
+            right += int(np.count_nonzero((model.predict(images) == labels) & held_out))
+            total += int(np.count_nonzero(held_out))
     print(f"Right on {right} of {total} held-out images ({right / total:.1%}).")
     return right / total
 
