@@ -136,7 +136,7 @@ class Backend {
   virtual std::shared_ptr<Stream> new_stream() = 0;
 
   /// What one work-group may declare.
-  virtual std::size_t local_memory_bytes() const = 0;
+  virtual std::size_t local_memory_bytes() const { return 0; }
   virtual std::string compile_options() const = 0;
   virtual std::shared_ptr<Program> compile(const std::string& source) = 0;
   virtual std::shared_ptr<Program> load(const std::string& binary) = 0;

@@ -89,7 +89,6 @@ class HostBackend : public Backend {
     return std::make_unique<HostMemory>(kind, bytes);
   }
   std::shared_ptr<Stream> new_stream() override { return stream_; }
-  std::size_t local_memory_bytes() const override { return 0; }
   std::string compile_options() const override { return ""; }
   std::shared_ptr<Program> compile(const std::string& source) override { return load(source); }
   std::shared_ptr<Program> load(const std::string& /*binary*/) override {

@@ -50,7 +50,7 @@ std::vector<cl::Device> find_devices() {
       if (device.getInfo<CL_DEVICE_AVAILABLE>() != 0) found.push_back(device);
     }
   }
-  std::ranges::stable_partition(found, is_gpu);
+  std::stable_partition(found.begin(), found.end(), is_gpu);
   return found;
 }
 

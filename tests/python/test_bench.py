@@ -67,7 +67,7 @@ def measure(jpegs):
 def paced(sizes):
     for size in sizes:
         time.sleep(0.002)
-        yield size
+        yield (range(size),)
 
 
 def test_prefetched_batches_never_count(measure):
@@ -90,9 +90,9 @@ def test_stage_times_cover_the_timed_batches_alone(measure):
     delivered = []
 
     def sizes():
-        for size in paced(itertools.repeat(4)):
-            delivered.append(size)
-            yield size
+        for batch in paced(itertools.repeat(4)):
+            delivered.append(batch)
+            yield batch
 
     feed = Feed(sizes(), prefetch=3, stage_seconds=lambda: {"work": 2.0 * len(delivered)})
     (row,) = measure({"feed": lambda threads: feed})
@@ -132,7 +132,7 @@ def test_cpu_time_and_memory_include_worker_processes(measure):
             while True:
                 worker.stdin.write(b"\n")
                 worker.stdout.readline()
-                yield 1
+                yield (range(1),)
 
     (row,) = measure({"feed": lambda threads: Feed(sizes(), prefetch=0)}, seconds=0.3)
     (timed,) = row["rounds"]
