@@ -11,3 +11,8 @@ target_link_libraries(pinfeed-tests PRIVATE
 
 add_test(NAME pinfeed-tests COMMAND pinfeed-tests)
 set_tests_properties(pinfeed-tests PROPERTIES TIMEOUT 600)
+
+# scripts/fuzz.sh builds the fuzzer. This target shows it to clang-tidy.
+add_library(pinfeed-fuzzer OBJECT EXCLUDE_FROM_ALL fuzz/jpeg_header_fuzzer.cpp)
+target_include_directories(pinfeed-fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(pinfeed-fuzzer PRIVATE pinfeed::pinfeed)
