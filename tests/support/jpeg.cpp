@@ -1,5 +1,6 @@
 #include "tests/support/jpeg.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
@@ -20,6 +21,24 @@ void write_orientation(jpeg_compress_struct& info, int orientation) {
   jpeg_write_marker(&info, JPEG_APP0 + 1, exif.data(), exif.size());
 }
 
+void share_tables(jpeg_compress_struct& info, int pairs) {
+  for (JHUFF_TBL** tables : {info.dc_huff_tbl_ptrs, info.ac_huff_tbl_ptrs}) {
+    tables[2] = jpeg_alloc_huff_table(reinterpret_cast<j_common_ptr>(&info));
+    *tables[2] = *tables[0];
+  }
+  for (int c = 0; c < info.num_components; ++c) {
+    info.comp_info[c].dc_tbl_no = info.comp_info[c].ac_tbl_no = std::min(c, pairs - 1);
+  }
+}
+
+std::uint8_t level_at(const JpegSpec& spec, int x, int y, int channel, std::mt19937_64& random) {
+  if (spec.content == Content::noise) return static_cast<std::uint8_t>(random());
+  const int base = static_cast<int>((spec.seed * 2654435761U >> 8 * channel) % 256);
+  if (spec.content == Content::flat) return base;
+  const int ramp = (base + x * (channel + 1) + y * (3 - channel)) % 510;
+  return std::min(ramp, 510 - ramp);
+}
+
 void append_pixel(Picture& to, const Picture& from, int x, int y) {
   const std::uint8_t* pixel = &from.rgb.at(3 * (static_cast<std::size_t>(y) * from.size.width + x));
   for (int channel = 0; channel < 3; ++channel) to.rgb.push_back(pixel[channel]);
@@ -31,6 +50,7 @@ Bytes make_jpeg(const JpegSpec& spec) {
   jpeg_compress_struct info{};
   jpeg_error_mgr errors{};
   info.err = jpeg_std_error(&errors);
+  errors.output_message = [](j_common_ptr) {};  // it remarks on every 16-bit quantiser
   jpeg_create_compress(&info);
   unsigned char* data = nullptr;
   unsigned long size = 0;
@@ -46,6 +66,13 @@ Bytes make_jpeg(const JpegSpec& spec) {
   jpeg_set_colorspace(&info, spaces[static_cast<int>(spec.space)]);
   info.comp_info[0].h_samp_factor = spec.across;
   info.comp_info[0].v_samp_factor = spec.down;
+  for (int c = 1; c < 3 && spec.space == Space::ycbcr; ++c) {
+    info.comp_info[c].h_samp_factor = spec.chroma_across;
+    info.comp_info[c].v_samp_factor = spec.chroma_down;
+  }
+  jpeg_set_quality(&info, spec.quality, FALSE);
+  info.optimize_coding = spec.optimize ? TRUE : FALSE;
+  if (spec.table_pairs != 2) share_tables(info, spec.table_pairs);
   info.restart_interval = spec.restart;
   if (spec.progressive) jpeg_simple_progression(&info);
 
@@ -54,7 +81,10 @@ Bytes make_jpeg(const JpegSpec& spec) {
   std::mt19937_64 random(spec.seed);
   Bytes row(static_cast<std::size_t>(spec.size.width) * info.input_components);
   while (info.next_scanline < info.image_height) {
-    for (std::uint8_t& level : row) level = static_cast<std::uint8_t>(random());
+    for (int i = 0; i < static_cast<int>(row.size()); ++i) {
+      row[i] = level_at(spec, i / info.input_components, static_cast<int>(info.next_scanline),
+                        i % info.input_components, random);
+    }
     JSAMPROW rows = row.data();
     jpeg_write_scanlines(&info, &rows, 1);
   }

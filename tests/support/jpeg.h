@@ -10,6 +10,8 @@ namespace pinfeed::test {
 using Bytes = std::vector<std::uint8_t>;
 
 enum class Space { ycbcr, rgb, gray, cmyk, ycck };
+/// In noise no misplaced pixel can hide. Flat blocks are the shortest that a scan can have.
+enum class Content { noise, smooth, flat };
 
 struct JpegSpec {
   Size size;
@@ -23,9 +25,18 @@ struct JpegSpec {
   int restart = 0;
   /// EXIF's, from 1 to 8.
   int orientation = 1;
+  Content content = Content::noise;
+  /// Below 24 the quantisers need 16 bits.
+  int quality = 75;
+  /// Huffman tables made for this image, instead of the standard's.
+  bool optimize = false;
+  /// How many pairs of Huffman tables three components share: 1, 2 or 3.
+  int table_pairs = 2;
+  /// The sampling factors of the second and third components.
+  int chroma_across = 1;
+  int chroma_down = 1;
 };
 
-/// Noise, in which no misplaced pixel can hide.
 Bytes make_jpeg(const JpegSpec& spec);
 
 /// Packed RGB rows.
