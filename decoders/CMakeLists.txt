@@ -5,4 +5,4 @@ pinfeed_library(decoders
   PUBLIC pinfeed_device
   PRIVATE JPEG::JPEG hwy::hwy)
 pinfeed_embed(pinfeed_decoders jpeg_decoder
-  device/layout.h device/huffman.cl device/index.cl device/idct.cl)
+  device/layout.h device/lookups.cl device/huffman.cl device/index.cl device/idct.cl)

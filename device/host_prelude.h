@@ -8,6 +8,7 @@
 
 #define FUNCTION inline
 #define GLOBAL
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
 
 namespace pinfeed::detail::kernel {
 

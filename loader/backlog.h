@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
 
 #include "core/stopwatch.h"
 #include "pinfeed/types.h"
@@ -19,6 +21,21 @@ class Backlog {
     --ready_;
     const double interval = since_read_.lap();
     pace_s_ = reads_++ == 0 ? 0 : pace_s_ + (interval - pace_s_) / 4;
+    if (!is_ample()) wake();
+  }
+
+  /// Sleeps while the ring is well stocked. Threads beyond half the cores do this between samples:
+  /// with every core decoding, the trainer cannot launch its kernels in time.
+  void rest_while_ample() {
+    if (!is_ample()) return;
+    std::unique_lock lock(mutex_);
+    running_low_.wait(lock, [&] { return cancelled_ || !is_ample(); });
+  }
+
+  /// Ends every rest, now and later.
+  void cancel() {
+    cancelled_ = true;
+    wake();
   }
 
   bool leaves_time_for(Size image) const {
@@ -29,6 +46,15 @@ class Backlog {
   }
 
  private:
+  bool is_ample() const { return leaves_time_for(Size(512)); }
+  void wake() {
+    const std::lock_guard lock(mutex_);  // so that it cannot fall between a check and its wait
+    running_low_.notify_all();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable running_low_;
+  std::atomic<bool> cancelled_ = false;
   std::atomic<int> ready_ = 0;
   std::atomic<double> pace_s_ = 0;  // the recent time from one slot to the next
   Stopwatch since_read_;

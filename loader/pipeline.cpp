@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "loader/task_queue.h"
@@ -18,9 +19,13 @@ Pipeline::Pipeline(Plant& plant, Cursor start) : plant_(plant) {
   const LoaderOptions& options = plant.recipe.options;
   tasks_ = std::make_unique<TaskQueue>(options.depth * options.batch_size + options.threads);
   decoders_.reserve(options.threads);
+  const bool shares_work = options.decode == Decode::automatic && plant.recipe.sends_scans();
+  const std::size_t always_on =
+      shares_work ? std::max<std::size_t>(default_threads() / 2, 2) : options.threads;
   try {
     while (decoders_.size() < options.threads) {
-      decoders_.push_back(start_thread("pinfeed-decode", [this] { decode(); }));
+      const bool may_rest = decoders_.size() >= always_on;
+      decoders_.push_back(start_thread("pinfeed-decode", [this, may_rest] { decode(may_rest); }));
     }
     submitter_ = start_thread("pinfeed-submit", [this] { submit(); });
     scheduler_ = start_thread("pinfeed-order", [this, start] { schedule(start); });
@@ -48,6 +53,7 @@ void Pipeline::cancel() {
   stopping_ = true;
   plant_.ring.cancel();
   outbox_->close();
+  backlog_.cancel();
 }
 
 void Pipeline::stop() {
@@ -82,9 +88,12 @@ void Pipeline::schedule(Cursor cursor) {
   dismiss_decoders();
 }
 
-void Pipeline::decode() {
+void Pipeline::decode(bool may_rest) {
   Worker worker(plant_.recipe, plant_.host_pool);
-  for (Task task = tasks_->pop(); task.job != nullptr; task = tasks_->pop()) {
+  for (;;) {
+    if (may_rest) backlog_.rest_while_ample();
+    const Task task = tasks_->pop();
+    if (task.job == nullptr) return;
     Job& job = *task.job;
     if (!stopping_) worker.write(job, task.sample, backlog_);
     if (--job.unwritten > 0) continue;

@@ -37,7 +37,7 @@ class Pipeline {
 
  private:
   void schedule(Cursor cursor);
-  void decode();
+  void decode(bool may_rest);
   void submit();
   void dismiss_decoders();
   void stop();

@@ -1,6 +1,7 @@
 #include "decoders/device/device_decoder.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/arithmetic.h"
 
@@ -69,14 +70,15 @@ void DeviceDecoder::launch(const Device& queue, const Memory& slot, Memory& scra
                            const std::function<void(std::string_view)>& stage_ended) {
   const auto& [images, tiles, chunks] = lists;
   const Written out{scratch};
-  make_lookups_.launch(queue, {kernel::LOOKUP_ENTRIES, images.count}, slot, out, images.offset);
+  make_lookups_.launch(queue, {kernel::LOOKUP_SECTION, images.count}, slot, out, images.offset);
   mark_blocks_.launch(queue, Work::groups(tiles.count), slot, out, tiles.offset, false);
   mend_marks_.launch(queue, Work::groups(tiles.count), slot, out, tiles.offset, true);
   stage_ended("huffman");
   index_blocks_.launch(queue, Work::groups(tiles.count), slot, out, tiles.offset);
   join_tiles_.launch(queue, {images.count}, slot, out, images.offset, images.count);
   stage_ended("index");
-  decode_blocks_.launch(queue, Work::groups(chunks.count), slot, out, chunks.offset);
+  decode_blocks_.launch(queue, Work::groups(chunks.count), slot, out, chunks.offset,
+                        std::countr_zero(tile_));
   stage_ended("idct");
 }
 

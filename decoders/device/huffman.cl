@@ -5,53 +5,12 @@
 
 #define MAX_TILE 256
 
-// A look-up gives: bits to skip | bits of them that are the value << 5 | zig-zag advance << 9.
-// A code that the table lacks takes 17 bits and reads as symbol 0, as it does in libjpeg-turbo.
-FUNCTION uint search_code(GLOBAL const HuffmanCode* code, uint is_ac, uint next16, uint longest) {
-  uint length = 1;
-  for (uint i = 0; i < 16; ++i) length += next16 >= code->limit[i];
-  if (length > longest) return 0;
-  uint symbol = 0;
-  if (length <= 16)
-    symbol = code->symbols[((next16 >> (16 - length)) + code->offset[length - 1]) & 255];
-  const uint size = symbol & 15;
-  const uint run = symbol >> 4;
-  const uint advance = !is_ac ? 1 : size != 0 || run == 15 ? run + 1 : 64;
-  return (length + size) | size << 5 | advance << 9;
-}
-
-// Canonical codes are longer the higher they are, so a table goes by 10 bits up to 0xfc00 and by
-// all 16 from there. It holds 0 for the rare long code below that.
-FUNCTION int lookup_slot(uint next16) {
-  return max((int)(next16 >> 6), (int)next16 - (0xfc00 - 1008));
-}
-
-FUNCTION uint look_up(LOCAL const ushort* lookups, GLOBAL const HuffmanCode* codes, uint table,
-                      uint next16) {
-  const uint found = lookups[table + lookup_slot(next16)];
-  if (found != 0) return found;
-  return search_code(codes + table / LOOKUP_ENTRIES, table & LOOKUP_ENTRIES, next16, 17);
-}
-
-// One work-item fills one entry of each of an image's tables. Group row y is the y-th image.
-KERNEL void make_lookups(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list) {
-  GLOBAL const ScanImage* image = IN_SLOT(ScanImage, IN_SLOT(Assignment, list)[GROUP_Y].subject);
-  const uint i = GROUP_X * GROUP_SIZE + ITEM;
-  if (i >= LOOKUP_ENTRIES) return;
-  const uint next16 = i < 1008 ? i << 6 : min(i + (0xfc00 - 1008), 0xffffU);
-  for (uint table = 0; table < 2 * image->pairs; ++table) {
-    IN_SCRATCH(ushort, image->lookups)
-    [table * LOOKUP_ENTRIES + i] =
-        (ushort)search_code(&image->codes[table], table & 1, next16, i < 1008 ? 10 : 17);
-  }
-}
-
 FUNCTION Stretch stretch_of(GLOBAL const uchar* slot, GLOBAL const ScanImage* image, uint number) {
   if (image->stretch_table != 0) return IN_SLOT(Stretch, image->stretch_table)[number];
   Stretch stretch;
-  stretch.granule = number * image->stretch_granules;
+  stretch.granule = number * STRETCH_GRANULES;
   stretch.bits =
-      min(image->stretch_granules * GRANULE_BITS, image->bits - stretch.granule * GRANULE_BITS);
+      min((uint)STRETCH_GRANULES * GRANULE_BITS, image->bits - stretch.granule * GRANULE_BITS);
   stretch.segment = 0;
   stretch.ends = (number == 0 ? 1 : 0) | (number + 1 == image->stretches ? 2 : 0);
   return stretch;
@@ -60,10 +19,24 @@ FUNCTION Stretch stretch_of(GLOBAL const uchar* slot, GLOBAL const ScanImage* im
 typedef struct {
   LOCAL const ushort* lookups;
   GLOBAL const HuffmanCode* codes;
-  uint block_pair, period;
+  uint tables;  // block_pair * LOOKUP_ENTRIES
+  uint period;  // doubled, as is `block`
   int bit, bits_left;
-  uint k, block, dc_table;
+  uint k, block, table;
 } Skimmer;
+
+FUNCTION void advance(Skimmer* s, uint found) {
+  // These two do not wait for the look-up, which is what the loop's speed hangs on.
+  const uint next_block = s->block + 2 == s->period ? 0 : s->block + 2;
+  const uint next_table = s->tables >> next_block & 3 * LOOKUP_ENTRIES;
+  s->bit += found & 31;
+  s->k += found >> 9;
+  if (s->k >= 64) {
+    s->k = 0;
+    s->block = next_block;
+    s->table = next_table;
+  }
+}
 
 // Skips the symbols that begin in `word`, and returns the marks for it.
 FUNCTION uint skim_word(Skimmer* s, uint word, uint next_word) {
@@ -71,15 +44,21 @@ FUNCTION uint skim_word(Skimmer* s, uint word, uint next_word) {
   const int limit = min(s->bits_left, 32);
   uint marks = 0;
   while (s->bit < limit) {
-    if (s->k == 0) marks |= 0x80000000U >> s->bit;
-    const uint table = s->k == 0 ? s->dc_table : s->dc_table + LOOKUP_ENTRIES;
-    const uint found = look_up(s->lookups, s->codes, table, (uint)(window << s->bit >> 48));
-    s->bit += found & 31;
-    s->k += found >> 9;
-    if (s->k >= 64) {
-      s->k = 0;
-      s->block = s->block + 1 == s->period ? 0 : s->block + 1;
-      s->dc_table = (s->block_pair >> 2 * s->block & 3) * 2 * LOOKUP_ENTRIES;
+    uint next16, found;
+    do {
+      if (s->k == 0) marks |= 0x80000000U >> s->bit;
+      next16 = (uint)(window << s->bit >> 48);
+      const uint section = s->k == 0                     ? LOOKUP_DC
+                           : s->k < 64 - MAX_RUN_ADVANCE ? LOOKUP_AC_RUNS
+                                                         : LOOKUP_AC;
+      const bool is_long = next16 >= LONG_CODES && s->k != 0;
+      found = s->lookups[s->table + (is_long ? next16 - LONG_CODES + LOOKUP_AC_LONG
+                                             : section + (next16 >> 6))];
+      advance(s, found);
+    } while (found != 0 && s->bit < limit);
+    if (found == 0) {
+      const bool is_ac = s->k != 0;
+      advance(s, search_code(s->codes + s->table / LOOKUP_ENTRIES * 2 + is_ac, is_ac, next16, 17));
     }
   }
   s->bit -= 32;
@@ -96,13 +75,13 @@ FUNCTION uint skim(GLOBAL const uchar* slot, GLOBAL uchar* scratch, GLOBAL const
   Skimmer s;
   s.lookups = lookups;
   s.codes = image->codes;
-  s.block_pair = image->block_pair;
-  s.period = image->pair_period;
+  s.tables = image->block_pair * LOOKUP_ENTRIES;
+  s.period = 2 * image->pair_period;
   s.bit = state & 31;
   s.bits_left = bits;
   s.k = state >> 5 & 63;
-  s.block = state >> 11;
-  s.dc_table = (s.block_pair >> 2 * s.block & 3) * 2 * LOOKUP_ENTRIES;
+  s.block = 2 * (state >> 11);
+  s.table = s.tables >> s.block & 3 * LOOKUP_ENTRIES;
   GLOBAL const uint4* data = IN_SLOT(uint4, image->data) + granule;
   GLOBAL uint4* out = IN_SCRATCH(uint4, image->marks) + granule;
   uint count = 0;
@@ -120,7 +99,25 @@ FUNCTION uint skim(GLOBAL const uchar* slot, GLOBAL uchar* scratch, GLOBAL const
       count += popcount(marks.x) + popcount(marks.y) + popcount(marks.z) + popcount(marks.w);
     }
   }
-  return (s.bit & 31) | s.k << 5 | s.block << 11 | count << 16;
+  return (s.bit & 31) | s.k << 5 | s.block / 2 << 11 | count << 16;
+}
+
+// A stretch's memo has the last four decodings of it, each as entry << 16 | exit. In 4:2:0 a
+// decoder that takes one luma block for another can stay wrong for dozens of stretches, and the
+// right state would follow it at one stretch a round. But some guess has usually been right there
+// already, so this carries the settled state forward for as long as the memos know it.
+FUNCTION uint settle(LOCAL const uint4* memos, LOCAL ushort* exits, uint settled, uint stretches) {
+  for (uint state = exits[settled]; settled < stretches; ++settled) {
+    const uint4 memo = memos[settled];
+    const uint known = memo.x >> 16 == state   ? memo.x
+                       : memo.y >> 16 == state ? memo.y
+                       : memo.z >> 16 == state ? memo.z
+                                               : memo.w;
+    if (known >> 16 != state) break;
+    state = known & 0xffff;
+    exits[settled + 1] = (ushort)state;
+  }
+  return settled;
 }
 
 // One work-group brings one tile's stretches into agreement with each other. It runs twice: first
@@ -128,80 +125,96 @@ FUNCTION uint skim(GLOBAL const uchar* slot, GLOBAL uchar* scratch, GLOBAL const
 // still wrong after that is caught by index_blocks.
 KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list,
                         uint mending) {
-  SHARED ushort lookups[2 * MAX_TABLE_PAIRS * LOOKUP_ENTRIES] ALIGNED(16);
+  SHARED ushort lookups[MAX_TABLE_PAIRS * LOOKUP_ENTRIES] ALIGNED(16);
+  SHARED uint4 memos[MAX_TILE];
   SHARED ushort entries[MAX_TILE], exits[MAX_TILE + 1], counts[MAX_TILE];  // exits[i + 1] is i's
   SHARED uchar queue[MAX_TILE];
-  SHARED uint queued[2], total;
+  SHARED uint queued, settled, total;
 
   const Assignment task = IN_SLOT(Assignment, list)[GROUP_X];
   GLOBAL const ScanImage* image = IN_SLOT(ScanImage, task.subject);
   GLOBAL Tile* tile = IN_SCRATCH(Tile, image->tiles) + task.part;
   const uint first = task.part * GROUP_SIZE;
+  // An idle group runs through with no stretches: PoCL miscompiles a return before these barriers.
+  const bool idle = mending && (first == 0 || tile[-1].first_exit == tile->first_entry);
+  const uint stretches = idle ? 0 : min(GROUP_SIZE, image->stretches - first);
   GLOBAL StretchState* states = IN_SCRATCH(StretchState, image->stretch_states) + first;
-  if (mending &&
-      ((stretch_of(slot, image, first).ends & 1) || tile[-1].first_exit == states->entry)) {
-    return;
-  }
+  GLOBAL uint4* kept_memos = IN_SCRATCH(uint4, image->stretch_memos) + first;
 
-  for (uint i = ITEM; i < image->pairs * 2 * LOOKUP_ENTRIES / 8; i += GROUP_SIZE) {
+  for (uint i = ITEM; i < (idle ? 0 : image->pairs * LOOKUP_ENTRIES / 8); i += GROUP_SIZE) {
     ((LOCAL uint4*)lookups)[i] = IN_SCRATCH(uint4, image->lookups)[i];
   }
-  if (ITEM == 0) queued[0] = queued[1] = total = 0;
+  if (ITEM == 0) {
+    settled = total = 0;
+    queued = mending ? 0 : stretches;
+  }
   BARRIER();
 
-  const bool present = first + ITEM < image->stretches;
-  bool follows = false;  // its entry is its neighbour's exit
-  if (present) {
-    const Stretch own = stretch_of(slot, image, first + ITEM);
-    follows = !(own.ends & 1);
+  if (ITEM < stretches) {
     if (mending) {
       entries[ITEM] = states[ITEM].entry;
       exits[ITEM + 1] = states[ITEM].exit;
       counts[ITEM] = (ushort)states[ITEM].marks;
-      if (ITEM == 0) exits[0] = (ushort)tile[-1].first_exit;
+      memos[ITEM] = kept_memos[ITEM];
+      if (ITEM == 0) exits[0] = tile[-1].first_exit;
     } else {
-      const uint run_up = follows ? image->warm_up_granules : 0;
-      const uint guess = skim(slot, scratch, image, lookups, own.granule - run_up,
-                              run_up * GRANULE_BITS, 0, false);
-      const uint result = skim(slot, scratch, image, lookups, own.granule, own.bits, guess, true);
+      // The guess comes from a run-up through the stretch before. Neighbours start from different
+      // blocks of the MCU, so that one of them is likely to be right.
+      const Stretch own = stretch_of(slot, image, first + ITEM);
+      uint guess = 0;
+      if (!(own.ends & 1)) {
+        guess = skim(slot, scratch, image, lookups, own.granule - STRETCH_GRANULES,
+                     STRETCH_GRANULES * GRANULE_BITS, ITEM % image->pair_period << 11, false);
+      }
       entries[ITEM] = (ushort)guess;
-      exits[ITEM + 1] = (ushort)result;
-      counts[ITEM] = (ushort)(result >> 16);
-      if (ITEM == 0) exits[0] = (ushort)guess;
+      memos[ITEM].x = memos[ITEM].y = memos[ITEM].z = 0xffffffff;
+      if (ITEM == 0) exits[0] = tile->first_entry = (ushort)guess;
     }
   }
 
-  // Each round settles at least one more stretch. Those to redo are queued, so that they fill a few
-  // vector units instead of leaving one lane busy in each.
-  for (uint round = 0;; round ^= 1) {
-    BARRIER_ALL();  // another work-item may write the same marks next
-    if (follows && entries[ITEM] != exits[ITEM]) {
-      entries[ITEM] = exits[ITEM];
-      queue[atomic_add(&queued[round], 1U)] = (uchar)ITEM;
-    }
-    if (ITEM == 0) queued[round ^ 1] = 0;
+  // Stretches to redo are queued, so that they fill a few vector units instead of leaving one lane
+  // busy in each. Every round settles at least one more.
+  queue[ITEM] = (uchar)ITEM;
+  do {
     BARRIER();
-    const uint waiting = queued[round];
-    if (waiting == 0) break;
-    if (ITEM < waiting) {
-      const uint i = queue[ITEM];
-      const Stretch redo = stretch_of(slot, image, first + i);
+    if (ITEM < queued) {
+      const uint mine = queue[ITEM];
+      const Stretch own = stretch_of(slot, image, first + mine);
       const uint result =
-          skim(slot, scratch, image, lookups, redo.granule, redo.bits, entries[i], true);
-      exits[i + 1] = (ushort)result;
-      counts[i] = (ushort)(result >> 16);
+          skim(slot, scratch, image, lookups, own.granule, own.bits, entries[mine], true);
+      const uint exit = own.ends & 2 ? 0 : result & 0xffff;  // a new segment starts afresh
+      exits[mine + 1] = (ushort)exit;
+      counts[mine] = (ushort)(result >> 16);
+      uint4 memo = memos[mine];
+      memo.w = memo.z;
+      memo.z = memo.y;
+      memo.y = memo.x;
+      memo.x = (uint)entries[mine] << 16 | exit;
+      memos[mine] = memo;
     }
-  }
+    BARRIER_ALL();  // another work-item may write the same marks next
+    if (ITEM == 0) {
+      settled = settle(memos, exits, settled, stretches);
+      queued = 0;
+    }
+    BARRIER();
+    if (ITEM < stretches && entries[ITEM] != exits[ITEM]) {
+      entries[ITEM] = exits[ITEM];
+      queue[atomic_add(&queued, 1U)] = (uchar)ITEM;
+    }
+    BARRIER();
+  } while (queued != 0);
 
-  if (present) {
+  if (ITEM < stretches) {
     StretchState state;
     state.entry = entries[ITEM];
     state.exit = exits[ITEM + 1];
     state.marks = counts[ITEM];
     states[ITEM] = state;
+    kept_memos[ITEM] = memos[ITEM];
     atomic_add(&total, state.marks);
     if (!mending && ITEM + 1 == GROUP_SIZE) tile->first_exit = state.exit;
   }
   BARRIER();
-  if (ITEM == 0) tile->marks = total;
+  if (ITEM == 0 && !idle) tile->marks = total;
 }

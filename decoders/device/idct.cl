@@ -26,30 +26,34 @@ FUNCTION void inverse_dct(int* v, int step, int bias, int shift) {
   }
 }
 
-FUNCTION uint dc_sum(GLOBAL const Tile* tiles, BlockEntry entry, uint component) {
-  return entry.dc + tiles[entry.tile].dc[component];
+// The sum of a component's DC differences from the start of the scan to a block.
+FUNCTION uint dc_sum(GLOBAL uchar* scratch, GLOBAL const ScanImage* image, uint tile_shift,
+                     BlockEntry entry, uint component) {
+  const ulong before = IN_SCRATCH(Tile, image->tiles)[entry.stretch >> tile_shift].dc +
+                       IN_SCRATCH(ulong, image->stretch_dc)[entry.stretch];
+  return entry.dc + (uint)(before >> 20 * component);
 }
 
 // Decodes a block into coefficients[0], [IDCT_CHUNK], ... Returns non-zero if one is out of range.
 FUNCTION uint decode_block(GLOBAL const uchar* slot, GLOBAL uchar* scratch,
-                           GLOBAL const ScanImage* image, uint c, uint block,
+                           GLOBAL const ScanImage* image, uint tile_shift, uint c, uint block,
                            LOCAL const ushort* lookup, LOCAL const uint* steps,
                            LOCAL short* coefficients) {
   GLOBAL const ScanComponent* component = &image->component[c];
   GLOBAL const BlockEntry* index = IN_SCRATCH(BlockEntry, image->index);
-  GLOBAL const Tile* tiles = IN_SCRATCH(Tile, image->tiles);
   const BlockEntry entry = index[block];
-  uint dc = dc_sum(tiles, entry, c);
+  uint dc = dc_sum(scratch, image, tile_shift, entry, c);
   if (block >= image->segment_blocks) {  // prediction restarts with each segment
     const uint previous_mcu = block - block % image->segment_blocks - image->mcu_blocks;
-    dc -= dc_sum(tiles,
+    dc -= dc_sum(scratch, image, tile_shift,
                  index[previous_mcu + component->first_block + component->h * component->v - 1], c);
   }
 
-  GLOBAL const uint* data = IN_SLOT(uint, image->data) + entry.position / 32;
+  GLOBAL const uint* data = IN_SLOT(uint, image->data) +
+                            stretch_of(slot, image, entry.stretch).granule * 4 + entry.bit / 32;
   ulong window = (ulong)SWAP_BYTES(data[0]) << 32 | SWAP_BYTES(data[1]);
   uint ahead = data[2];
-  uint bit = entry.position % 32;
+  uint bit = entry.bit % 32;
   GLOBAL const HuffmanCode* code = &image->codes[2 * component->pair + 1];
 
 #pragma unroll
@@ -59,8 +63,9 @@ FUNCTION uint decode_block(GLOBAL const uchar* slot, GLOBAL uchar* scratch,
   uint range = (uint)scaled_dc + 8192;
   for (uint k = 0; k < 63;) {  // k is the last index that is done
     const uint next32 = (uint)(window << bit >> 32);
-    uint found = lookup[lookup_slot(next32 >> 16)];
-    if (found == 0) found = search_code(code, 1, next32 >> 16, 17);
+    uint found = lookup[next32 >> 16 >= LONG_CODES ? (next32 >> 16) - LONG_CODES + LOOKUP_SECTION
+                                                   : next32 >> 22];
+    if (found == 0) found = search_code(code, true, next32 >> 16, 17);
     k += found >> 9;
     // A symbol without a value writes a zero where there is one already. A run past the end lands
     // on the last coefficient, as in libjpeg-turbo.
@@ -105,8 +110,9 @@ FUNCTION uint transform_block(LOCAL const short* coefficients, GLOBAL uchar* out
 }
 
 // A work-group takes IDCT_CHUNK blocks of one component's window: part is chunk << 2 | component.
-KERNEL void decode_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list) {
-  SHARED ushort lookup[LOOKUP_ENTRIES] ALIGNED(16);
+KERNEL void decode_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list,
+                          uint tile_shift) {
+  SHARED ushort lookup[2 * LOOKUP_SECTION] ALIGNED(16);  // LOOKUP_AC and LOOKUP_AC_LONG
   SHARED uint steps[64];
   SHARED short coefficients[64 * IDCT_CHUNK];
 
@@ -117,8 +123,9 @@ KERNEL void decode_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scrat
   GLOBAL ScanStatus* status = IN_SCRATCH(ScanStatus, 0) + image->sample;
 
   GLOBAL const uint4* table =
-      IN_SCRATCH(uint4, image->lookups) + (2 * component->pair + 1) * (LOOKUP_ENTRIES / 8);
-  for (uint i = ITEM; i < LOOKUP_ENTRIES / 8; i += GROUP_SIZE) ((LOCAL uint4*)lookup)[i] = table[i];
+      IN_SCRATCH(uint4, image->lookups) + (component->pair * LOOKUP_ENTRIES + LOOKUP_AC) / 8;
+  for (uint i = ITEM; i < 2 * LOOKUP_SECTION / 8; i += GROUP_SIZE)
+    ((LOCAL uint4*)lookup)[i] = table[i];
   for (uint i = ITEM; i < 64; i += GROUP_SIZE) steps[i] = component->steps[i];
   BARRIER();
   if (status->bad_scan) return;  // its index has holes
@@ -134,7 +141,8 @@ KERNEL void decode_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scrat
     const uint block = ((y >> tall) * image->mcus_across + (x >> wide)) * image->mcu_blocks +
                        component->first_block + ((y & tall) << wide) + (x & wide);
     GLOBAL uchar* out = scratch + component->plane + (i / across * across * 8 + i % across) * 8;
-    uint odd = decode_block(slot, scratch, image, c, block, lookup, steps, coefficients + ITEM);
+    uint odd = decode_block(slot, scratch, image, tile_shift, c, block, lookup, steps,
+                            coefficients + ITEM);
     odd |= transform_block(coefficients + ITEM, out, across * 8);
     if (odd) atomic_add(&status->out_of_range, 1U);
   }

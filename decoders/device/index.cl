@@ -4,14 +4,6 @@
 // The host lengthens each restart segment by one bit, so a whole one has a mark for each of its
 // blocks and one more, where the next would begin.
 
-// The 32 bits from `position` on.
-FUNCTION uint bits_at(GLOBAL const uint* data, uint position) {
-  const uint word = position / 32;
-  return (uint)(((ulong)SWAP_BYTES(data[word]) << 32 | SWAP_BYTES(data[word + 1]))
-                    << position % 32 >>
-                32);
-}
-
 // The coefficient that a look-up found at the top of `next32`: T.81's EXTEND.
 FUNCTION int value_of(uint found, uint next32) {
   const uint ones = (1U << (found >> 5 & 15)) - 1;
@@ -36,8 +28,39 @@ FUNCTION ulong sum_before(LOCAL ulong* sums, ulong value, ulong mask) {
 // Three components' DC sums share a word, 20 bits apart. Coefficients wrap at 16 bits.
 #define DC_FIELDS 0xffff0ffff0ffffUL
 
+typedef struct {
+  GLOBAL const ScanImage* image;
+  LOCAL const ushort* lookups;  // the DC section of each pair
+  GLOBAL BlockEntry* next;
+  uint blocks_left, in_mcu, mcu_blocks, block_pair, block_component;
+  uint stretch, bit;
+  ulong dc;
+} Indexer;
+
+// Indexes the blocks that begin in `word`.
+FUNCTION void index_word(Indexer* s, uint marks, uint word, uint next_word) {
+  for (; marks != 0 && s->blocks_left != 0; --s->blocks_left) {
+    const uint bit = clz(marks);
+    marks ^= 0x80000000U >> bit;
+    const uint next32 = (uint)(((ulong)word << 32 | next_word) << bit >> 32);
+    const uint pair = s->block_pair >> 2 * s->in_mcu & 3;
+    uint found = s->lookups[pair * LOOKUP_SECTION + (next32 >> 22)];
+    if (found == 0) found = search_code(&s->image->codes[2 * pair], false, next32 >> 16, 17);
+    const uint field = 20 * (s->block_component >> 2 * s->in_mcu & 3);
+    s->dc = (s->dc + ((ulong)(value_of(found, next32) & 0xffff) << field)) & DC_FIELDS;
+    BlockEntry entry;
+    entry.stretch = s->stretch;
+    entry.bit = (ushort)(s->bit + bit + (found & 31));
+    entry.dc = (ushort)(s->dc >> field);
+    *s->next++ = entry;
+    s->in_mcu = s->in_mcu + 1 == s->mcu_blocks ? 0 : s->in_mcu + 1;
+  }
+  s->bit += 32;
+}
+
 // One work-item indexes the blocks that begin in one stretch.
 KERNEL void index_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list) {
+  SHARED ushort lookups[MAX_TABLE_PAIRS * LOOKUP_SECTION] ALIGNED(16);
   SHARED ulong sums[MAX_TILE];
   SHARED uint marks_before_tile, damaged;
 
@@ -49,6 +72,11 @@ KERNEL void index_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratc
   const uint number = task.part * GROUP_SIZE + ITEM;
   const bool present = number < image->stretches;
 
+  const uint section = LOOKUP_SECTION / 8;
+  for (uint i = ITEM; i < image->pairs * section; i += GROUP_SIZE) {
+    ((LOCAL uint4*)lookups)[i] =
+        IN_SCRATCH(uint4, image->lookups)[i / section * (LOOKUP_ENTRIES / 8) + i % section];
+  }
   if (ITEM == 0) marks_before_tile = damaged = 0;
   BARRIER();
   for (uint i = ITEM; i < task.part; i += GROUP_SIZE)
@@ -57,8 +85,6 @@ KERNEL void index_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratc
   const uint marks_in_tile_before = (uint)sum_before(sums, marks, 0xffffffffUL);
 
   const uint per_segment = image->segment_blocks;
-  const uint mcu_blocks = image->mcu_blocks;
-  const uint block_component = image->block_component;
   uint first_block = 0;
   uint blocks = 0;
   ulong dc = 0;
@@ -79,40 +105,36 @@ KERNEL void index_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratc
       blocks = before < wanted ? min(marks, wanted - before) : 0;
     }
 
-    GLOBAL const uint* mark_words = IN_SCRATCH(uint, image->marks);
-    GLOBAL const uint* data = IN_SLOT(uint, image->data);
-    GLOBAL const ushort* lookups = IN_SCRATCH(ushort, image->lookups);
-    const uint block_pair = image->block_pair;
-    uint word = own.granule * 4;
-    uint pending = mark_words[word];
-    uint in_mcu = first_block % mcu_blocks;
-    for (uint i = 0; i < blocks; ++i) {
-      while (pending == 0) pending = mark_words[++word];
-      const uint bit = clz(pending);
-      pending ^= 0x80000000U >> bit;
-      const uint next32 = bits_at(data, word * 32 + bit);
-      const uint table = (block_pair >> 2 * in_mcu & 3) * 2;
-      uint found = lookups[table * LOOKUP_ENTRIES + lookup_slot(next32 >> 16)];
-      if (found == 0) found = search_code(&image->codes[table], 0, next32 >> 16, 17);
-      const uint field = 20 * (block_component >> 2 * in_mcu & 3);
-      dc = (dc + ((ulong)(value_of(found, next32) & 0xffff) << field)) & DC_FIELDS;
-      BlockEntry entry;
-      entry.position = word * 32 + bit + (found & 31);
-      entry.dc = (ushort)(dc >> field);
-      entry.tile = (ushort)task.part;
-      index[first_block + i] = entry;
-      in_mcu = in_mcu + 1 == mcu_blocks ? 0 : in_mcu + 1;
+    Indexer s = {image,
+                 lookups,
+                 index + (blocks != 0 ? first_block : 0),
+                 blocks,
+                 first_block % image->mcu_blocks,
+                 image->mcu_blocks,
+                 image->block_pair,
+                 image->block_component,
+                 number,
+                 0,
+                 0};
+    GLOBAL const uint4* data = IN_SLOT(uint4, image->data) + own.granule;
+    GLOBAL const uint4* marked = IN_SCRATCH(uint4, image->marks) + own.granule;
+    uint4 next = *data;
+    while (s.blocks_left != 0) {
+      const uint4 now = next;
+      const uint4 starts = *marked++;
+      next = *++data;
+      index_word(&s, starts.x, SWAP_BYTES(now.x), SWAP_BYTES(now.y));
+      index_word(&s, starts.y, SWAP_BYTES(now.y), SWAP_BYTES(now.z));
+      index_word(&s, starts.z, SWAP_BYTES(now.z), SWAP_BYTES(now.w));
+      index_word(&s, starts.w, SWAP_BYTES(now.w), SWAP_BYTES(next.x));
     }
+    dc = s.dc;
   }
 
   const ulong dc_before = sum_before(sums, dc, DC_FIELDS);
-  uint in_mcu = first_block % mcu_blocks;
-  for (uint i = 0; i < blocks; ++i) {
-    index[first_block + i].dc += (ushort)(dc_before >> 20 * (block_component >> 2 * in_mcu & 3));
-    in_mcu = in_mcu + 1 == mcu_blocks ? 0 : in_mcu + 1;
-  }
+  if (present) IN_SCRATCH(ulong, image->stretch_dc)[number] = dc_before;
   if (ITEM + 1 == GROUP_SIZE) {
-    for (uint c = 0; c < 3; ++c) tiles[task.part].dc[c] = (ushort)((dc_before + dc) >> 20 * c);
+    tiles[task.part].dc = (dc_before + dc) & DC_FIELDS;
     tiles[task.part].damaged = damaged;
   }
 }
@@ -125,15 +147,13 @@ KERNEL void join_tiles(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch,
   const Assignment task = IN_SLOT(Assignment, list)[number];
   GLOBAL const ScanImage* image = IN_SLOT(ScanImage, task.subject);
   GLOBAL Tile* tiles = IN_SCRATCH(Tile, image->tiles);
-  uint dc[3] = {0, 0, 0};
+  ulong dc = 0;
   ScanStatus status = {0, 0};
   for (uint i = 0; i < task.part; ++i) {
     status.bad_scan |= tiles[i].damaged;
-    for (uint c = 0; c < 3; ++c) {
-      const uint own = tiles[i].dc[c];
-      tiles[i].dc[c] = dc[c];
-      dc[c] += own;
-    }
+    const ulong own = tiles[i].dc;
+    tiles[i].dc = dc;
+    dc = (dc + own) & DC_FIELDS;
   }
   IN_SCRATCH(ScanStatus, 0)[image->sample] = status;
 }

@@ -10,8 +10,15 @@ enum {
   // A scan is read 128 bits at a time, and each restart segment starts on such a boundary.
   GRANULE_BYTES = 16,
   GRANULE_BITS = 128,
-  // One Huffman look-up table. A component has a pair of them: DC, then AC.
-  LOOKUP_ENTRIES = 2048,
+  // Shorter stretches fall into step less often; longer ones make each round slower.
+  STRETCH_GRANULES = 8,
+  // The look-up table for a pair of Huffman codes has four sections. See lookups.cl.
+  LOOKUP_DC = 0,
+  LOOKUP_AC_RUNS = 1024,
+  LOOKUP_AC = 2048,
+  LOOKUP_AC_LONG = 3072,
+  LOOKUP_SECTION = 1024,
+  LOOKUP_ENTRIES = 4096,
   MAX_TABLE_PAIRS = 3,
   // Blocks that one work-group of the IDCT takes.
   IDCT_CHUNK = 128,
@@ -51,8 +58,6 @@ typedef struct {
   uint stretch_table;
   uint bits;
   uint stretches;
-  uint stretch_granules;
-  uint warm_up_granules;
 
   uint components;
   uint mcus_across;
@@ -69,12 +74,14 @@ typedef struct {
   uint chroma_width, chroma_height;
   uint smooth;  // whether it is interpolated or repeated
 
-  // In scratch. The planes overwrite `marks` and `stretch_states`, which are done with by then.
+  // In scratch. The planes overwrite the last three, which are done with by then.
   uint lookups;
   uint tiles;
   uint index;
+  uint stretch_dc;  // for each stretch, the DC sums from the start of its tile: see index.cl
   uint marks;
   uint stretch_states;
+  uint stretch_memos;
 
   ScanComponent component[3];
   HuffmanCode codes[2 * MAX_TABLE_PAIRS];
@@ -89,17 +96,17 @@ typedef struct {
 
 // The stretches of one work-group.
 typedef struct {
-  uint first_exit;  // its last stretch's, before any mending
+  ushort first_entry, first_exit;  // the whole tile's, before any mending
   uint marks;
   uint damaged;
-  uint dc[3];  // the sums of its DC differences; later, of all before it
+  ulong dc;  // the sums of its DC differences; later, of all before it
 } Tile;
 
 typedef struct {
-  uint position;  // of the bit after the DC coefficient
-  ushort dc;      // the sum of the component's differences from the start of the tile
-  ushort tile;
-} BlockEntry;
+  uint stretch;
+  ushort bit;  // the one after the DC coefficient, from the start of the stretch
+  ushort dc;   // the sum of the component's differences, likewise
+} ALIGNED(8) BlockEntry;
 
 // Two words for each sample, at the start of scratch. Either one sends the image to the host.
 typedef struct {

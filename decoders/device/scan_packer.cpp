@@ -12,9 +12,8 @@ namespace {
 
 using namespace kernel;
 
-/// Bit positions have 32 bits, and tile numbers 16.
+/// Bit positions have 32 bits.
 constexpr std::size_t kMaxGranules = std::size_t{1} << 24;
-constexpr std::size_t kMaxStretches = kMinTile << 16;
 
 /// Hands out offsets that suit every load of a kernel, and keep threads off each other's cache
 /// lines.
@@ -44,13 +43,9 @@ std::optional<Room> ScanPacker::measure(Bytes file, const JpegHeader& header, Re
   segments_ = divide_up(mcus, interval);
   coded_ = file.subspan(header.scan_offset);
 
-  static const int kS = getenv("PF_S") ? atoi(getenv("PF_S")) : 8,
-                   kW = getenv("PF_W") ? atoi(getenv("PF_W")) : 8;
-  image_.stretch_granules = kS;
-  image_.warm_up_granules = kW;
   most_granules_ = coded_.size() / GRANULE_BYTES + segments_;
-  most_stretches_ = most_granules_ / image_.stretch_granules + segments_;
-  if (most_granules_ > kMaxGranules || most_stretches_ > kMaxStretches) return {};
+  most_stretches_ = most_granules_ / STRETCH_GRANULES + segments_;
+  if (most_granules_ > kMaxGranules) return {};
 
   Room room;
   room.scratch_bytes = lay_out({});
@@ -72,12 +67,14 @@ std::size_t ScanPacker::lay_out(Place place) {
   slot_end_ = slot.end();
 
   Bump scratch(place.scratch);
-  image_.lookups = scratch.take(sizeof(ushort) * image_.pairs * 2 * LOOKUP_ENTRIES);
+  image_.lookups = scratch.take(sizeof(ushort) * image_.pairs * LOOKUP_ENTRIES);
   image_.tiles = scratch.take(divide_up(most_stretches_, kMinTile) * sizeof(Tile));
   image_.index = scratch.take(image_.needed_blocks * sizeof(BlockEntry));
+  image_.stretch_dc = scratch.take(most_stretches_ * sizeof(ulong));
   Bump planes = scratch;
   image_.marks = scratch.take(most_granules_ * GRANULE_BYTES);
   image_.stretch_states = scratch.take(most_stretches_ * sizeof(StretchState));
+  image_.stretch_memos = scratch.take(most_stretches_ * 4 * sizeof(uint));
   for (ScanComponent& component : image_.component) {
     component.plane = planes.take(std::size_t{64} * component.across * component.down);
   }
@@ -87,7 +84,7 @@ std::size_t ScanPacker::lay_out(Place place) {
 bool ScanPacker::copy_segments(std::span<std::byte> slot) {
   auto* data = reinterpret_cast<std::uint8_t*>(&slot[image_.data]);
   auto* table = reinterpret_cast<Stretch*>(&slot[image_.stretch_table]);
-  const uint stretch_bits = image_.stretch_granules * GRANULE_BITS;
+  const uint stretch_bits = uint{STRETCH_GRANULES} * GRANULE_BITS;
   Bytes rest = coded_;
   uint granule = 0;
   for (uint segment = 0; segment < segments_; ++segment) {
@@ -109,7 +106,7 @@ bool ScanPacker::copy_segments(std::span<std::byte> slot) {
     image_.bits = 8 * written + 1;  // see index.cl for the extra bit
     const uint stretches = divide_up(image_.bits, stretch_bits);
     for (uint i = 0; i < stretches && segments_ > 1; ++i) {
-      table[image_.stretches + i] = {granule + i * image_.stretch_granules,
+      table[image_.stretches + i] = {granule + i * STRETCH_GRANULES,
                                      std::min(stretch_bits, image_.bits - i * stretch_bits),
                                      segment, (i == 0 ? 1U : 0U) | (i + 1 == stretches ? 2U : 0U)};
     }
