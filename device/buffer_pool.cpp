@@ -96,7 +96,7 @@ struct Loan {
         for (const Device& queue : pool->readers) add_queue(queues, queue, pool->device);
       }
       for (const Device& queue : queues) block.readers.push_back({queue, queue.stream().record()});
-    } catch (const DeviceError&) {
+    } catch (...) {
       reusable = false;
     }
     pool->in_use(lifetime) -= block.memory->size();

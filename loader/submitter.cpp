@@ -8,6 +8,8 @@
 namespace pinfeed::detail {
 namespace {
 
+constexpr std::string_view kReuseStage = "reuse";
+
 LoaderStats tally(const Job& job) {
   LoaderStats stats;
   stats.batches = 1;
@@ -86,18 +88,16 @@ void Submitter::queue_work(const Memory& slot, Flight& flight) {
                      [&](std::string_view stage) { flight.mark(stage); });
   }
 
+  // Recycled tensors make the lane wait for their last reader, which is no time of the kernels'.
   Batch& batch = flight.delivery.batch;
   batch.size = job.span.size;
+  for (const FieldSpec& field : recipe_.fields) batch.fields.push_back(make_field(field, flight));
+  flight.mark(kReuseStage);
   for (const FieldSpec& field : recipe_.fields) {
-    if (field.kind == FieldSpec::Kind::view) {
-      batch.fields.push_back(
-          {field.name,
-           make_view(field.which, slot, scratch ? &scratch->memory() : nullptr, flight)});
-      continue;
-    }
-    batch.fields.push_back(collate(recipe_, field, job, host_pool_));
-    if (auto* tensor = std::get_if<Tensor>(&batch.fields.back().value))
-      *tensor = upload(*tensor, flight);
+    if (field.kind != FieldSpec::Kind::view || flight.lane.is_host()) continue;
+    finishers_[field.which].launch(flight.lane, slot, scratch ? &scratch->memory() : nullptr,
+                                   job.view_lists[field.which],
+                                   job.records.front().sizes[field.which], batch[field.name]);
   }
 
   if (scratch) {
@@ -108,18 +108,18 @@ void Submitter::queue_work(const Memory& slot, Flight& flight) {
   }
 }
 
-Tensor Submitter::make_view(std::size_t view, const Memory& slot, const Memory* planes,
-                            Flight& flight) {
+Batch::Field Submitter::make_field(const FieldSpec& field, Flight& flight) {
   const Job& job = *flight.job;
-  const Size size = job.records.front().sizes[view];
-  const std::optional<Job::HostView>& begun = job.host_views[view];
-  Tensor batch =
-      begun ? upload(begun->tensor, flight)
-            : Tensor(device_pool_, recipe_.formats[view].spec(job.span.size, size), &flight.lane);
-  if (!flight.lane.is_host()) {
-    finishers_[view].launch(flight.lane, slot, planes, job.view_lists[view], size, batch);
+  if (field.kind != FieldSpec::Kind::view) {
+    Batch::Field made = collate(recipe_, field, job, host_pool_);
+    if (auto* tensor = std::get_if<Tensor>(&made.value)) *tensor = upload(*tensor, flight);
+    return made;
   }
-  return batch;
+  if (const auto& begun = job.host_views[field.which])
+    return {field.name, upload(begun->tensor, flight)};
+  const Size size = job.records.front().sizes[field.which];
+  return {field.name, Tensor(device_pool_, recipe_.formats[field.which].spec(job.span.size, size),
+                             &flight.lane)};
 }
 
 Tensor Submitter::upload(const Tensor& tensor, Flight& flight) {
@@ -138,6 +138,7 @@ Delivery Submitter::land(Flight flight) {
   }
   for (std::size_t i = 1; i < flight.marks.size() && !flight.lane.is_host(); ++i) {
     const auto& [stage, end] = flight.marks[i];
+    if (stage == kReuseStage) continue;
     stats.device_stage_s[std::string(stage)] += end->seconds_since(*flight.marks[i - 1].second);
   }
 

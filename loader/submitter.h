@@ -56,7 +56,7 @@ class Submitter {
 
  private:
   void queue_work(const Memory& slot, Flight& flight);
-  Tensor make_view(std::size_t view, const Memory& slot, const Memory* planes, Flight& flight);
+  Batch::Field make_field(const FieldSpec& field, Flight& flight);
   Tensor upload(const Tensor& tensor, Flight& flight);
   void repair(std::size_t sample, Flight& flight);
 

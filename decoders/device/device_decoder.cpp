@@ -50,8 +50,12 @@ DecodeLists DeviceDecoder::write_lists(std::span<const PackedScan> scans,
   DecodeLists lists;
   for (const PackedScan& scan : scans) writer.add(scan.image, divide_up(scan.stretches, tile_));
   lists.images = writer.take();
-  for (const PackedScan& scan : scans) {
-    for (std::size_t tile = 0; tile * tile_ < scan.stretches; ++tile) writer.add(scan.image, tile);
+  for (const bool slow : {true, false}) {  // the longest jobs first
+    for (const PackedScan& scan : scans) {
+      for (std::size_t tile = 0; scan.slow_to_settle == slow && tile * tile_ < scan.stretches;
+           ++tile)
+        writer.add(scan.image, tile);
+    }
   }
   lists.tiles = writer.take();
   for (const PackedScan& scan : scans) {

@@ -128,6 +128,7 @@ std::optional<PackedScan> ScanPacker::pack(std::span<std::byte> slot, Place plac
   for (std::size_t c = 0; c < 3; ++c) {
     packed.blocks[c] = std::size_t{image_.component[c].across} * image_.component[c].down;
   }
+  packed.slow_to_settle = image_.pair_period > 3;  // luma blocks can be taken for each other
   return packed;
 }
 

@@ -27,6 +27,7 @@ struct PackedScan {
   std::size_t image = 0;  ///< the offset of its ScanImage
   std::size_t stretches = 0;
   std::array<std::size_t, 3> blocks{};  ///< in each component's window
+  bool slow_to_settle = false;
 };
 
 /// The smallest work-group that the Huffman kernels accept.

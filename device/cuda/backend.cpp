@@ -17,10 +17,11 @@ namespace {
 /// Makes driver calls in one context, and leaves the calling thread as it was.
 struct Context {
   Handle handle = nullptr;
+  const Driver* loaded = &driver();
 
   template <class Function, class... Arguments>
   int attempt(const Function& function, Arguments... arguments) const noexcept {
-    const Driver& api = driver();
+    const Driver& api = *loaded;
     if (const int status = api.push_context.call(handle); status != 0) return status;
     // Otherwise an allocation or a query here would break a CUDA graph that a trainer is capturing.
     int mode = kRelaxedCapture;
@@ -70,9 +71,9 @@ class CudaMemory : public Memory {
   }
   ~CudaMemory() override {
     if (kind() == MemoryKind::pinned) {
-      context_.attempt(driver().free_pinned, data_);
+      context_.attempt(context_.loaded->free_pinned, data_);
     } else {
-      context_.attempt(driver().free, reinterpret_cast<Pointer>(data_));
+      context_.attempt(context_.loaded->free, reinterpret_cast<Pointer>(data_));
     }
   }
 

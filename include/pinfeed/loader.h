@@ -79,7 +79,8 @@ struct LoaderStats {
   double consumer_wait_s = 0;
   /// Seconds in each stage, summed over threads: "read", "decode", "augment" and "submit".
   std::map<std::string, double> host_stage_s;
-  /// Seconds in each stage on the device, from its events.
+  /// Seconds in each stage on the device, from its events: "upload", "huffman", "index", "idct" and
+  /// "finish". Stages of neighbouring batches overlap.
   std::map<std::string, double> device_stage_s;
   std::size_t pinned_bytes = 0;
   std::size_t device_bytes = 0;
