@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #define FUNCTION inline
+#undef GLOBAL  // libjpeg has one, for its own sources
 #define GLOBAL
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 

@@ -40,11 +40,10 @@ Budget::Budget(const Recipe& recipe) : views(recipe.views.size()) {
 
   // A scan takes its file's size and some tables, and about three times that in scratch. Batches
   // vary, so ask for half as much again; and never for less than one 24-megapixel photograph needs.
-  // The memory is the trainer's loss, so there is a ceiling, which is lower unless the user
-  // insists.
+  // The memory is the trainer's loss, so there is a ceiling: at the default depth, slots and
+  // scratch together take under a tenth of a large device.
   const std::size_t file = recipe.source->typical_bytes().value_or(128 * kKiB);
-  const std::size_t ceiling = std::min(options.decode == Decode::device ? 1024 * kMiB : 256 * kMiB,
-                                       options.device.info().memory_bytes / 64);
+  const std::size_t ceiling = std::min(1024 * kMiB, options.device.info().memory_bytes / 128);
   const std::size_t scans =
       std::min(options.batch_size * (file + file / 2 + views * 12 * kKiB), ceiling);
   slot_bytes =

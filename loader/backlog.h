@@ -16,8 +16,11 @@ class Backlog {
  public:
   void slot_committed() { ++ready_; }
 
-  /// By the submit thread alone.
+  /// These two are for the submit thread alone. It is held up when it has no room for another
+  /// batch.
+  void submitter_held_up() { held_up_ = true; }
   void slot_read() {
+    held_up_ = false;
     --ready_;
     const double interval = since_read_.lap();
     pace_s_ = reads_++ == 0 ? 0 : pace_s_ + (interval - pace_s_) / 4;
@@ -27,7 +30,7 @@ class Backlog {
   /// Sleeps while the ring is well stocked. Threads beyond half the cores do this between samples:
   /// with every core decoding, the trainer cannot launch its kernels in time.
   void rest_while_ample() {
-    if (!is_ample()) return;
+    if (!leaves_time_for(kUsualImage)) return;
     std::unique_lock lock(mutex_);
     running_low_.wait(lock, [&] { return cancelled_ || !is_ample(); });
   }
@@ -39,14 +42,20 @@ class Backlog {
   }
 
   bool leaves_time_for(Size image) const {
-    constexpr double kSecondsPerPixel = 10e-9;  // a core of today, with room to spare
-    constexpr double kWakeUpSeconds = 2e-3;
-    return ready_ * pace_s_ >
-           2 * kSecondsPerPixel * static_cast<double>(image.area()) + kWakeUpSeconds;
+    // Unless the submit thread is held up, one ready slot only means that it has yet to wake.
+    return (ready_ - (held_up_ ? 0 : 1)) * pace_s_ > cost_of(image);
   }
 
  private:
-  bool is_ample() const { return leaves_time_for(Size(512)); }
+  static constexpr Size kUsualImage{512};
+
+  static double cost_of(Size image) {
+    constexpr double kSecondsPerPixel = 20e-9;  // twice what a core of today takes
+    constexpr double kWakeUpSeconds = 2e-3;
+    return kSecondsPerPixel * static_cast<double>(image.area()) + kWakeUpSeconds;
+  }
+
+  bool is_ample() const { return ready_ * pace_s_ > cost_of(kUsualImage); }
   void wake() {
     const std::lock_guard lock(mutex_);  // so that it cannot fall between a check and its wait
     running_low_.notify_all();
@@ -55,6 +64,7 @@ class Backlog {
   std::mutex mutex_;
   std::condition_variable running_low_;
   std::atomic<bool> cancelled_ = false;
+  std::atomic<bool> held_up_ = false;
   std::atomic<int> ready_ = 0;
   std::atomic<double> pace_s_ = 0;  // the recent time from one slot to the next
   Stopwatch since_read_;

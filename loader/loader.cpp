@@ -158,7 +158,7 @@ Loader::Loader(std::shared_ptr<const Source> source, const Graph& graph, LoaderO
                if (!state->birthplace.forked()) delete state;
              }) {}
 
-Loader::~Loader() {
+Loader::~Loader() {  // NOLINT(bugprone-exception-escape)
   if (state_) state_->close();
 }
 

@@ -81,7 +81,7 @@ class Outbox {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Delivery> waiting_;  // under mutex_
-  int threads_ = 0;  // under mutex_
+  int threads_ = 0;               // under mutex_
   bool closed_ = false;           // under mutex_
 };
 

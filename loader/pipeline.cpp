@@ -117,6 +117,7 @@ void Pipeline::submit() {
     for (;;) {
       // Sleep for a slot only with nothing in flight; otherwise sleep for the oldest flight.
       CircularBuffer::Timeout patience = std::chrono::nanoseconds(0);
+      if (flights.size() + outbox_->size() >= most_ahead) backlog_.submitter_held_up();
       if (flights.empty()) {
         outbox_->wait_until_below(most_ahead);
         patience.reset();

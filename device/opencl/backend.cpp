@@ -161,7 +161,9 @@ class OpenClStream : public Stream {
   void read(void* to, const Memory& from, std::size_t offset, std::size_t bytes) override {
     if (bytes == 0) return;
     if (from.kind() == MemoryKind::shared) {
-      check_opencl(clEnqueueSVMMemcpy(queue_(), CL_FALSE, to, from.host() + offset, bytes, 0, nullptr, nullptr), "clEnqueueSVMMemcpy");
+      check_opencl(clEnqueueSVMMemcpy(queue_(), CL_FALSE, to, from.host() + offset, bytes, 0,
+                                      nullptr, nullptr),
+                   "clEnqueueSVMMemcpy");
       return;
     }
     check_opencl(clEnqueueReadBuffer(queue_(), buffer_of(from), CL_FALSE, offset, bytes, to, 0,

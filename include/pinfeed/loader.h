@@ -115,7 +115,7 @@ class Loader {
   Loader(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options);
   Loader(Loader&&) noexcept = default;
   Loader& operator=(Loader&&) = delete;
-  ~Loader();
+  ~Loader();  // NOLINT(bugprone-exception-escape): only starting a thread can fail in it
 
   class Iterator {
    public:

@@ -14,7 +14,7 @@ class PythonFeed final : public Feed {
         prefetch_(feed.attr("prefetch").cast<std::size_t>()),
         burst_(feed.attr("burst").cast<std::size_t>()) {}
 
-  ~PythonFeed() override {
+  ~PythonFeed() override {  // NOLINT(bugprone-exception-escape): Python's errors are caught
     const py::gil_scoped_acquire gil;
     try {
       feed_.attr("batches").attr("close")();

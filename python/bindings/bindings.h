@@ -14,7 +14,8 @@ namespace pinfeed::python {
 namespace py = pybind11;
 
 /// Releases the GIL for a scope. Python ends a daemon thread that asks for the GIL during shutdown
-/// by unwinding it, which aborts the process if it passes a destructor. This parks the thread instead.
+/// by unwinding it, which aborts the process if it passes a destructor. This parks the thread
+/// instead.
 class WithoutGil {
  public:
   WithoutGil() : thread_(PyEval_SaveThread()) {}

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <future>
 #include <thread>
 
 namespace pinfeed::test {
@@ -15,6 +16,7 @@ void pass_slots(detail::Backlog& backlog, int count, int milliseconds_each) {
     std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds_each));
     backlog.slot_read();
   }
+  backlog.submitter_held_up();
 }
 
 TEST(Backlog, TheWaitForTheFirstSlotIsNoPace) {
@@ -33,6 +35,29 @@ TEST(Backlog, LeavesTimeOnlyWhileSlotsAreReady) {
   EXPECT_FALSE(backlog.leaves_time_for(65000));
   backlog.slot_read();
   EXPECT_FALSE(backlog.leaves_time_for(1));
+}
+
+TEST(Backlog, ASlotThatTheSubmitThreadIsAboutToTakeIsNoStock) {
+  detail::Backlog backlog;
+  pass_slots(backlog, 4, 20);
+  backlog.slot_committed();
+  backlog.slot_read();
+  backlog.slot_committed();
+  EXPECT_FALSE(backlog.leaves_time_for(1));
+  backlog.slot_committed();
+  EXPECT_TRUE(backlog.leaves_time_for(1));
+}
+
+TEST(Backlog, ARestEndsWhenTheRingRunsLowOrAtACancel) {
+  for (const bool cancel : {false, true}) {
+    detail::Backlog backlog;
+    pass_slots(backlog, 4, 20);
+    backlog.slot_committed();
+    auto rest = std::async(std::launch::async, [&] { backlog.rest_while_ample(); });
+    EXPECT_EQ(rest.wait_for(std::chrono::milliseconds(20)), std::future_status::timeout);
+    cancel ? backlog.cancel() : backlog.slot_read();
+    rest.get();
+  }
 }
 
 TEST(Backlog, MoreReadySlotsLeaveTimeForLargerImages) {
