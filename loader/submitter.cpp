@@ -152,6 +152,7 @@ Delivery Submitter::land(Flight flight) {
     flight.delivery.error = std::current_exception();
   }
   if (flight.delivery.error) flight.delivery.batch = {};
+  flight.job.reset();  // it shares the error, which from here on is the consumer's alone
   return std::move(flight.delivery);
 }
 
