@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pinfeed/error.h"
+
 namespace pinfeed::bench {
 namespace {
 
@@ -28,6 +30,14 @@ std::vector<std::filesystem::path> Dataset::paths() const {
 
 void Dataset::read(std::size_t index, Sample& sample) const {
   folder_->read(in_folder(index), sample);
+}
+
+void Dataset::preload(std::size_t index, Sample& sample) const {
+  try {
+    read(index, sample);
+  } catch (const SampleError& error) {
+    throw SampleError(-1, name(index), error.reason());
+  }
 }
 
 std::size_t Dataset::in_folder(std::size_t index) const {

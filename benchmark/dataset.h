@@ -21,6 +21,8 @@ class Dataset final : public Source {
   std::size_t files() const { return files_; }
   /// Where they are, for loaders that do their own reading.
   std::vector<std::filesystem::path> paths() const;
+  /// read(), for use outside a loader: its errors name the file.
+  void preload(std::size_t index, Sample& sample) const;
 
   std::size_t size() const override { return size_; }
   void read(std::size_t index, Sample& sample) const override;

@@ -93,11 +93,7 @@ Contender libjpeg_contender(const Dataset& dataset, const Settings& settings) {
   auto files = std::make_shared<std::vector<File>>();
   Sample sample;
   for (std::size_t i = 0; i < dataset.files(); ++i) {
-    try {
-      dataset.read(i, sample);
-    } catch (const SampleError& error) {
-      throw SampleError(-1, dataset.name(i), error.reason());
-    }
+    dataset.preload(i, sample);
     files->push_back({dataset.name(i), {sample.bytes.begin(), sample.bytes.end()}});
   }
   return {"libjpeg-turbo", Device{}.info().name,

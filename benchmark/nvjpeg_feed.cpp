@@ -80,11 +80,7 @@ PinnedFiles read_supported(const Dataset& dataset, nvjpegHandle_t library) {
   std::vector<unsigned char> all;
   Sample sample;
   for (std::size_t i = 0; i < dataset.files(); ++i) {
-    try {
-      dataset.read(i, sample);
-    } catch (const SampleError& error) {
-      throw SampleError(-1, dataset.name(i), error.reason());
-    }
+    dataset.preload(i, sample);
     const nvjpegStatus_t parsed = nvjpegJpegStreamParseHeader(library, sample.bytes.data(),
                                                               sample.bytes.size(), header.get());
     if (parsed == NVJPEG_STATUS_BAD_JPEG || parsed == NVJPEG_STATUS_JPEG_NOT_SUPPORTED ||
