@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "benchmark/contenders.h"
+#include "loader/outbox.h"
 #include "pinfeed/loader.h"
 #include "pinfeed/operators/geometry.h"
 #include "pinfeed/operators/normalize.h"
@@ -27,7 +28,7 @@ class LoaderFeed final : public Feed {
     }
   }
 
-  std::size_t prefetch() const override { return loader_.options().depth + kBatchesPastRing; }
+  std::size_t prefetch() const override { return loader_.options().depth + detail::kMaxFlights; }
 
   StageSeconds stage_seconds() const override {
     LoaderStats stats = loader_.stats();

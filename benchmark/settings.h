@@ -13,8 +13,6 @@ namespace pinfeed::bench {
 inline constexpr int kCropSide = 224;
 /// The default for `files` with `compare`, whose baseline holds them all in memory.
 inline constexpr std::size_t kComparedFiles = 4096;
-/// The most batches that a Loader holds beyond those in its ring: see Pipeline::submit.
-inline constexpr std::size_t kBatchesPastRing = 3;
 
 /// The flags of both programs, and their defaults.
 struct Settings {

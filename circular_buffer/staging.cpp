@@ -8,14 +8,6 @@
 namespace pinfeed::detail {
 namespace {
 
-/// For destructors: memory must not be freed under a running command.
-void settle(const EventPtr& event) noexcept {
-  try {
-    if (event) event->wait();
-  } catch (const DeviceError&) {  // a failed device runs nothing more
-  }
-}
-
 /// Writer and reader address the same memory, so the reader's event is the whole protocol.
 class SharedStaging : public Staging {
  public:

@@ -72,6 +72,15 @@ class Event {
 };
 using EventPtr = std::shared_ptr<const Event>;
 
+/// Waits for `event`, if there is one, in a destructor: memory must not be freed under a running
+/// command.
+inline void settle(const EventPtr& event) noexcept {
+  try {
+    if (event) event->wait();
+  } catch (const DeviceError&) {  // a failed device runs nothing more
+  }
+}
+
 /// A kernel's entry point and its bound arguments. One thread uses it at a time.
 class Entry {
  public:

@@ -25,10 +25,7 @@ struct Block {
   Block() = default;
   Block(Block&&) = default;
   ~Block() {
-    try {
-      for (const Reader& reader : readers) reader.event->wait();
-    } catch (const DeviceError&) {  // a failed device reads nothing more
-    }
+    for (const Reader& reader : readers) settle(reader.event);
   }
   /// Whether new work on `stream` could use it without waiting for another stream.
   bool quiet(const Stream* stream = nullptr) const {

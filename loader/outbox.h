@@ -11,6 +11,10 @@
 
 namespace pinfeed::detail {
 
+/// The most batches that have left the ring and not reached the consumer. A device needs one
+/// uploading and one on each lane.
+constexpr std::size_t kMaxFlights = 3;
+
 /// A finished batch, or the error that takes its place.
 struct Delivery {
   Span span{};

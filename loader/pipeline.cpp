@@ -108,9 +108,7 @@ void Pipeline::decode(bool may_rest) {
 }
 
 void Pipeline::submit() {
-  // Batches that have left the ring and not reached the consumer.
-  const std::size_t most_ahead =
-      plant_.recipe.options.device.is_host() ? 1 : Submitter::kMaxFlights;
+  const std::size_t most_ahead = plant_.recipe.options.device.is_host() ? 1 : kMaxFlights;
   Submitter& submitter = plant_.submitter;
   std::deque<Flight> flights;
   try {

@@ -31,10 +31,7 @@ LoaderStats tally(const Job& job) {
 }  // namespace
 
 Flight::~Flight() {
-  try {
-    if (!marks.empty()) marks.back().second->wait();
-  } catch (const DeviceError&) {  // a failed device reads nothing more
-  }
+  if (!marks.empty()) settle(marks.back().second);
 }
 
 Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
@@ -71,7 +68,6 @@ Flight Submitter::launch(ReadLease slot) {
     queue_work(slot.staging().memory(), flight);
   } catch (...) {
     flight.delivery.error = std::current_exception();
-    flight.statuses = nullptr;
   }
   flight.mark("finish");
   flight.delivery.stats.host_stage_s["submit"] = watch.lap();

@@ -38,9 +38,6 @@ struct Flight {
 /// at a time.
 class Submitter {
  public:
-  /// A device needs one batch uploading and one on each lane.
-  static constexpr std::size_t kMaxFlights = 3;
-
   Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
             BufferPool& device_pool, BufferPool& scratch_pool);
 

@@ -1,4 +1,5 @@
 #include "benchmark/run.h"
+#include "loader/outbox.h"
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {
@@ -69,7 +70,7 @@ void bind_bench(py::module_& native) {
   py::module_ module = native.def_submodule("bench", "The measuring core of `pinfeed bench`.");
   module.attr("CROP_SIDE") = kCropSide;
   module.attr("COMPARED_FILES") = kComparedFiles;
-  module.attr("BATCHES_PAST_RING") = kBatchesPastRing;
+  module.attr("BATCHES_PAST_RING") = detail::kMaxFlights;
 
   py::class_<Settings>(module, "Settings")
       .def(py::init<>())
@@ -94,7 +95,6 @@ void bind_bench(py::module_& native) {
       .def(py::init<const Settings&>(), ReleaseGil())
       .def("paths", &Dataset::paths);
 
-  module.def("device_name", [](const std::string& id) { return Device::open(id).info().name; });
   module.def("run", &run);
 }
 

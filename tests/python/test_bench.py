@@ -17,7 +17,7 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
-from pinfeed._bench.contender import Contender, Feed
+from pinfeed._bench.contender import Contender, Feed, device_name
 from pinfeed._cli import main
 from pinfeed._native import bench
 
@@ -183,7 +183,7 @@ def test_the_table_names_the_hardware_and_a_pipe_gets_no_progress_bar(jpegs):
     done = subprocess.run([*COMMAND, jpegs, *QUICK], capture_output=True, text=True, check=True)
     rows = [line for line in done.stdout.splitlines() if line.startswith("pinfeed")]
     assert rows
-    assert all(row.endswith(bench.device_name("cpu")) for row in rows)
+    assert all(row.endswith(device_name("cpu")) for row in rows)
     assert done.stderr == ""
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
+from pinfeed._devices import open_device
+
 Batches = Generator[Any, None, None]
 
 
@@ -28,3 +30,7 @@ class Contender:
     """The name of the hardware that its batches end on."""
     open: Callable[[int], Feed]
     """Starts a feed with this many threads or workers."""
+
+
+def device_name(device: str) -> str:
+    return open_device(device, "native").info.name

@@ -11,7 +11,7 @@ from torchvision import io, transforms
 from torchvision.transforms import v2
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
-from pinfeed._bench.contender import Batches, Contender, Feed
+from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._native import bench
 
 _PREFETCH_FACTOR = 2  # PyTorch's default
@@ -27,7 +27,7 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contend
     return [
         Contender(
             name,
-            bench.device_name("cpu"),
+            device_name("cpu"),
             partial(_open, _Images(paths, len(dataset), load, dtype, settings.layout), settings),
         )
         for name, load in loads.items()

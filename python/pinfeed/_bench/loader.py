@@ -4,12 +4,12 @@ from functools import partial
 from typing import Any
 
 import pinfeed as pf
-from pinfeed._bench.contender import Batches, Contender, Feed
+from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._native import bench
 
 
 def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contender]:
-    device = bench.device_name(settings.device)
+    device = device_name(settings.device)
     return [Contender("pinfeed", device, partial(_open, dataset, settings))]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torchvision import models
 
-from pinfeed._bench.contender import Batches, Contender, Feed
+from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._native import bench
 
 
@@ -34,7 +34,7 @@ class Trainer:
             finish = partial(torch.cuda.synchronize, self._device)
             return replace(feed, batches=self._train(feed.batches), finish=finish)
 
-        return Contender(loader.name, bench.device_name(self._settings.device), open_feed)
+        return Contender(loader.name, device_name(self._settings.device), open_feed)
 
     def resident(self) -> Contender:
         return self.fed_by(Contender("resident", "", lambda _: Feed(self._resident_batches(), 5)))

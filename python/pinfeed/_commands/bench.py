@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pinfeed import Error
 from pinfeed._bench import loader
-from pinfeed._devices import load_nvrtc_from_wheels
 from pinfeed._native import bench
 
 SUMMARY = "Measure how fast pinfeed turns a folder of images into training batches."
@@ -74,8 +73,6 @@ def run(arguments: argparse.Namespace) -> int:
         setattr(settings, name, getattr(arguments, name))
     settings.check()
     dataset = bench.Dataset(settings)
-    if settings.device == "auto" or settings.device.startswith("cuda"):
-        load_nvrtc_from_wheels()
     contenders = loader.contenders(dataset, settings)
     try:
         if settings.compare:
