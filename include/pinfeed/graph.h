@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -69,6 +70,9 @@ class Graph {
 
   Node input() const;
   void output(std::string name, const Node& node);
+
+  /// Prints each view's stages: what is fused, and where it runs if the loader has a device.
+  friend std::ostream& operator<<(std::ostream& out, const Graph& graph);
 
   const detail::GraphData& data() const { return *data_; }  // for the library's own use
 

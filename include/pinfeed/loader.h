@@ -151,6 +151,8 @@ class Loader {
   /// The options, with the defaults for fields, transfer and threads filled in.
   const LoaderOptions& options() const;
   LoaderStats stats() const;
+  /// The stages of each view: what is fused, and where it runs.
+  std::string describe() const;
   /// Says that `queue` reads batches too, those already delivered included: see
   /// Buffer::record_use. The queue of LoaderOptions::device always counts.
   void record_use(const Device& queue);

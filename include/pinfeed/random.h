@@ -19,6 +19,8 @@ class Random {
   int between(int low, int high);
   /// Uniform in [low, high).
   double uniform(double low = 0, double high = 1);
+  /// Beta(alpha, alpha), for a positive `alpha`.
+  double beta(double alpha);
   bool chance(double probability) { return uniform() < probability; }
 
  private:

@@ -11,11 +11,6 @@
 
 namespace pinfeed {
 
-struct Range {
-  double low = 0;
-  double high = 0;
-};
-
 /// Resizes to a Size, or scales the shorter side to a number. `max_size` then bounds the longer
 /// side; with no `size`, the longer side becomes `max_size`.
 struct Resize {
@@ -59,6 +54,17 @@ struct RandomResizedCrop {
   Range scale{0.08, 1.0};
   Range ratio{3.0 / 4.0, 4.0 / 3.0};
   Interpolation interpolation = Interpolation::bilinear;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
+/// Negative padding crops.
+struct Pad {
+  static constexpr std::string_view name = "Pad";
+  Padding padding;
+  Fill fill{};
+  PaddingMode padding_mode = PaddingMode::constant;
 
   void outline(Outline& outline) const;
   void plan(Plan& plan, Random& random) const;

@@ -18,7 +18,7 @@ struct Normalize {
   std::vector<double> std;
 
   void outline(Outline& outline) const;
-  void plan(Plan& /*plan*/, Random& /*random*/) const {}
+  void plan(Plan& plan, Random& random) const;
 };
 
 }  // namespace pinfeed
