@@ -1,7 +1,5 @@
-// Writes pixels that the host has made into a batch tensor. Group row y takes the y-th such sample.
-// One work-item stores a few pixels, a group's width apart.
-
-#define FINISH_PIXELS_PER_ITEM 4
+// Writes pixels that the host has made into a batch tensor, or the stage. Group row y takes the
+// y-th such sample. One work-item stores a few pixels, a group's width apart.
 
 KERNEL void finish(GLOBAL const uchar* restrict slot, GLOBAL const uint* restrict table,
                    GLOBAL uchar* restrict batch, uint list, uint area, uint channels,

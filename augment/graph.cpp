@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
+#include "augment/steps.h"
 #include "augment/view.h"
 #include "core/text.h"
 
@@ -10,6 +12,7 @@ namespace pinfeed {
 
 void Operator::outline(Outline& outline) const {
   try {
+    if (outline.mixing) throw std::invalid_argument("it must come before MixUp and CutMix");
     outline_(outline);
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(name_ + ": " + error.what());
@@ -21,9 +24,14 @@ Node::Node(std::shared_ptr<detail::GraphData> graph, std::size_t id)
 
 Node Node::then(Operator op) const {
   detail::View next = graph_->nodes[id_];
+  // What only writes the tensor leaves no mark on what the next operator joins.
+  next.outline.reach = Reach::geometry;
+  for (const detail::Link& link : next.chain) {
+    if (link.reach != Reach::output) next.outline.reach = link.reach;
+  }
   op.outline(next.outline);
   const std::size_t id = graph_->nodes.size();
-  next.chain.emplace_back(id, std::move(op));
+  next.chain.push_back({id, std::move(op), next.outline.reach, next.outline.mixing.has_value()});
   graph_->nodes.push_back(std::move(next));
   return {graph_, id};
 }
@@ -43,17 +51,43 @@ void Graph::output(std::string name, const Node& node) {
   if (name.empty() || std::ranges::count(data_->outputs, name, &detail::View::name) != 0) {
     throw std::invalid_argument(detail::text("the view's name '", name, "' is empty or taken"));
   }
+  const auto mixes = [](const detail::View& view) { return view.outline.mixing.has_value(); };
+  if (mixes(data_->nodes[node.id_]) && std::ranges::any_of(data_->outputs, mixes)) {
+    throw std::invalid_argument(
+        "MixUp and CutMix change the one label, so only one view can have them");
+  }
   data_->outputs.push_back(data_->nodes[node.id_]);
   data_->outputs.back().name = std::move(name);
 }
 
-void detail::View::plan(Plan& plan, Size image, std::uint64_t seed, std::uint64_t epoch,
-                        std::uint64_t position) const {
-  plan.reset(image);
-  for (const auto& [node, op] : chain) {
-    Random random{seed, epoch, position, node};
-    op.plan(plan, random);
+void detail::View::plan(Plan& plan, Size image, int channels, const DrawKey& key) const {
+  plan.reset(image, channels);
+  for (const Link& link : chain) {
+    Random random{key.seed, key.epoch, link.per_batch ? key.batch_position : key.position,
+                  link.node};
+    link.op.plan(plan, random);
   }
+  if (outline.size && *outline.size != plan.size()) {
+    throw std::logic_error(text("an operator of view '", name, "' outlined a size ",
+                                describe(*outline.size), " but planned ", describe(plan.size())));
+  }
+  if (std::cmp_greater(plan.finish().patches.size(), outline.patches) ||
+      (plan.finish().mixes() && !outline.mixing)) {
+    throw std::logic_error(
+        text("an operator of view '", name, "' erases or mixes, but did not outline it"));
+  }
+}
+
+std::size_t detail::View::prefix_length() const {
+  return chain.rend() - std::find_if(chain.rbegin(), chain.rend(), [](const Link& link) {
+           return link.reach == Reach::geometry || link.reach == Reach::host;
+         });
+}
+
+bool detail::View::is_staged() const {
+  return outline.patches > 0 || outline.mixing ||
+         std::ranges::any_of(std::span(chain).subspan(prefix_length()),
+                             [](const Link& link) { return link.reach != Reach::output; });
 }
 
 }  // namespace pinfeed

@@ -8,6 +8,8 @@
 namespace pinfeed::detail {
 namespace {
 
+bool blends(const Outline& outline) { return outline.mixing && outline.mixing->blends; }
+
 float for_channel(const std::vector<double>& values, int channel, int channels) {
   if (values.size() != 1 && values.size() != static_cast<std::size_t>(channels)) {
     throw std::invalid_argument(text("Normalize: it has ", values.size(),
@@ -43,11 +45,13 @@ void write_as(const OutputFormat& format, ImageView image, std::byte* sample) {
 
 }  // namespace
 
-OutputFormat::OutputFormat(const std::optional<Normalization>& normalization,
-                           std::optional<DType> wanted, Layout memory_layout, int channel_count)
-    : dtype(wanted.value_or(normalization ? DType::float32 : DType::uint8)),
+OutputFormat::OutputFormat(const Outline& outline, std::optional<DType> wanted,
+                           Layout memory_layout, int channel_count)
+    : dtype(wanted.value_or(outline.normalization || blends(outline) ? DType::float32
+                                                                     : DType::uint8)),
       layout(memory_layout),
-      channels(channel_count) {
+      channels(outline.channels.value_or(channel_count)) {
+  const std::optional<Normalization>& normalization = outline.normalization;
   const bool is_float =
       dtype == DType::float32 || dtype == DType::float16 || dtype == DType::bfloat16;
   if (!is_float && dtype != DType::uint8) {
@@ -56,6 +60,9 @@ OutputFormat::OutputFormat(const std::optional<Normalization>& normalization,
   }
   if (!is_float && normalization) {
     throw std::invalid_argument("dtype uint8 cannot hold what Normalize gives: use a float dtype");
+  }
+  if (!is_float && blends(outline)) {
+    throw std::invalid_argument("dtype uint8 cannot hold what MixUp gives: use a float dtype");
   }
   const Tensor exact(Device(), {{channels, 256}, DType::float32});
   float* next = exact.host_as<float>(Access::write).data();
@@ -68,7 +75,7 @@ OutputFormat::OutputFormat(const std::optional<Normalization>& normalization,
         value = (value - for_channel(normalization->mean, channel, channels)) /
                 for_channel(normalization->std, channel, channels);
       }
-      *next++ = value;
+      *next++ = values[256 * channel + level] = value;
     }
   }
   const Tensor rounded(Device(), {exact.shape(), dtype});

@@ -15,14 +15,16 @@ namespace pinfeed::detail {
 /// channel, so the host and the device have no arithmetic to disagree on.
 struct OutputFormat {
   /// Throws std::invalid_argument for a combination that cannot work.
-  OutputFormat(const std::optional<Normalization>& normalization, std::optional<DType> wanted,
-               Layout memory_layout, int channel_count);
+  OutputFormat(const Outline& outline, std::optional<DType> wanted, Layout memory_layout,
+               int channel_count);
 
   DType dtype;
   Layout layout;
   int channels;
   /// Entry 256 * channel + level holds the element's bits.
   std::array<std::uint32_t, 768> table{};
+  /// The same before rounding to the dtype, for what is still to be erased or mixed.
+  std::array<float, 768> values{};
 
   bool planar() const { return layout == Layout::nchw; }
   std::size_t sample_bytes(Size size) const { return size.area() * channels * size_of(dtype); }

@@ -19,8 +19,7 @@ int fold(int at, int length, PaddingMode mode) {
 }  // namespace
 
 void pad(const PadStep& step, ImageView in, ImageView out) {
-  const auto [red, green, blue] = step.fill.levels;
-  const auto fill = static_cast<Pixel>(red | green << 8 | blue << 16);
+  const Pixel fill = step.fill;
   const int left = step.padding.left;
   for (int y = 0; y < out.size.height; ++y) {
     Pixel* to = out.row(y);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "augment/steps.h"
 #include "core/arithmetic.h"
@@ -43,7 +44,9 @@ void resize_axis(Axis& axis, int length, Interpolation interpolation) {
       .count = length};
 }
 
-void check_size(Size size) {
+}  // namespace
+
+void detail::check_size(Size size) {
   if (std::min(size.height, size.width) < 1 ||
       std::max(size.height, size.width) > detail::kMaxSide) {
     throw SampleError(detail::text("the transforms would make it ", detail::describe(size),
@@ -51,33 +54,73 @@ void check_size(Size size) {
   }
 }
 
-}  // namespace
-
 void Outline::require_levels() const {
   if (normalization) throw std::invalid_argument("it must come before Normalize");
 }
 
-Plan::Plan(Size image) { reset(image); }
-Plan::Plan(const Plan&) = default;
-Plan& Plan::operator=(const Plan&) = default;
+void Outline::works_on(Reach needed) {
+  require_levels();
+  reach = needed;
+}
+
+void Outline::resizes() { works_on(std::exchange(resized, true) ? Reach::host : Reach::geometry); }
+
+void Outline::uses(const PixelKernel& kernel) {
+  works_on(Reach::image);
+  if (std::ranges::count(kernels, &kernel) == 0) kernels.push_back(&kernel);
+}
+
+Plan::Plan(Size image) : finish_(std::make_unique<detail::Finish>()) { reset(image); }
+Plan::Plan(Plan&&) noexcept = default;
+Plan& Plan::operator=(Plan&&) noexcept = default;
 Plan::~Plan() = default;
 
-void Plan::reset(Size image) {
+void Plan::reset(Size image, int channels) {
   size_ = image;
-  x_ = y_ = {};
+  channels_ = channels;
+  to_image_ = {1, 0, 0, 0, 1, 0};
+  *finish_ = {};
   steps_.clear();
   append_identity(steps_, image);
 }
 
+void Plan::map_through(const std::array<double, 6>& m) {
+  for (double* row : {&to_image_[0], &to_image_[3]}) {
+    const double x = row[0];
+    const double y = row[1];
+    row[0] = x * m[0] + y * m[3];
+    row[1] = x * m[1] + y * m[4];
+    row[2] += x * m[2] + y * m[5];
+  }
+}
+
 Rect Plan::region() const {
-  const auto span = [](AxisMap map, int length) {
-    const int from = detail::round_half_even(map.origin);
-    const int to = detail::round_half_even(map.origin + length * map.scale);
-    return std::pair(std::min(from, to), std::max(std::abs(to - from), 1));
+  const auto span = [&](const double* row) {
+    const double across = row[0] * size_.width;
+    const double down = row[1] * size_.height;
+    const auto whole = [](double at) { return detail::round_half_even(std::clamp(at, -1e9, 1e9)); };
+    const int from = whole(row[2] + std::min(across, 0.0) + std::min(down, 0.0));
+    const int to = whole(row[2] + std::max(across, 0.0) + std::max(down, 0.0));
+    return std::pair(from, std::max(to - from, 1));
   };
-  const auto [x, width] = span(x_, size_.width);
-  const auto [y, height] = span(y_, size_.height);
+  const auto [x, width] = span(&to_image_[0]);
+  const auto [y, height] = span(&to_image_[3]);
   return {x, y, width, height};
+}
+
+Pixel Plan::pixel_of(Fill fill) const {
+  const Pixel pixel = pixels::pixel_of(fill.levels[0], fill.levels[1], fill.levels[2]);
+  return channels_ == 1 ? detail::kernel::gray_pixel(pixel) : pixel;
+}
+
+void Plan::append(Step step) { steps_.push_back(std::move(step)); }
+
+void Plan::apply(const PixelKernel& kernel, std::vector<int> arguments) {
+  append({detail::Effect{detail::kernel::EFFECT_USER, std::move(arguments), &kernel}});
+}
+
+void Plan::call(const HostFunction& function, const Random& random) {
+  append({detail::CallStep{&function, random, channels_}});
 }
 
 void Plan::crop(Rect rect) {
@@ -88,47 +131,71 @@ void Plan::crop(Rect rect) {
   Resample& step = open_resample(steps_, size_);
   crop_axis(step.x, rect.x, rect.width);
   crop_axis(step.y, rect.y, rect.height);
-  x_.origin += rect.x * x_.scale;
-  y_.origin += rect.y * y_.scale;
+  map_through({1, 0, static_cast<double>(rect.x), 0, 1, static_cast<double>(rect.y)});
   size_ = rect.size();
 }
 
 void Plan::resize(Size size, Interpolation interpolation) {
-  check_size(size);
+  detail::check_size(size);
   if (size == size_) return;
   Resample* step = &open_resample(steps_, size_);
   if (step->x.resizes() || step->y.resizes()) step = &append_identity(steps_, size_);
   resize_axis(step->x, size.width, interpolation);
   resize_axis(step->y, size.height, interpolation);
-  x_.scale *= static_cast<double>(size_.width) / size.width;
-  y_.scale *= static_cast<double>(size_.height) / size.height;
+  map_through({static_cast<double>(size_.width) / size.width, 0, 0, 0,
+               static_cast<double>(size_.height) / size.height, 0});
   size_ = size;
 }
 
-void Plan::flip_horizontally() {
-  Axis& axis = open_resample(steps_, size_).x;
-  axis.flip = !axis.flip;
-  x_ = {x_.origin + size_.width * x_.scale, -x_.scale};
-}
+void Plan::flip_horizontally() { flip(true); }
 
-void Plan::flip_vertically() {
-  Axis& axis = open_resample(steps_, size_).y;
+void Plan::flip_vertically() { flip(false); }
+
+void Plan::flip(bool horizontally) {
+  for (detail::kernel::Patch& patch : finish_->patches) {
+    auto& box = patch.box;
+    if (horizontally) box.x = size_.width - box.x - box.width;
+    if (!horizontally) box.y = size_.height - box.y - box.height;
+  }
+  using Matrix = std::array<double, 6>;
+  const Matrix mirror = horizontally ? Matrix{-1, 0, static_cast<double>(size_.width), 0, 1, 0}
+                                     : Matrix{1, 0, 0, 0, -1, static_cast<double>(size_.height)};
+  // As a Resample it would keep the effects before it off the device.
+  if (std::holds_alternative<detail::Effect>(steps_.back().action)) {
+    warp(mirror, size_, Interpolation::nearest, {});
+    return;
+  }
+  Resample& step = open_resample(steps_, size_);
+  Axis& axis = horizontally ? step.x : step.y;
   axis.flip = !axis.flip;
-  y_ = {y_.origin + size_.height * y_.scale, -y_.scale};
+  map_through(mirror);
 }
 
 void Plan::pad(Padding padding, PaddingMode mode, Fill fill) {
-  if (padding == Padding{}) return;
-  const auto [least, most] =
-      std::minmax({padding.left, padding.top, padding.right, padding.bottom});
-  if (least < 0 || most > 2 * detail::kMaxSide) {
-    throw std::invalid_argument("Plan::pad: the padding is negative or too large");
+  const auto [left, top, right, bottom] = padding;
+  const auto [least, most] = std::minmax({left, top, right, bottom});
+  if (least < -2 * detail::kMaxSide || most > 2 * detail::kMaxSide) {
+    throw std::invalid_argument("Plan::pad: the padding is too large");
   }
-  size_ = {size_.height + padding.top + padding.bottom, size_.width + padding.left + padding.right};
-  check_size(size_);
-  steps_.push_back({detail::PadStep{padding, mode, fill}});
-  x_.origin -= padding.left * x_.scale;
-  y_.origin -= padding.top * y_.scale;
+  const auto crop_what_is_negative = [&] {
+    if (least >= 0) return;
+    const Padding lost{std::min(padding.left, 0), std::min(padding.top, 0),
+                       std::min(padding.right, 0), std::min(padding.bottom, 0)};
+    const Size kept = detail::padded(size_, lost);
+    detail::check_size(kept);
+    crop({-lost.left, -lost.top, kept.width, kept.height});
+  };
+  // A fill can come first, and then a crop may leave nothing else. Other modes repeat what is kept.
+  if (mode != PaddingMode::constant) crop_what_is_negative();
+  if (most > 0) {
+    const Padding added{std::max(left, 0), std::max(top, 0), std::max(right, 0),
+                        std::max(bottom, 0)};
+    size_ = detail::padded(size_, added);
+    detail::check_size(size_);
+    append({detail::PadStep{added, mode, pixel_of(fill)}});
+    map_through({1, 0, static_cast<double>(-added.left), 0, 1, static_cast<double>(-added.top)});
+  }
+  if (mode == PaddingMode::constant) crop_what_is_negative();
 }
 
 }  // namespace pinfeed

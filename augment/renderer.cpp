@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "augment/effects/host_pass.h"
 #include "augment/pad.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
@@ -14,18 +15,17 @@ Rect first_footprint(const Plan& plan) {
   return footprint(std::get<Resample>(plan.steps().front().action));
 }
 
-/// Pillow's convert("L").
-int luma(int red, int green, int blue) {
-  return (red * 19595 + green * 38470 + blue * 7471 + 0x8000) >> 16;
+template <class Change>
+void change_pixels(ImageView image, const Change& change) {
+  for (int y = 0; y < image.size.height; ++y) {
+    for (Pixel& pixel : std::span(image.row(y), image.size.width)) pixel = change(pixel);
+  }
 }
 
-void make_gray(ImageView image) {
-  for (int y = 0; y < image.size.height; ++y) {
-    for (Pixel& pixel : std::span(image.row(y), image.size.width)) {
-      const auto channel = [&](int shift) { return static_cast<int>(pixel >> shift & 255); };
-      pixel = luma(channel(0), channel(8), channel(16)) * 0x010101;
-    }
-  }
+void call(CallStep step, ImageView in, ImageView out) {
+  copy_pixels(in, out);
+  (*step.function)({out, step.channels, step.random});
+  if (step.channels == 1) change_pixels(out, [](Pixel pixel) { return (pixel & 255) * 0x010101; });
 }
 
 }  // namespace
@@ -34,42 +34,41 @@ void Renderer::decode(const EncodedImage& image, std::span<const Plan> plans, bo
   region_ = first_footprint(plans.front());
   for (const Plan& plan : plans.subspan(1)) region_ = unite(region_, first_footprint(plan));
   decoded_ = image.decode(region_, decode_buffers_);
-  gray_ = gray;
-  if (gray) make_gray(decoded_);
+  if (gray) change_pixels(decoded_, [](Pixel pixel) { return kernel::gray_pixel(pixel); });
 }
 
-ImageView Renderer::render(const Plan& plan, ImageView target) {
+// Other views read decoded_ too, so no step works in place.
+ImageView Renderer::render(std::span<const Step> steps, ImageView target) {
   ImageView image = decoded_;
   std::size_t turn = 0;
-  for (const Step& step : plan.steps()) {
-    const bool fills_target = target.data != nullptr && &step == &plan.steps().back();
+  for (std::size_t first = 0, count = 0; first < steps.size(); first += count) {
+    const auto& action = steps[first].action;
+    count = std::holds_alternative<Effect>(action) ? pass_length(steps.subspan(first)) : 1;
+    const bool fills_target = target.data != nullptr && first + count == steps.size();
     const auto next = [&](Size size) {
       if (size.area() > kMaxViewPixels) {
         throw SampleError(text("the transforms would make it ", describe(size), ", more than ",
                                kMaxViewPixels, " pixels"));
       }
-      return fills_target ? target : turns_[turn++ % 2].reshape(size);
+      return image = fills_target ? target : turns_[turn++ % 2].reshape(size);
     };
-    if (const auto* resample = std::get_if<Resample>(&step.action)) {
+    const ImageView in = image;
+    if (const auto* resample = std::get_if<Resample>(&action)) {
       Rect read = footprint(*resample);
-      if (&step == &plan.steps().front()) {
+      if (first == 0) {
         read.x -= region_.x;
         read.y -= region_.y;
       }
-      image = image.crop(read);
+      image = in.crop(read);
       if (resample->x.keeps_pixels() && resample->y.keeps_pixels() && !fills_target) continue;
-      const ImageView out = next(resample->size());
-      resampler_.run(*resample, image, out);
-      image = out;
+      resampler_.run(*resample, in.crop(read), next(resample->size()));
+    } else if (const auto* padding = std::get_if<PadStep>(&action)) {
+      pad(*padding, in, next(padded(in.size, padding->padding)));
+    } else if (const auto* effect = std::get_if<Effect>(&action)) {
+      run_pass(steps.subspan(first, count), in, next(effect->new_size.value_or(in.size)),
+               resampler_);
     } else {
-      PadStep padding = std::get<PadStep>(step.action);
-      const auto [red, green, blue] = padding.fill.levels;
-      if (gray_) padding.fill = luma(red, green, blue);
-      const auto [left, top, right, bottom] = padding.padding;
-      const ImageView out =
-          next({image.size.height + top + bottom, image.size.width + left + right});
-      pad(padding, image, out);
-      image = out;
+      call(std::get<CallStep>(action), in, next(in.size));
     }
   }
   return image;

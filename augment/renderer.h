@@ -14,14 +14,14 @@ class Renderer {
  public:
   /// Decodes the smallest region that holds what every plan reads.
   void decode(const EncodedImage& image, std::span<const Plan> plans, bool gray);
-  /// Runs one of those plans, into `target` if that has data. The result lasts until the next call.
-  ImageView render(const Plan& plan, ImageView target = {});
+  /// Runs the first steps of one of those plans, or all, into `target` if that has data. The result
+  /// lasts until the next call.
+  ImageView render(std::span<const Step> steps, ImageView target = {});
 
  private:
   DecodeBuffers decode_buffers_;
   ImageView decoded_;
   Rect region_;  // where decoded_ lies in the upright image
-  bool gray_ = false;
   Resampler resampler_;
   std::array<ImageBuffer, 2> turns_;  // steps write to these in turn
 };

@@ -28,6 +28,25 @@ void Resampler::run(const Resample& step, ImageView in, ImageView out) {
   }
 }
 
+void Resampler::blur(std::span<const int> filter, bool along_x, ImageView in, ImageView out) {
+  const int radius = filter[0];
+  const int length = along_x ? in.size.width : in.size.height;
+  const int taps = std::min(2 * radius + 1, length);
+  table_.assign(Size(length, taps + 1).area(), 0);
+  std::int32_t* row = table_.data();
+  for (int at = 0; at < length; ++at, row += taps + 1) {
+    row[0] = std::clamp(at - radius, 0, length - taps);
+    for (int offset = -radius; offset <= radius; ++offset) {
+      row[1 + kernel::reflect(at + offset, length) - row[0]] += filter[1 + std::abs(offset)];
+    }
+  }
+  if (along_x) {
+    filter_rows(in, table_.data(), taps, out, strip_.reshape({kStripRows, 2 * length}).data);
+  } else {
+    filter_columns(in, table_.data(), taps, out);
+  }
+}
+
 const std::int32_t* Resampler::table_of(const Taps& taps) {
   table_.resize(taps.table_size());
   taps.write_table(table_.data());

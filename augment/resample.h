@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "augment/taps.h"
@@ -17,6 +18,8 @@ class Resampler {
  public:
   /// `in` holds the step's footprint, and `out` has its size.
   void run(const Resample& step, ImageView in, ImageView out);
+  /// What blur_at gives, through the same vector code.
+  void blur(std::span<const int> filter, bool along_x, ImageView in, ImageView out);
 
  private:
   void horizontal(const Taps& taps, ImageView in, ImageView out);

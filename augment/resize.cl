@@ -1,6 +1,6 @@
-// From a JPEG's planes to the batch tensor. One work-group makes one tile of one view in local
-// memory: it converts the pixels that the tile reads, a strip at a time, runs both passes of the
-// resize, and stores the result. No RGB image ever reaches global memory.
+// From a JPEG's planes to the batch tensor, or to the stage. One work-group makes one tile of one
+// view in local memory: it converts the pixels that the tile reads, a strip at a time, runs both
+// passes of the resize, and stores the result. No RGB image ever reaches global memory.
 
 // One tile's share of an axis.
 typedef struct {
@@ -68,13 +68,6 @@ FUNCTION void filter_lines(TileAxis axis, bool along_x, uint lines, LOCAL const 
   }
 }
 
-// Pillow's convert("L"), in all three channels.
-FUNCTION uint to_gray(uint pixel) {
-  return (((pixel & 255) * 19595 + (pixel >> 8 & 255) * 38470 + (pixel >> 16) * 7471 + 32768) >>
-          16) *
-         0x010101;
-}
-
 // `left` and `width` are multiples of 4.
 FUNCTION void load_pixels(GLOBAL const uchar* scratch, GLOBAL const ScanImage* image, bool gray,
                           int left, int top, uint width, uint height, LOCAL uint* strip) {
@@ -83,10 +76,10 @@ FUNCTION void load_pixels(GLOBAL const uchar* scratch, GLOBAL const ScanImage* i
   for (uint i = ITEM; i < quads * height; i += GROUP_SIZE) {
     uint4 pixels = pixel_quad(scratch, &planes, left + i % quads * 4, top + i / quads);
     if (gray) {
-      pixels.x = to_gray(pixels.x);
-      pixels.y = to_gray(pixels.y);
-      pixels.z = to_gray(pixels.z);
-      pixels.w = to_gray(pixels.w);
+      pixels.x = gray_pixel(pixels.x);
+      pixels.y = gray_pixel(pixels.y);
+      pixels.z = gray_pixel(pixels.z);
+      pixels.w = gray_pixel(pixels.w);
     }
     ((LOCAL uint4*)strip)[i] = pixels;
   }
@@ -94,7 +87,7 @@ FUNCTION void load_pixels(GLOBAL const uchar* scratch, GLOBAL const ScanImage* i
 
 KERNEL void resize(GLOBAL const uchar* restrict slot, GLOBAL const uchar* restrict scratch,
                    GLOBAL const uint* restrict table, GLOBAL uchar* restrict batch, uint list,
-                   uint area, uint channels, uint element_bytes, uint planar) {
+                   uint area, uint channels, uint element_bytes, uint planar, uint gray) {
   SHARED uint strip[RESIZE_STRIP] ALIGNED(16);
   SHARED uint between[RESIZE_BETWEEN];
 
@@ -110,7 +103,7 @@ KERNEL void resize(GLOBAL const uchar* restrict slot, GLOBAL const uchar* restri
   const uint most = view.x_first ? RESIZE_STRIP / x.inputs : RESIZE_STRIP / y.inputs & ~3U;
   for (uint done = 0; done < lines; done += most) {
     const uint count = min(most, lines - done);
-    load_pixels(scratch, image, channels == 1, x.start + (view.x_first ? 0 : done),
+    load_pixels(scratch, image, gray != 0, x.start + (view.x_first ? 0 : done),
                 y.start + (view.x_first ? done : 0), view.x_first ? x.inputs : count,
                 view.x_first ? count : y.inputs, strip);
     BARRIER();

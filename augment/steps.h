@@ -1,8 +1,10 @@
 // The primitive steps that a Plan is made of.
 #pragma once
 
+#include <bit>
 #include <variant>
 
+#include "augment/effects/shared.h"
 #include "pinfeed/plan.h"
 
 namespace pinfeed::detail {
@@ -39,16 +41,54 @@ struct Resample {
 struct PadStep {
   Padding padding;
   PaddingMode mode;
-  Fill fill;
+  Pixel fill;
+};
+
+/// A step that a device can take too. See effects/dispatch.h.
+struct Effect {
+  int kind;
+  std::vector<int> arguments{};
+  const PixelKernel* user = nullptr;  ///< for EFFECT_USER
+  std::optional<Size> new_size{};     ///< if it changes; only the host can do that
+};
+
+inline int float_argument(double value) { return std::bit_cast<int>(static_cast<float>(value)); }
+
+struct CallStep {
+  const HostFunction* function;
+  Random random;
+  int channels;
 };
 
 /// A plan's first step is always a Resample.
 struct Step {
-  std::variant<Resample, PadStep> action;
+  std::variant<Resample, PadStep, Effect, CallStep> action;
 };
+
+/// What a plan does after Normalize. See effects/compose.h.
+struct Finish {
+  bool normalized = false;
+  std::vector<kernel::Patch> patches;
+  kernel::Mix mix{};
+  /// The weight of the sample's own label.
+  double own_share = 1;
+
+  bool mixes() const { return mix.other != 0 || (mix.box.width != 0 && mix.box.height != 0); }
+};
+
+inline kernel::Mix weights_for(double own_share) {
+  return {{}, static_cast<float>(own_share), static_cast<float>(1 - own_share)};
+}
+
+inline Size padded(Size size, Padding padding) {
+  return {size.height + padding.top + padding.bottom, size.width + padding.left + padding.right};
+}
 
 /// No side of a view, at any step, may be longer.
 constexpr int kMaxSide = 1 << 20;
 constexpr std::size_t kMaxViewPixels = std::size_t{1} << 28;
+
+/// Throws SampleError for a side that is not from 1 to kMaxSide.
+void check_size(Size size);
 
 }  // namespace pinfeed::detail

@@ -19,10 +19,10 @@ int even_share(int outputs, int most) { return divide_up(outputs, divide_up(outp
 
 }  // namespace
 
-std::optional<ViewPacker> ViewPacker::make(const Plan& plan, Orientation orientation,
+std::optional<ViewPacker> ViewPacker::make(std::span<const Step> steps, Orientation orientation,
                                            Size upright) {
-  if (plan.steps().size() != 1 || plan.size().area() > kMaxViewPixels) return {};
-  const auto& step = std::get<Resample>(plan.steps().front().action);
+  const auto& step = std::get<Resample>(steps.front().action);
+  if (steps.size() != 1 || step.size().area() > kMaxViewPixels) return {};
   const Size stored = orientation.upright_size(upright);
   Axis x = orientation.transposed ? step.y : step.x;
   Axis y = orientation.transposed ? step.x : step.y;

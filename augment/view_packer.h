@@ -16,14 +16,16 @@ namespace kernel {
 struct PackedView {
   std::size_t offset = 0;
   std::size_t tiles = 0;
+  std::optional<std::size_t> program{};  ///< the offset of its ViewProgram, if the view is staged
 };
 
 /// Writes one view's plan into a slot, for resize.cl.
 class ViewPacker {
  public:
-  /// Nothing if the plan is more than crops, flips and one resize, or if a single output reads more
-  /// pixels than a work-group holds.
-  static std::optional<ViewPacker> make(const Plan& plan, Orientation orientation, Size upright);
+  /// Nothing if the steps are more than crops, flips and one resize, or if a single output reads
+  /// more pixels than a work-group holds.
+  static std::optional<ViewPacker> make(std::span<const Step> steps, Orientation orientation,
+                                        Size upright);
 
   /// The part of the stored image that it reads.
   Rect footprint() const { return {x_.begin(), y_.begin(), x_.length(), y_.length()}; }

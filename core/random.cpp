@@ -1,5 +1,8 @@
 #include "pinfeed/random.h"
 
+#include <cmath>
+#include <numbers>
+
 #include "core/arithmetic.h"
 
 namespace pinfeed {
@@ -28,6 +31,26 @@ int Random::between(int low, int high) {
 
 double Random::uniform(double low, double high) {
   return low + (high - low) * (static_cast<double>(bits() >> 11) * 0x1p-53);
+}
+
+// Two gamma values (Marsaglia and Tsang), as logarithms: a small alpha makes them underflow.
+double Random::beta(double alpha) {
+  const auto log_uniform = [&] { return std::log(1 - uniform()); };
+  const auto log_gamma = [&] {
+    const double d = alpha + 1 - 1.0 / 3;
+    for (;;) {
+      const double radius = std::sqrt(-2 * log_uniform());
+      const double normal = radius * std::cos(2 * std::numbers::pi * uniform());
+      const double root = 1 + normal / std::sqrt(9 * d);
+      const double v = root * root * root;
+      if (v > 0 && log_uniform() < normal * normal / 2 + d - d * v + d * std::log(v)) {
+        return std::log(d * v) + log_uniform() / std::max(alpha, 1e-300);
+      }
+    }
+  };
+  const double first = log_gamma();
+  // Rounded, so that the last bits of a C library's functions do not show.
+  return static_cast<float>(1 / (1 + std::exp(log_gamma() - first)));
 }
 
 }  // namespace pinfeed

@@ -38,9 +38,7 @@ ImageView decode(std::span<const std::uint8_t> bytes, ImageBuffer& buffer,
   detail::DecodeBuffers buffers;
   const ImageView decoded = encoded.decode(Rect::of(encoded.size()), buffers);
   const ImageView image = buffer.reshape(decoded.size);
-  for (int y = 0; y < image.size.height; ++y) {
-    std::copy_n(decoded.row(y), image.size.width, image.row(y));
-  }
+  copy_pixels(decoded, image);
   return image;
 }
 

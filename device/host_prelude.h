@@ -9,6 +9,8 @@
 #define FUNCTION inline
 #undef GLOBAL  // libjpeg has one, for its own sources
 #define GLOBAL
+#undef LOCAL
+#define LOCAL
 #define ALIGNED(bytes) __attribute__((aligned(bytes)))
 
 namespace pinfeed::detail::kernel {

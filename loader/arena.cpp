@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "augment/device_finisher.h"
+#include "augment/effects/program_packer.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
 #include "decoders/device/device_decoder.h"
@@ -17,7 +19,7 @@ constexpr std::size_t kAlignment = 128;  // a cache line or two, so that threads
 constexpr std::size_t kAddressable = 4095 * kMiB;  // kernels take 32-bit offsets
 
 std::size_t promised_for(const Budget& budget, std::size_t samples) {
-  return samples * (budget.sample_pixel_bytes + budget.views * sizeof(kernel::Assignment));
+  return samples * (budget.sample_pixel_bytes + 2 * budget.views * sizeof(kernel::Assignment));
 }
 
 }  // namespace
@@ -29,7 +31,11 @@ std::size_t Budget::pixel_bytes(Size size) {
 Budget::Budget(const Recipe& recipe) : views(recipe.views.size()) {
   const LoaderOptions& options = recipe.options;
   for (const View& view : recipe.views) {
-    if (recipe.finishes_on_device) sample_pixel_bytes += pixel_bytes(view.outline.size.value());
+    if (!recipe.finishes_on_device) break;
+    const Size size = view.outline.size.value();
+    sample_pixel_bytes += pixel_bytes(size) + ProgramPacker::most_bytes(view);
+    if (!view.is_staged()) continue;
+    stage_bytes = std::max(stage_bytes, options.batch_size * DeviceFinisher::stage_bytes(size));
   }
   slot_bytes = round_up(promised_for(*this, options.batch_size), kAlignment);
   if (slot_bytes > kAddressable) {

@@ -22,6 +22,7 @@ struct Budget {
   std::size_t slot_bytes = 0;
   std::size_t status_bytes = 0;  ///< at the start of scratch
   std::size_t scratch_bytes = 0;
+  std::size_t stage_bytes = 0;  ///< where effects run; 0 if no view is staged
 };
 
 /// Shares out one slot and its scratch among a batch's samples. It always keeps pixel room for

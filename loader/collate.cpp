@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "loader/mixed_labels.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
@@ -84,6 +85,21 @@ FieldValue collate_column(const Recipe& recipe, std::size_t column, const Job& j
   return texts;
 }
 
+Tensor collate_mixed(const Recipe& recipe, std::size_t column, const Job& job, BufferPool& pool) {
+  const Mixing& mixing = recipe.label_mixing.value();
+  const auto label = [&](std::size_t i) -> const Value& { return job.records[i].columns[column]; };
+  const std::size_t width = mixed_width(mixing, label(0));
+  for (std::size_t i = 1; i < job.span.size; ++i) {
+    if (mixed_width(mixing, label(i)) == width) continue;
+    refuse_pair(recipe, job.records[0], job.records[i], "its label is " + kind_of(label(i)),
+                "has " + kind_of(label(0)));
+  }
+  return gather<float>(job, pool, DType::float32, width, [&](std::size_t i, float* out) {
+    mix_labels(mixing, label(i), label(job.span.before(i)), job.records[i].finish.own_share,
+               {out, width});
+  });
+}
+
 FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job& job,
                          BufferPool& pool) {
   switch (field.kind) {
@@ -106,6 +122,8 @@ FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job
       for (const Record& record : job.records) names.push_back(recipe.source->name(record.index));
       return names;
     }
+    case FieldSpec::Kind::mixed_label:
+      return collate_mixed(recipe, field.which, job, pool);
     default:
       return collate_column(recipe, field.which, job, pool);
   }

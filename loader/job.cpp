@@ -27,6 +27,11 @@ std::size_t Job::seal(const DeviceDecoder* decoder) {
       }
     }
     view_lists[view].tiles = writer.take();
+    for (std::size_t sample = 0; sample < records.size(); ++sample) {
+      const std::vector<PackedView>& views = records[sample].views;
+      if (!views.empty() && views[view].program) writer.add(*views[view].program, sample);
+    }
+    view_lists[view].programs = writer.take();
   }
   return writer.end();
 }

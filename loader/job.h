@@ -22,6 +22,7 @@ struct Record {
   std::vector<Value> columns;  ///< as Recipe::columns
   std::vector<Size> sizes;     ///< for each view
   Rect crop;
+  Finish finish;  ///< of the mixed view
   std::exception_ptr error;
 
   /// If the device decodes it; and if not, why (see LoaderStats::host_reasons).
@@ -45,7 +46,8 @@ struct Job {
         unwritten(span.size),
         records(span.size),
         view_lists(budget.views),
-        host_views(budget.views) {}
+        host_views(budget.views),
+        arrived(span.size) {}
 
   /// For the last writer: appends the work lists, and returns how much of the slot is used.
   /// `decoder` is null if there are no scans.
@@ -65,11 +67,15 @@ struct Job {
   struct HostView {
     Size size;
     Tensor tensor;
+    std::optional<Tensor> levels;  ///< of every sample, if the view is mixed
   };
   std::mutex mutex;
   /// Under mutex until the commit. Where views are finished on the host, the first writer makes
   /// each at its own sample's size.
   std::vector<std::optional<HostView>> host_views;
+  /// Where the host mixes: for each sample, how many of its two images are in `levels`. The thread
+  /// that brings the second writes the sample.
+  std::vector<std::atomic<int>> arrived;
 };
 
 }  // namespace pinfeed::detail

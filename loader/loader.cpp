@@ -174,6 +174,14 @@ const LoaderOptions& Loader::options() const { return state_->recipe.options; }
 
 LoaderStats Loader::stats() const { return state_->stats(); }
 
+std::string Loader::describe() const {
+  const detail::Recipe& recipe = state_->recipe;
+  const LoaderOptions& options = recipe.options;
+  return detail::describe(recipe.views,
+                          {options.device.info().name, recipe.sends_scans(),
+                           options.decode != Decode::device, recipe.finishes_on_device});
+}
+
 void Loader::record_use(const Device& queue) { state_->record_use(queue); }
 
 void Loader::close() { state_->close(); }

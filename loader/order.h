@@ -36,6 +36,9 @@ struct Span {
   Cursor next;  ///< where the following batch starts
 
   bool ends_epoch() const { return next.epoch != first.epoch; }
+  /// A sample's neighbours in the batch, going round at the ends.
+  std::size_t before(std::size_t sample) const { return (sample + size - 1) % size; }
+  std::size_t after(std::size_t sample) const { return (sample + 1) % size; }
 };
 
 class Order {

@@ -7,6 +7,7 @@
 #include "circular_buffer/staging.h"
 #include "core/text.h"
 #include "decoders/device/device_decoder.h"
+#include "loader/mixed_labels.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
@@ -87,8 +88,8 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
   }
   finishes_on_device = !options.device.is_host();
   for (const View& view : views) {
-    formats.emplace_back(view.outline.normalization, options.dtype, options.layout,
-                         options.color == Color::gray ? 1 : 3);
+    formats.emplace_back(view.outline, options.dtype, options.layout, channels());
+    if (view.outline.mixing) mixed_view = formats.size() - 1;
     if (!view.outline.size) finishes_on_device = false;
   }
 
@@ -113,8 +114,15 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
       columns.push_back(source_columns[field.which]);
       field.which = columns.size() - 1;
     }
+    if (name == "label" && mixed_view) {
+      field.kind = Kind::mixed_label;
+      label_mixing = settle_mixing(views[*mixed_view].outline.mixing.value(), *source);
+    }
   }
   host_only = why_host_only(options);
+  if (sends_scans() && !finishes_on_device && std::ranges::any_of(views, &View::is_staged)) {
+    host_only = "transforms";
+  }
 }
 
 }  // namespace pinfeed::detail

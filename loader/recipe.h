@@ -13,7 +13,7 @@
 namespace pinfeed::detail {
 
 struct FieldSpec {
-  enum class Kind { view, column, index, name, valid, crop };
+  enum class Kind { view, column, index, name, valid, crop, mixed_label };
   std::string name;
   Kind kind;
   std::size_t which = 0;  ///< among the recipe's views or columns
@@ -32,12 +32,17 @@ struct Recipe {
   std::vector<OutputFormat> formats;  ///< for each view
   std::vector<std::string> columns;   ///< those that fields ask for
   std::vector<FieldSpec> fields;
+  /// The view that has MixUp or CutMix, if any.
+  std::optional<std::size_t> mixed_view;
+  /// Theirs, if the label is asked for. With no `num_classes`, labels are vectors.
+  std::optional<Mixing> label_mixing;
   /// Whether pixels go through the ring to a kernel. If not, decoder threads write the batch
   /// itself: there is no device, or no size by which to make slots.
   bool finishes_on_device = false;
   /// Why every sample is decoded on the host, as in LoaderStats::host_reasons. Empty if not.
   std::string_view host_only;
 
+  int channels() const { return options.color == Color::gray ? 1 : 3; }
   bool sends_scans() const { return host_only.empty(); }
 };
 

@@ -49,8 +49,10 @@ Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& hos
     decoder_.emplace(device, recipe.options.tuning, scratch_pool);
     statuses_ = device.backend().allocate(MemoryKind::pinned, kMaxFlights * budget.status_bytes);
   }
-  for (const OutputFormat& format : recipe.formats) {
-    finishers_.emplace_back(format, recipe.sends_scans(), recipe.options.tuning, scratch_pool,
+  const DeviceFinisher::Options options{recipe.sends_scans(), recipe.channels() == 1,
+                                        recipe.options.tuning};
+  for (std::size_t view = 0; view < recipe.views.size(); ++view) {
+    finishers_.emplace_back(recipe.views[view], recipe.formats[view], options, scratch_pool,
                             lanes_.front());
   }
 }
@@ -88,11 +90,16 @@ void Submitter::queue_work(const Memory& slot, Flight& flight) {
   Batch& batch = flight.delivery.batch;
   batch.size = job.span.size;
   for (const FieldSpec& field : recipe_.fields) batch.fields.push_back(make_field(field, flight));
+  std::optional<Buffer> stage;
+  if (budget_.stage_bytes != 0) {
+    stage = scratch_pool_.acquire({budget_.stage_bytes, Lifetime::scratch, false, &flight.lane});
+  }
   flight.mark(kReuseStage);
+  const FinishInputs inputs{slot, scratch ? &scratch->memory() : nullptr,
+                            stage ? &stage->memory() : nullptr};
   for (const FieldSpec& field : recipe_.fields) {
     if (field.kind != FieldSpec::Kind::view || flight.lane.is_host()) continue;
-    finishers_[field.which].launch(flight.lane, slot, scratch ? &scratch->memory() : nullptr,
-                                   job.view_lists[field.which],
+    finishers_[field.which].launch(flight.lane, inputs, job.view_lists[field.which],
                                    job.records.front().sizes[field.which], batch[field.name]);
   }
 
@@ -155,22 +162,17 @@ Delivery Submitter::land(Flight flight) {
 // The host and the device give the same bytes, so the host's can simply replace the sample's.
 void Submitter::repair(std::size_t sample, Flight& flight) {
   Stopwatch watch;
-  const Span& span = flight.job->span;
-  repairer_.redo(
-      {span.first.epoch, span.first.position + sample}, [&](std::size_t view, ImageView image) {
-        if (image.size != flight.job->records[sample].sizes[view]) {
-          throw SampleError("the file changed while it was being read");
-        }
-        const OutputFormat& format = recipe_.formats[view];
-        std::vector<std::byte> bytes(format.sample_bytes(image.size));
-        format.write(image, bytes.data());
-        for (const Batch::Field& field : flight.delivery.batch.fields) {
-          if (field.name != recipe_.views[view].name) continue;
-          flight.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
-                                     sample * bytes.size(), bytes.data(), bytes.size());
-          flight.lane.finish();
-        }
-      });
+  const Job& job = *flight.job;
+  const auto replace = [&](std::size_t view, std::size_t row, std::span<const std::byte> bytes) {
+    for (const Batch::Field& field : flight.delivery.batch.fields) {
+      if (field.name != recipe_.views[view].name) continue;
+      flight.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
+                                 row * bytes.size(), bytes.data(), bytes.size());
+      flight.lane.finish();
+    }
+  };
+  repairer_.redo(job, sample, replace);
+  if (recipe_.mixed_view) repairer_.redo(job, job.span.after(sample), replace);
   LoaderStats& stats = flight.delivery.stats;
   --stats.decoded_on_device;
   ++stats.decoded_on_host;

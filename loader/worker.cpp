@@ -1,11 +1,25 @@
 #include "loader/worker.h"
 
+#include "augment/effects/host_compose.h"
 #include "core/arithmetic.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
+#include "loader/mixed_labels.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
+namespace {
+
+ImageView levels_of(const Job::HostView& view, std::size_t sample) {
+  auto* all = reinterpret_cast<Pixel*>(view.levels.value().host(Access::read_write).data());
+  return {all + sample * view.size.area(), view.size, view.size.width};
+}
+
+std::byte* row_of(const Job::HostView& view, const OutputFormat& format, std::size_t sample) {
+  return view.tensor.host(Access::write).data() + sample * format.sample_bytes(view.size);
+}
+
+}  // namespace
 
 Worker::Worker(const Recipe& recipe, BufferPool& host_pool)
     : recipe_(recipe), host_pool_(host_pool), plans_(recipe.views.size()) {}
@@ -31,7 +45,7 @@ void Worker::write(Job& job, std::size_t sample, const Backlog& backlog) noexcep
       record.read_s = watch.lap();
 
       const EncodedImage image(sample_.bytes, recipe_.decoding);
-      plan(image.size(), at, record);
+      plan(image.size(), job.span, sample, record);
       record.host_reason = try_scan(job, sample, image, backlog);
       if (!record.scan) renderer_.decode(image, plans_, recipe_.options.color == Color::gray);
       record.decode_s = watch.lap();
@@ -41,6 +55,7 @@ void Worker::write(Job& job, std::size_t sample, const Backlog& backlog) noexcep
         write_pixels(job, sample);
       } else {
         for (std::size_t view = 0; view < plans_.size(); ++view) write_finished(job, sample, view);
+        if (recipe_.mixed_view) mix_on_host(job, sample, *recipe_.mixed_view);
       }
       record.augment_s = watch.lap();
     });
@@ -49,16 +64,38 @@ void Worker::write(Job& job, std::size_t sample, const Backlog& backlog) noexcep
   }
 }
 
-void Worker::redo(Cursor at, const std::function<void(std::size_t, ImageView)>& take) {
+void Worker::decode_again(const Job& job, std::size_t sample) {
   Record record;
-  record.index = recipe_.order.index_at(at.epoch, at.position);
-  naming_errors(record.index, [&] {
-    read(record);
-    const EncodedImage image(sample_.bytes, recipe_.decoding);
-    plan(image.size(), at, record);
-    renderer_.decode(image, plans_, recipe_.options.color == Color::gray);
-    for (std::size_t view = 0; view < plans_.size(); ++view)
-      take(view, renderer_.render(plans_[view]));
+  record.index = job.records[sample].index;
+  read(record);
+  const EncodedImage image(sample_.bytes, recipe_.decoding);
+  plan(image.size(), job.span, sample, record);
+  if (record.sizes != job.records[sample].sizes) {
+    throw SampleError("the file changed while it was being read");
+  }
+  renderer_.decode(image, plans_, recipe_.options.color == Color::gray);
+}
+
+void Worker::redo(const Job& job, std::size_t sample, const TakeRow& take) {
+  const Record& before = job.records[job.span.before(sample)];
+  ImageBuffer buffer;
+  ImageView other;
+  if (const std::optional<std::size_t> view = recipe_.mixed_view) {
+    naming_errors(before.index, [&] {
+      decode_again(job, job.span.before(sample));
+      other = renderer_.render(plans_[*view].steps(), buffer.reshape(before.sizes[*view]));
+    });
+  }
+  naming_errors(job.records[sample].index, [&] {
+    decode_again(job, sample);
+    for (std::size_t view = 0; view < plans_.size(); ++view) {
+      const OutputFormat& format = recipe_.formats[view];
+      const Plan& plan = plans_[view];
+      std::vector<std::byte> row(format.sample_bytes(plan.size()));
+      compose(format, {renderer_.render(plan.steps()), plan.finish()}, {other, before.finish},
+              row.data());
+      take(view, sample, row);
+    }
   });
 }
 
@@ -71,19 +108,21 @@ void Worker::read(Record& record) {
     if (found == sample_.columns.end()) throw SampleError(text("it has no '", name, "'"));
     record.columns.push_back(found->second);
   }
+  if (recipe_.label_mixing) mixed_width(*recipe_.label_mixing, sample_.columns.at("label"));
 }
 
-void Worker::plan(Size image, Cursor at, Record& record) {
+void Worker::plan(Size image, const Span& span, std::size_t sample, Record& record) {
+  const DrawKey key{recipe_.options.seed, span.first.epoch, span.first.position + sample,
+                    span.first.position};
+  programs_.clear();
   for (std::size_t i = 0; i < plans_.size(); ++i) {
-    const View& view = recipe_.views[i];
-    view.plan(plans_[i], image, recipe_.options.seed, at.epoch, at.position);
-    const Size size = record.sizes.emplace_back(plans_[i].size());
-    if (view.outline.size && *view.outline.size != size) {
-      throw std::logic_error(text("an operator of view '", view.name, "' outlined a size ",
-                                  describe(*view.outline.size), " but planned ", describe(size)));
-    }
+    recipe_.views[i].plan(plans_[i], image, recipe_.channels(), key);
+    record.sizes.push_back(plans_[i].size());
+    if (recipe_.finishes_on_device || recipe_.sends_scans())
+      programs_.emplace_back(plans_[i], recipe_.views[i]);
   }
   record.crop = plans_.front().region();
+  if (recipe_.mixed_view) record.finish = plans_[*recipe_.mixed_view].finish();
 }
 
 std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedImage& image,
@@ -93,8 +132,9 @@ std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedIma
     return "keeping_up";
   }
   view_packers_.clear();
-  for (const Plan& plan : plans_) {
-    std::optional<ViewPacker> packer = ViewPacker::make(plan, image.orientation(), image.size());
+  for (const ProgramPacker& program : programs_) {
+    std::optional<ViewPacker> packer =
+        ViewPacker::make(program.steps_before(), image.orientation(), image.size());
     if (!packer) return "transforms";
     view_packers_.push_back(std::move(*packer));
   }
@@ -108,6 +148,7 @@ std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedIma
     room.slot_bytes += packer.room().slot_bytes;
     room.assignments += packer.room().assignments;
   }
+  for (const ProgramPacker& program : programs_) room.slot_bytes += program.bytes();
   const std::optional<Place> place = job.arena.place_scan(room);
   if (!place) return "no_room";
 
@@ -119,33 +160,70 @@ std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedIma
     record.views.push_back(packer.pack(job.lease.bytes(), offset, place->slot));
     offset += packer.room().slot_bytes;
   }
+  write_programs(job, sample, offset);
   job.arena.scan_written();
   return {};
 }
 
 void Worker::write_pixels(Job& job, std::size_t sample) {
   std::size_t offset = job.arena.place_pixels();
-  for (const Plan& plan : plans_) {
-    const Size size = plan.size();
-    renderer_.render(plan,
+  for (std::size_t view = 0; view < plans_.size(); ++view) {
+    const Size size = plans_[view].size();
+    renderer_.render(programs_[view].steps_before(),
                      {reinterpret_cast<Pixel*>(&job.lease.bytes()[offset]), size, size.width});
     job.records[sample].views.push_back({offset});
     offset += Budget::pixel_bytes(size);
   }
+  write_programs(job, sample, offset);
+}
+
+void Worker::write_programs(Job& job, std::size_t sample, std::size_t offset) const {
+  for (std::size_t view = 0; view < programs_.size(); ++view) {
+    if (programs_[view].bytes() == 0) continue;
+    programs_[view].pack(job.lease.bytes(), offset);
+    job.records[sample].views[view].program = offset;
+    offset += programs_[view].bytes();
+  }
+}
+
+Job::HostView* Worker::host_view(Job& job, std::size_t view) const {
+  const Size size = plans_[view].size();
+  const std::lock_guard lock(job.mutex);
+  std::optional<Job::HostView>& made = job.host_views[view];
+  if (!made) {
+    std::optional<Tensor> levels;
+    const auto pixels = static_cast<std::int64_t>(job.span.size * size.area());
+    if (view == recipe_.mixed_view) levels.emplace(host_pool_, TensorSpec{{pixels}, DType::int32});
+    made = {size, Tensor(host_pool_, recipe_.formats[view].spec(job.span.size, size)), levels};
+  }
+  return made->size == size ? &*made : nullptr;
 }
 
 void Worker::write_finished(Job& job, std::size_t sample, std::size_t view) {
   const OutputFormat& format = recipe_.formats[view];
-  const ImageView image = renderer_.render(plans_[view]);
-  std::byte* batch = nullptr;
-  {
-    const std::lock_guard lock(job.mutex);
-    std::optional<Job::HostView>& made = job.host_views[view];
-    if (!made) made = {image.size, Tensor(host_pool_, format.spec(job.span.size, image.size))};
-    if (made->size != image.size) return;  // check_records() reports it, the same way every time
-    batch = made->tensor.host(Access::write).data();
+  const Plan& plan = plans_[view];
+  const ImageView image = renderer_.render(plan.steps());
+  const Job::HostView* made = host_view(job, view);
+  if (made == nullptr) return;
+  if (made->levels) {
+    copy_pixels(image, levels_of(*made, sample));
+  } else {
+    const Layer layer{image, plan.finish()};
+    compose(format, layer, layer, row_of(*made, format, sample));
   }
-  format.write(image, batch + sample * format.sample_bytes(image.size));
+}
+
+void Worker::mix_on_host(Job& job, std::size_t sample, std::size_t view) const {
+  const Job::HostView* made = host_view(job, view);
+  if (made == nullptr) return;
+  const OutputFormat& format = recipe_.formats[view];
+  const auto layer = [&](std::size_t i) {
+    return Layer{levels_of(*made, i), job.records[i].finish};
+  };
+  for (const std::size_t row : {sample, job.span.after(sample)}) {
+    if (++job.arrived[row] < 2) continue;
+    compose(format, layer(row), layer(job.span.before(row)), row_of(*made, format, row));
+  }
 }
 
 }  // namespace pinfeed::detail

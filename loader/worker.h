@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "augment/effects/program_packer.h"
 #include "augment/renderer.h"
 #include "augment/view_packer.h"
 #include "loader/backlog.h"
@@ -19,19 +20,27 @@ class Worker {
 
   /// A failure goes into the sample's record.
   void write(Job& job, std::size_t sample, const Backlog& backlog) noexcept;
-  /// Reads a sample again, decodes it on the host, and gives each view to `take`.
-  void redo(Cursor at, const std::function<void(std::size_t view, ImageView)>& take);
+  /// Makes a sample again, all on the host, and gives each view's row of the batch to `take`.
+  using TakeRow =
+      std::function<void(std::size_t view, std::size_t row, std::span<const std::byte>)>;
+  void redo(const Job& job, std::size_t sample, const TakeRow& take);
 
  private:
   template <class Body>
   void naming_errors(std::size_t index, const Body& body) const;
   void read(Record& record);
-  void plan(Size image, Cursor at, Record& record);
+  void plan(Size image, const Span& span, std::size_t sample, Record& record);
+  /// Reads, plans and decodes a sample whose record is complete.
+  void decode_again(const Job& job, std::size_t sample);
   /// Returns why the host must decode the sample, or nothing if its scan is now in the slot.
   std::string_view try_scan(Job& job, std::size_t sample, const EncodedImage& image,
                             const Backlog& backlog);
   void write_pixels(Job& job, std::size_t sample);
   void write_finished(Job& job, std::size_t sample, std::size_t view);
+  void mix_on_host(Job& job, std::size_t sample, std::size_t view) const;
+  void write_programs(Job& job, std::size_t sample, std::size_t offset) const;
+  /// Null if the batch has another size. check_records() reports that, the same way every time.
+  Job::HostView* host_view(Job& job, std::size_t view) const;
 
   const Recipe& recipe_;
   BufferPool& host_pool_;
@@ -40,6 +49,7 @@ class Worker {
   Renderer renderer_;
   ScanPacker scan_packer_;
   std::vector<ViewPacker> view_packers_;
+  std::vector<ProgramPacker> programs_;  // for each view, if it is finished on the device
 };
 
 }  // namespace pinfeed::detail

@@ -6,7 +6,7 @@
 namespace pinfeed {
 
 void CenterCrop::outline(Outline& outline) const {
-  outline.require_levels();
+  outline.works_on(Reach::geometry);
   detail::require_size(size);
   outline.size = size;
 }

@@ -1,14 +1,24 @@
 #include "augment/operators/arguments.h"
 
 namespace pinfeed {
+namespace {
 
-void RandomHorizontalFlip::outline(Outline& /*outline*/) const { detail::require_probability(p); }
+/// A flip joins the geometry before it, or else the effects. It may follow Normalize.
+void outline_flip(Outline& outline, double p) {
+  detail::require_probability(p);
+  const bool after_effect = outline.reach == Reach::pixel || outline.reach == Reach::image;
+  outline.reach = after_effect ? Reach::image : Reach::geometry;
+}
+
+}  // namespace
+
+void RandomHorizontalFlip::outline(Outline& outline) const { outline_flip(outline, p); }
 
 void RandomHorizontalFlip::plan(Plan& plan, Random& random) const {
   if (random.chance(p)) plan.flip_horizontally();
 }
 
-void RandomVerticalFlip::outline(Outline& /*outline*/) const { detail::require_probability(p); }
+void RandomVerticalFlip::outline(Outline& outline) const { outline_flip(outline, p); }
 
 void RandomVerticalFlip::plan(Plan& plan, Random& random) const {
   if (random.chance(p)) plan.flip_vertically();

@@ -27,7 +27,13 @@ void Normalize::outline(Outline& outline) const {
   for (const double value : std) {
     if (static_cast<float>(value) <= 0) throw std::invalid_argument("std must be above 0");
   }
+  if (outline.channels == 1 && std::max(mean.size(), std.size()) == 3) {
+    throw std::invalid_argument("it has 3 values, but Grayscale has left 1 channel");
+  }
   outline.normalization = {mean, std};
+  outline.reach = Reach::output;
 }
+
+void Normalize::plan(Plan& plan, Random& /*random*/) const { plan.finish().normalized = true; }
 
 }  // namespace pinfeed

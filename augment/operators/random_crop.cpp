@@ -6,12 +6,10 @@
 namespace pinfeed {
 
 void RandomCrop::outline(Outline& outline) const {
-  outline.require_levels();
+  outline.works_on(detail::reach_of(padding));
   detail::require_size(size);
-  for (const int side : {padding.left, padding.top, padding.right, padding.bottom}) {
-    detail::require_within("padding", side, 0, detail::kMaxSide);
-  }
-  for (const int level : fill.levels) detail::require_within("fill", level, 0, 255);
+  detail::require_padding(padding);
+  detail::require_fill(fill);
   if (outline.size && !pad_if_needed &&
       (outline.size->width + padding.left + padding.right < size.width ||
        outline.size->height + padding.top + padding.bottom < size.height)) {

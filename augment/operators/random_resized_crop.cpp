@@ -35,7 +35,7 @@ Rect draw_crop(Size image, Range scale, Range ratio, Random& random) {
 }  // namespace
 
 void RandomResizedCrop::outline(Outline& outline) const {
-  outline.require_levels();
+  outline.resizes();
   detail::require_size(size);
   detail::require_range("scale", scale);
   detail::require_range("ratio", ratio);

@@ -28,7 +28,7 @@ Size scaled(const Resize& op, Size from) {
 }  // namespace
 
 void Resize::outline(Outline& outline) const {
-  outline.require_levels();
+  outline.resizes();
   const std::optional<Size> before = std::exchange(outline.size, std::nullopt);
   if (max_size) detail::require_within("max_size", *max_size, 1, detail::kMaxSide);
   if (const auto* exact = std::get_if<Size>(&size)) {

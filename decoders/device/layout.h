@@ -22,6 +22,7 @@ enum {
   MAX_TABLE_PAIRS = 3,
   // Blocks that one work-group of the IDCT takes.
   IDCT_CHUNK = 128,
+  FINISH_PIXELS_PER_ITEM = 4,
 };
 
 // A canonical Huffman code. With the next 16 bits as a number, a code's length is the first l for

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -22,6 +23,11 @@ struct ImageView {
   Pixel* row(int y) const { return data + y * stride; }
   ImageView crop(Rect region) const { return {row(region.y) + region.x, region.size(), stride}; }
 };
+
+/// The two have one size.
+inline void copy_pixels(ImageView from, ImageView to) {
+  for (int y = 0; y < from.size.height; ++y) std::copy_n(from.row(y), from.size.width, to.row(y));
+}
 
 /// Storage that only grows, so that a thread soon stops allocating.
 class ImageBuffer {

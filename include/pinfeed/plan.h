@@ -75,6 +75,8 @@ struct Outline {
   int patches = 0;
   /// The user's kernels, which the device compiles when the loader is made.
   std::vector<const PixelKernel*> kernels;
+  /// Whether the image has been resized. The host makes any further resize.
+  bool resized = false;
   /// That of the last operator.
   Reach reach = Reach::output;
 
@@ -82,6 +84,8 @@ struct Outline {
   void require_levels() const;
   /// Says that the operator works on levels, and how.
   void works_on(Reach needed);
+  /// works_on, for an operator that resizes.
+  void resizes();
   /// Says that the operator's plans may apply `kernel`.
   void uses(const PixelKernel& kernel);
 };

@@ -1,0 +1,61 @@
+// Changes to one pixel's levels, in Pillow's arithmetic.
+#pragma once
+
+// From `base` towards `level`, or past it.
+FUNCTION int blend_level(int base, int level, float factor) {
+  return clamp((int)((float)base + factor * (float)(level - base)), 0, 255);
+}
+
+FUNCTION uint blend_pixel(uint base, uint pixel, float factor) {
+  return pixel_of(blend_level(red_of(base), red_of(pixel), factor),
+                  blend_level(green_of(base), green_of(pixel), factor),
+                  blend_level(blue_of(base), blue_of(pixel), factor));
+}
+
+FUNCTION uint gray_pixel(uint pixel) { return (uint)gray_of(pixel) * 0x010101; }
+
+FUNCTION uint solarize_pixel(uint pixel, int threshold) {
+  return pixel ^
+         ((red_of(pixel) >= threshold ? 0xffU : 0) | (green_of(pixel) >= threshold ? 0xff00U : 0) |
+          (blue_of(pixel) >= threshold ? 0xff0000U : 0));
+}
+
+// The hue in 255ths of a turn, rounded down. It lies `lack` / `chroma` of a sixth before or, with a
+// `sign` of 1, after sixth number `sixth`.
+FUNCTION int hue_level(int sixth, int sign, int lack, int chroma) {
+  const int scaled = 85 * (sixth * chroma + sign * lack + (sixth + sign < 0 ? 6 * chroma : 0));
+  const int level = scaled / (2 * chroma);
+  if (scaled != level * 2 * chroma) return level;
+  // On a boundary, the rounding of Pillow's floats decides. Devices may divide floats inexactly, so
+  // this is in fixed point, and a float only rounds.
+  const long one = 1L << 48;
+  const long share = (long)(float)(lack * one / chroma);
+  const long sixths = (long)(float)(sixth * one + sign * share);
+  const long turn = (long)(float)((sixths < 0 ? sixths + 6 * one : sixths) / 6);
+  return (int)(turn * 255 >> 48);
+}
+
+// Goes to 8-bit HSV and back, as Pillow does, and adds `shift` to the hue in between.
+FUNCTION uint turn_hue(uint pixel, int shift) {
+  const int red = red_of(pixel), green = green_of(pixel), blue = blue_of(pixel);
+  const int value = max(red, max(green, blue));
+  const int least = min(red, min(green, blue));
+  const int chroma = value - least;
+  if (chroma == 0) return pixel;
+  const int primary = red == value ? 0 : green == value ? 2 : 4;
+  const int after = primary == 0 ? green : primary == 2 ? blue : red;
+  const int before = primary == 0 ? blue : primary == 2 ? red : green;
+  const int side = after >= before ? 1 : -1;
+  const int hue =
+      (hue_level(primary + side, -side, value - max(after, before), chroma) + shift) & 255;
+  const int saturation = 255 * chroma / value;
+
+  const int sixth = 6 * hue / 255 % 6;
+  const int into = 6 * hue % 255;
+  const uint low = (uint)(2 * value * (255 - saturation) + 255) / 510;
+  const int fade = (sixth & 1) != 0 ? into : 255 - into;
+  const uint middle = (uint)(2 * value * (65025 - saturation * fade) + 65025) / 130050;
+  // Each hex digit is the channel that takes the level in one sixth.
+  return (uint)value << 8 * (0x022110 >> 4 * sixth & 3) |
+         middle << 8 * (0x201201 >> 4 * sixth & 3) | low << 8 * (0x110022 >> 4 * sixth & 3);
+}

@@ -1,0 +1,53 @@
+// Pixels from elsewhere in the image, sampled as Pillow's affine transform does.
+#pragma once
+
+// `arguments` is the fill, then a column for each x and a row for each y; -1 is outside.
+FUNCTION uint pick_at(Picture image, int x, int y, GLOBAL const int* arguments) {
+  const int column = arguments[1 + x];
+  const int row = arguments[1 + image.width + y];
+  return (column | row) < 0 ? (uint)arguments[0] : image.pixels[(long)row * image.stride + column];
+}
+
+// One row of the matrix: three numbers with 32 fraction bits, each as its high and low word.
+FUNCTION long warp_coordinate(GLOBAL const int* row, int x, int y) {
+  const long one = 1L << 32;
+  return (row[0] * one + (uint)row[1]) * x + (row[2] * one + (uint)row[3]) * y +
+         (row[4] * one + (uint)row[5]);
+}
+
+// Between the two values, or between the middle two of four.
+FUNCTION float interpolate(const float* v, int taps, float t) {
+  if (taps == 2) return v[0] + (v[1] - v[0]) * t;
+  return v[1] + t * (v[2] - v[0] +
+                     t * (2 * (v[0] - v[1]) + v[2] - v[3] + t * (v[1] - v[0] - v[2] + v[3])));
+}
+
+// `arguments` is the fill, then the matrix. It samples 1, 2 or 4 `taps` along each axis.
+FUNCTION uint warp_at(Picture image, int x, int y, int taps, GLOBAL const int* arguments) {
+  long u = warp_coordinate(arguments + 1, x, y);
+  long v = warp_coordinate(arguments + 7, x, y);
+  if (u < 0 || v < 0 || u >> 32 >= image.width || v >> 32 >= image.height) {
+    return (uint)arguments[0];
+  }
+  if (taps == 1) return image.pixels[(v >> 32) * image.stride + (u >> 32)];
+  u -= 1L << 31;
+  v -= 1L << 31;
+  const float across = (float)(int)((uint)u >> 8) * 5.9604645e-8f;  // 2^-24
+  const float down = (float)(int)((uint)v >> 8) * 5.9604645e-8f;
+  float reds[4], greens[4], blues[4];
+  for (int row = 0; row < taps; ++row) {
+    float red[4], green[4], blue[4];
+    for (int column = 0; column < taps; ++column) {
+      const uint pixel = pixel_at(image, (int)(u >> 32) + 1 - taps / 2 + column,
+                                  (int)(v >> 32) + 1 - taps / 2 + row);
+      red[column] = (float)red_of(pixel);
+      green[column] = (float)green_of(pixel);
+      blue[column] = (float)blue_of(pixel);
+    }
+    reds[row] = interpolate(red, taps, across);
+    greens[row] = interpolate(green, taps, across);
+    blues[row] = interpolate(blue, taps, across);
+  }
+  return pixel_of((int)interpolate(reds, taps, down), (int)interpolate(greens, taps, down),
+                  (int)interpolate(blues, taps, down));
+}
