@@ -3,6 +3,7 @@ project(pinfeed VERSION 0.1.0 LANGUAGES CXX)
 
 option(PINFEED_TESTS "Build the C++ tests" OFF)
 option(PINFEED_BENCHMARK "Build pinfeed-bench" ${PROJECT_IS_TOP_LEVEL})
+option(PINFEED_INSTALL "Install the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(PINFEED_PYTHON "Build the Python extension" OFF)
 set(PINFEED_SANITIZE "" CACHE STRING "A value for -fsanitize, such as thread or address,undefined")
 
@@ -24,15 +25,18 @@ if(PINFEED_SANITIZE)
   add_link_options(-fsanitize=${PINFEED_SANITIZE})
 endif()
 
-include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/dependencies.cmake)
 
-foreach(folder core device circular_buffer decoders augment sources loader)
+set(folders core device circular_buffer decoders augment sources loader)
+foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()
 
 add_library(pinfeed INTERFACE)
 target_link_libraries(pinfeed INTERFACE pinfeed_loader)
+# The body of a user's PINFEED_KERNEL must round on the host as it does on a device.
+target_compile_options(pinfeed INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 add_library(pinfeed::pinfeed ALIAS pinfeed)
 
 if(PINFEED_BENCHMARK OR PINFEED_PYTHON)
@@ -44,4 +48,7 @@ endif()
 if(PINFEED_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(PINFEED_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -1,11 +1,8 @@
-# Stops with the name of the package to install if `found` is false.
-function(pinfeed_require found what package)
-  if(NOT found)
-    message(FATAL_ERROR "pinfeed needs ${what}. On Debian or Ubuntu: apt install ${package}")
-  endif()
-endfunction()
+# All that the library's folders link. This file is installed, and find_package(pinfeed) runs it too,
+# in the user's project. So it stands alone, and reports what is missing only by pinfeed_require.
 
-find_package(Threads REQUIRED)
+find_package(Threads QUIET)
+pinfeed_require("${Threads_FOUND}" "POSIX threads" libc6-dev)
 
 find_package(JPEG QUIET)
 pinfeed_require("${JPEG_FOUND}" "libjpeg-turbo" libjpeg-dev)

@@ -1,3 +1,10 @@
+# Stops with the name of the package to install if `found` is false.
+function(pinfeed_require found what package)
+  if(NOT found)
+    message(FATAL_ERROR "pinfeed needs ${what}. On Debian or Ubuntu: apt install ${package}")
+  endif()
+endfunction()
+
 # pinfeed_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes a folder's target, pinfeed_NAME.
 function(pinfeed_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
