@@ -1,17 +1,21 @@
 # Each target installs what it lacks, and says so.
 #
-#   make demo [DATA=dir]  train a small classifier from the ring, on generated images or on yours
-#   make test             run the C++ tests, then the Python tests
-#   make build            put the package in the virtual environment, and build the C++ programs
-#   make lint             check formatting, Python types and clang-tidy's rules
-#   make format           format C++, OpenCL and Python
+#   make demo [DATA=dir]       train a small classifier from the ring, on generated images or yours
+#   make test                  run the C++ tests, then the Python tests
+#   make build                 put the package in the virtual environment, and build the C++ programs
+#   make install [PREFIX=dir]  install the C++ library and pinfeed-bench, by default in /usr/local
+#   make examples              build and run the C++ examples against an installed copy
+#   make lint                  check formatting, Python types and clang-tidy's rules
+#   make format                format C++, OpenCL and Python
 
 VENV ?= .venv
+PREFIX ?= /usr/local
 export PYTHON ?= python3
 
-# The shell gets the folder from its environment, so that no character in the name is special.
-unexport DATA
+# The shell gets the folders from its environment, so that no character in a name is special.
+unexport DATA PREFIX
 export DEMO_DATA := $(value DATA)
+export INSTALL_PREFIX := $(value PREFIX)
 
 bin := $(VENV)/bin
 release := build/release
@@ -22,7 +26,8 @@ package_inputs := CMakeLists.txt pyproject.toml scripts/unity.cmake \
 	$(shell find cmake $(library) -name __pycache__ -prune -o -print)
 cxx_files = $(shell find $(library) tests examples -name '*.h' -o -name '*.cpp' -o -name '*.cl')
 
-.PHONY: demo test build lint format check-format check-python check-cxx
+.PHONY: demo test build install examples installable needs-examples
+.PHONY: lint format check-format check-python check-cxx
 .NOTPARALLEL:
 
 demo: $(installed)
@@ -34,6 +39,15 @@ test: build needs-test
 
 build: $(installed)
 	cmake --build $(release)
+
+install: installable
+	cmake --install $(release) --component cpp --prefix "$$INSTALL_PREFIX"
+
+examples: installable needs-examples
+	scripts/examples.sh $(bin)/python $(release)
+
+installable: $(installed)
+	cmake --build $(release) --target pinfeed-bench
 
 lint: check-format check-python check-cxx
 
@@ -75,3 +89,6 @@ $(bin)/pinfeed:
 needs-%:
 	@scripts/install-system.sh $*
 	@scripts/install-python.sh $(VENV) $*
+
+needs-examples:
+	@scripts/install-system.sh examples

@@ -17,3 +17,7 @@ cmake -S . -B "$build" -G Ninja --log-level=WARNING \
 ninja -C "$build" -t targets all | grep -o '^embedded/[^:]*' | xargs -r ninja -C "$build"
 
 run-clang-tidy -p "$build" -quiet -j "$(nproc)"
+
+# The examples are a project of their own, which sees the public headers alone.
+printf '%s\n' examples/cpp/*.cpp |
+  xargs -P "$(nproc)" -I {} clang-tidy --quiet {} -- -std=c++20 -Iinclude

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Usage: install-system.sh build|test|lint
+# Usage: install-system.sh build|test|examples|lint
 # Installs the system packages that the job lacks, or lists them where it cannot.
 set -euo pipefail
 
-job=${1:?usage: install-system.sh build|test|lint}
+job=${1:?usage: install-system.sh build|test|examples|lint}
 python=${PYTHON:-python3}
 
 # Probing for the thing itself works on any distribution, and accepts a copy from any origin.
@@ -55,6 +55,9 @@ need libgtest-dev "GoogleTest" has_header gtest/gtest.h
 need libgmock-dev "GoogleMock" has_header gmock/gmock.h
 need libcli11-dev "CLI11" has_header CLI/CLI.hpp
 need nlohmann-json3-dev "nlohmann/json" has_header nlohmann/json.hpp
+if [[ $job == examples || $job == lint ]]; then
+  need libclblast-dev "CLBlast, for an example" has_header clblast.h
+fi
 if [[ $job == lint ]]; then
   need clang-format "clang-format" has_program clang-format
   need clang-tidy "clang-tidy" has_program run-clang-tidy
