@@ -117,6 +117,7 @@ void bind_loader(py::module_& module) {
       .def("epoch", &Loader::epoch, ReleaseGil())
       .def("set_epoch", &Loader::set_epoch, ReleaseGil())
       .def("stats", &stats_of)
+      .def("describe", &Loader::describe, ReleaseGil())
       .def("record_use", &Loader::record_use, ReleaseGil())
       .def("close", &Loader::close, ReleaseGil());
 }

@@ -1,5 +1,6 @@
 #include "pinfeed/error.h"
 #include "python/bindings/bindings.h"
+#include "python/bindings/gil.h"
 
 namespace pinfeed::python {
 namespace {
@@ -18,6 +19,8 @@ void set_error(const char* type_name, const Arguments&... arguments) {
 void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
   try {
     if (thrown) std::rethrow_exception(thrown);
+  } catch (const PythonError& error) {
+    error.restore();
   } catch (const SampleError& error) {
     const py::object index = error.index() < 0 ? py::none() : py::cast(error.index());
     set_error("SampleError", message_of(error), index, to_str(error.name()),
@@ -37,6 +40,7 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
 PYBIND11_MODULE(_native, module) {
   using namespace pinfeed::python;
   py::register_local_exception_translator(translate);
+  bind_gil();
   bind_device(module);
   bind_tensor(module);
   bind_sources(module);

@@ -29,6 +29,10 @@ void bind_argument_types(py::module_& operators) {
       .value("edge", PaddingMode::edge)
       .value("reflect", PaddingMode::reflect)
       .value("symmetric", PaddingMode::symmetric);
+  py::enum_<AutoAugmentPolicy>(operators, "AutoAugmentPolicy")
+      .value("imagenet", AutoAugmentPolicy::imagenet)
+      .value("cifar10", AutoAugmentPolicy::cifar10)
+      .value("svhn", AutoAugmentPolicy::svhn);
 }
 
 }  // namespace
@@ -43,13 +47,38 @@ void bind_operators(py::module_& module) {
 
   py::module_ operators = module.def_submodule("operators");
   bind_argument_types(operators);
+  bind_lambda(operators);
+  using Pair = std::optional<std::array<double, 2>>;
+  using MaybeRange = std::optional<Range>;
+  add<AutoAugment, AutoAugmentPolicy, Interpolation, Fill>(operators);
   add<CenterCrop, Size>(operators);
+  add<ColorJitter, MaybeRange, MaybeRange, MaybeRange, MaybeRange>(operators);
+  add<CutMix, double, std::optional<int>, double>(operators);
+  add<GaussianBlur, Size, Range>(operators);
+  add<Grayscale, int>(operators);
+  add<MixUp, double, std::optional<int>, double>(operators);
   add<Normalize, std::vector<double>, std::vector<double>>(operators);
+  add<Pad, Padding, Fill, PaddingMode>(operators);
+  add<RandAugment, int, int, int, Interpolation, Fill>(operators);
+  add<RandomAdjustSharpness, double, double>(operators);
+  add<RandomAffine, Range, Pair, MaybeRange, MaybeRange, MaybeRange, Interpolation, Fill, Pair>(
+      operators);
+  add<RandomApply, std::vector<Operator>, double>(operators);
+  add<RandomAutocontrast, double>(operators);
+  add<RandomChoice, std::vector<Operator>, std::vector<double>>(operators);
   add<RandomCrop, Size, Padding, bool, Fill, PaddingMode>(operators);
+  add<RandomEqualize, double>(operators);
+  add<RandomErasing, double, Range, Range, std::vector<double>>(operators);
+  add<RandomGrayscale, double>(operators);
   add<RandomHorizontalFlip, double>(operators);
+  add<RandomInvert, double>(operators);
+  add<RandomPosterize, int, double>(operators);
   add<RandomResizedCrop, Size, Range, Range, Interpolation>(operators);
+  add<RandomRotation, Range, Interpolation, bool, Pair, Fill>(operators);
+  add<RandomSolarize, double, double>(operators);
   add<RandomVerticalFlip, double>(operators);
   add<Resize, decltype(Resize::size), Interpolation, std::optional<int>>(operators);
+  add<TrivialAugmentWide, int, Interpolation, Fill>(operators);
 }
 
 }  // namespace pinfeed::python

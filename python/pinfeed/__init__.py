@@ -2,37 +2,79 @@
 
 from ._decode import decode
 from ._errors import DeviceError, Error, SampleError, SourceError
+from ._graph import Views
 from ._loader import Loader
 from ._native import DeviceInfo, Tensor, devices
+from ._operators.choice import RandomApply, RandomChoice
+from ._operators.color import (
+    ColorJitter,
+    Grayscale,
+    RandomAutocontrast,
+    RandomEqualize,
+    RandomGrayscale,
+    RandomInvert,
+    RandomPosterize,
+    RandomSolarize,
+)
+from ._operators.erasing import RandomErasing
+from ._operators.filters import GaussianBlur, RandomAdjustSharpness
+from ._operators.function import Lambda
 from ._operators.geometry import (
     CenterCrop,
+    Pad,
     RandomCrop,
     RandomHorizontalFlip,
     RandomResizedCrop,
     RandomVerticalFlip,
     Resize,
 )
+from ._operators.mixing import CutMix, MixUp
 from ._operators.normalize import IMAGENET_MEAN, IMAGENET_STD, Normalize
+from ._operators.policies import AutoAugment, RandAugment, TrivialAugmentWide
+from ._operators.warps import RandomAffine, RandomRotation
 from ._sources import ImageFolder
 
 __all__ = [
     "IMAGENET_MEAN",
     "IMAGENET_STD",
+    "AutoAugment",
     "CenterCrop",
+    "ColorJitter",
+    "CutMix",
     "DeviceError",
     "DeviceInfo",
     "Error",
+    "GaussianBlur",
+    "Grayscale",
     "ImageFolder",
+    "Lambda",
     "Loader",
+    "MixUp",
     "Normalize",
+    "Pad",
+    "RandAugment",
+    "RandomAdjustSharpness",
+    "RandomAffine",
+    "RandomApply",
+    "RandomAutocontrast",
+    "RandomChoice",
     "RandomCrop",
+    "RandomEqualize",
+    "RandomErasing",
+    "RandomGrayscale",
     "RandomHorizontalFlip",
+    "RandomInvert",
+    "RandomPosterize",
     "RandomResizedCrop",
+    "RandomRotation",
+    "RandomSolarize",
     "RandomVerticalFlip",
     "Resize",
     "SampleError",
     "SourceError",
     "Tensor",
+    "TrivialAugmentWide",
+    "Views",
     "decode",
     "devices",
 ]

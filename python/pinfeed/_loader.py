@@ -5,14 +5,17 @@ from __future__ import annotations
 import atexit
 import weakref
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arguments import choice, flag, integer, names
 from ._decode import MAX_PIXELS
 from ._devices import open_device, stream_handle
 from ._frameworks import check_framework, converter, dtype_name
-from ._graph import Transforms, build_graph
+from ._graph import Transforms, build_graph, snapshot
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _live: weakref.WeakSet[Loader] = weakref.WeakSet()
 
@@ -31,7 +34,8 @@ class Loader:
 
     Args:
         source: a dataset, such as `ImageFolder`.
-        transforms: a list of operators, or a dict of name to list for several views of one decode.
+        transforms: a list of operators, or for several views of one decode a dict of name to list
+            or to `Views`.
         batch_size: samples in a batch.
         shuffle: a new permutation of the whole dataset each epoch.
         seed: keys the order and every random draw.
@@ -81,16 +85,23 @@ class Loader:
         allow_truncated: bool = False,
         max_pixels: int = MAX_PIXELS,
     ) -> None:
+        self._settings = {
+            name: value
+            for name, value in locals().items()
+            if name not in ("self", "source", "transforms")
+        }
         if not isinstance(source, _native.Source):
             raise TypeError(f"source must be a pinfeed source such as ImageFolder, not {source!r}")
-        graph = build_graph(transforms)
+        self._transforms = snapshot(transforms)
+        graph, self._groups = build_graph(self._transforms)
         dtype = dtype_name(dtype)
         options = _native.LoaderOptions()
         options.batch_size = integer("batch_size", batch_size, 1)
         options.shuffle = flag("shuffle", shuffle)
         options.seed = integer("seed", seed, 0, 2**64 - 1)
         options.last_batch = choice("last_batch", last_batch, _native.LastBatch)
-        options.fields = [] if fields is None else names("fields", fields)
+        asked = [] if fields is None else names("fields", fields)
+        options.fields = [output for name in asked for output in self._groups.get(name, [name])]
         options.dtype = None if dtype is None else choice("dtype", dtype, _native.DType)
         options.layout = choice("layout", layout, _native.Layout)
         options.color = choice("color", color, _native.Color)
@@ -110,7 +121,9 @@ class Loader:
         self._convert = converter(framework, self._device.info)
 
         self._native = _native.Loader(source, graph, options)
-        self._fields = self._native.fields()
+        self._outputs = self._native.fields()
+        group_of = {output: name for name, outputs in self._groups.items() for output in outputs}
+        self._fields = asked or list(dict.fromkeys(group_of.get(o, o) for o in self._outputs))
         self.dataset = source
         self.batch_size = options.batch_size
         self.device = options.device.info
@@ -124,6 +137,10 @@ class Loader:
     def __iter__(self) -> Iterator[Any]:
         return _EpochIterator(self)
 
+    def __str__(self) -> str:
+        """The stages of each view: what is fused, and where it runs."""
+        return self._native.describe().rstrip()
+
     @property
     def epoch(self) -> int:
         """The epoch that is running; once its last batch is delivered, the next one."""
@@ -136,6 +153,12 @@ class Loader:
     def stats(self) -> dict[str, Any]:
         """Counts, times and memory, for the batches delivered so far."""
         return self._native.stats()
+
+    def preview(self, count: int = 16) -> Image:
+        """A contact sheet of `count` augmented samples with their labels."""
+        from ._preview import preview_of
+
+        return preview_of(self, count)
 
     def record_stream(self, stream: object) -> None:
         """Says that this CUDA stream reads batches too, so that none is reused too soon.
@@ -171,5 +194,14 @@ class _EpochIterator:
         fields = self._epoch.next()
         if fields is None:
             raise StopIteration
-        values = tuple(f if isinstance(f, list) else loader._convert(f) for f in fields)
+        made = {
+            output: loader._convert(field) if isinstance(field, _native.Tensor) else field
+            for output, field in zip(loader._outputs, fields, strict=True)
+        }
+        values = tuple(
+            [made[output] for output in loader._groups[name]]
+            if name in loader._groups
+            else made[name]
+            for name in loader._fields
+        )
         return dict(zip(loader._fields, values, strict=True)) if loader._as_dict else values

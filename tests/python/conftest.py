@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import pinfeed as pf
-from pictures import write_noise
+from pictures import write_noise, write_texture
 
 SHARED = Path(os.environ.get("PINFEED_SHARED") or Path(__file__).parents[3] / "shared")
 REQUIRE_GPU = os.environ.get("PINFEED_REQUIRE_GPU") == "1"
@@ -76,4 +76,25 @@ def folder(tmp_path_factory):
     root = tmp_path_factory.mktemp("folder")
     for i in range(10):
         write_noise(root / f"class{i // 4}" / f"{i}.jpg", 40 + i * 13 % 47, 41 + i * 29 % 53)
+    return root
+
+
+@pytest.fixture(scope="session")
+def assorted(tmp_path_factory):
+    """Noise, from one pixel up."""
+    root = tmp_path_factory.mktemp("assorted")
+    for size in [(1, 1), (2, 7), (31, 32), (32, 31), (33, 50), (75, 40), (101, 67), (260, 197)]:
+        write_noise(root / "{}x{}.jpg".format(*size), *size)
+    return root
+
+
+@pytest.fixture(scope="session")
+def textures(tmp_path_factory):
+    """Images whose histograms differ: noise, dim and bright textures, and one flat colour."""
+    root = tmp_path_factory.mktemp("textures")
+    write_noise(root / "noise.jpg", 67, 45)
+    write_noise(root / "square.jpg", 32, 32)
+    write_texture(root / "dim.jpg", 33, 50, 10, 90)
+    write_texture(root / "bright.jpg", 131, 78, 120, 240)
+    write_texture(root / "flat.jpg", 21, 23, 100, 100)
     return root

@@ -17,6 +17,13 @@ def write_noise(path, width=16, height=16, mode="RGB", orientation=None, **optio
     return path
 
 
+def write_texture(path, width, height, low=30, high=200):
+    """Saves coloured blobs with levels from about `low` to `high`."""
+    blobs = np.random.default_rng([width, height]).integers(low, high + 1, (7, 7, 3), np.uint8)
+    Image.fromarray(blobs).resize((width, height), Image.Resampling.BICUBIC).save(path, quality=95)
+    return path
+
+
 def pillow(path):
     with Image.open(path) as image:
         return ImageOps.exif_transpose(image).convert("RGB")

@@ -1,4 +1,4 @@
-"""Each operator against torchvision.transforms.v2 on PIL images."""
+"""Crops, resizes, pads and flips against torchvision.transforms.v2 on PIL images."""
 
 import random
 
@@ -6,41 +6,15 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from torchvision.transforms import InterpolationMode, v2
+from torchvision.transforms import v2
 
 import pinfeed as pf
+from chance import assert_same_distribution, copies
 from pictures import assert_same_pixels, pillow, samples, write_noise
-
-FILTERS = ["nearest", "bilinear", "bicubic"]
-SIZES = [(1, 1), (2, 7), (31, 32), (32, 31), (33, 50), (75, 40), (101, 67), (260, 197)]
-
-
-@pytest.fixture(scope="module")
-def assorted(tmp_path_factory):
-    root = tmp_path_factory.mktemp("assorted")
-    for width, height in SIZES:
-        write_noise(root / f"{width}x{height}.jpg", width, height)
-    return root
-
-
-def op(name, *arguments, **options):
-    """The same operator in both libraries."""
-    theirs = dict(options)
-    if "interpolation" in options:
-        theirs["interpolation"] = InterpolationMode(options["interpolation"])
-    return getattr(pf, name)(*arguments, **options), getattr(v2, name)(*arguments, **theirs)
-
+from twins import FILTERS, assert_chain_matches, assert_matches_anywhere, op
 
 HFLIP = op("RandomHorizontalFlip", 1.0)
 VFLIP = op("RandomVerticalFlip", 1.0)
-
-
-def assert_chain_matches(root, chain, **options):
-    ours, theirs = zip(*chain, strict=True)
-    results = list(samples(root, list(ours), **options))
-    assert results
-    for path, image, _ in results:
-        assert_same_pixels(image, v2.Compose(theirs)(pillow(path)), (path.name, theirs))
 
 
 @pytest.mark.parametrize("interpolation", FILTERS)
@@ -64,6 +38,14 @@ def test_resize_of_very_long_images(tmp_path, shape, interpolation):
 @pytest.mark.parametrize("size", [1, 30, 31, (32, 33), (8, 90), (300, 301)])
 def test_center_crop_rounds_and_pads(assorted, device, size):
     assert_chain_matches(assorted, [op("CenterCrop", size)], device=device, batch_size=3)
+
+
+@pytest.mark.parametrize("color", ["rgb", "gray"])
+@pytest.mark.parametrize("mode", ["constant", "edge", "reflect", "symmetric"])
+@pytest.mark.parametrize("padding", [3, (0, 5), (1, 2, 60, 4), (-3, 2, 5, -7)], ids=str)
+def test_pad(textures, padding, mode, color):
+    pad = op("Pad", padding, fill=(9, 80, 200) if color == "rgb" else 77, padding_mode=mode)
+    assert_matches_anywhere(textures, pad, color=color)
 
 
 CHAINS = {
@@ -140,18 +122,7 @@ def test_random_resized_crop_sees_nothing_outside_the_crop(assorted, device, int
 
 def draws(root, transforms, width, height):
     """3,000 samples of one image."""
-    first = write_noise(root / "0.jpg", width, height)
-    for i in range(1, 100):
-        (root / f"{i}.jpg").symlink_to(first)
-    return list(samples(root, transforms, batch_size=100, epochs=30))
-
-
-def assert_same_distribution(ours, theirs):
-    """Kolmogorov and Smirnov's two-sample test, at a level of 1 in 10,000."""
-    ours, theirs = np.sort(ours), np.sort(theirs)
-    points = np.concatenate([ours, theirs])
-    gap = np.searchsorted(ours, points, "right") - np.searchsorted(theirs, points, "right")
-    assert np.abs(gap).max() < 2.23 * np.sqrt(2 * len(ours))
+    return list(samples(copies(root, width, height), transforms, batch_size=100, epochs=30))
 
 
 @pytest.mark.parametrize(

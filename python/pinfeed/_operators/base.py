@@ -1,6 +1,6 @@
 """What every operator shares: its checking, and the conversion of torchvision's arguments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import Any
 
@@ -9,6 +9,8 @@ from .._arguments import choice, integer, number, several
 from .._native import operators as native
 
 SizeLike = int | Sequence[int]
+RangeLike = float | Sequence[float]
+FillLike = float | Sequence[float] | None
 
 
 class Operator:
@@ -22,13 +24,23 @@ class Operator:
         raise NotImplementedError
 
     def _to_native(self) -> _native.Operator:
-        name = next(c.__name__ for c in type(self).__mro__ if "_arguments" in vars(c))
+        name = next(c.__name__ for c in type(self).__mro__ if c.__module__.startswith("pinfeed."))
         try:
             arguments = self._arguments()
         except (TypeError, ValueError) as error:
             raise type(error)(f"{name}: {error}") from None
         made: _native.Operator = getattr(native, name)(*arguments)
         return made
+
+
+def to_chain(name: str, ops: Iterable[Operator]) -> tuple[Operator, ...]:
+    if not isinstance(ops, Iterable):
+        raise TypeError(f"{name} must be a list of pinfeed operators, not {ops!r}")
+    chain = tuple(ops)
+    for op in chain:
+        if not isinstance(op, Operator):
+            raise TypeError(f"{name}: {op!r} is not a pinfeed operator")
+    return chain
 
 
 def to_size(size: SizeLike) -> native.Size:
@@ -41,12 +53,27 @@ def to_range(name: str, bounds: Sequence[float]) -> native.Range:
     return native.Range(low, high)
 
 
+def to_bounds(
+    name: str, value: RangeLike, middle: float = 0, floor: float | None = None
+) -> tuple[float, float]:
+    """Takes (low, high), or one number for how far they are from `middle`."""
+    bounds = [number(name, bound) for bound in several(name, value, 1, 2)]
+    if len(bounds) == 2:
+        return bounds[0], bounds[1]
+    if not bounds[0] >= 0:
+        raise ValueError(f"{name} must be at least 0 if it is one number, not {value!r}")
+    low, high = middle - bounds[0], middle + bounds[0]
+    return low if floor is None else max(low, floor), high
+
+
 def to_padding(padding: SizeLike) -> native.Padding:
     sides = [integer("padding", side) for side in several("padding", padding, 1, 2, 4)]
     return native.Padding(*sides * (4 // len(sides)))
 
 
-def to_fill(fill: float | Sequence[float] | None) -> native.Fill:
+def to_fill(fill: FillLike) -> native.Fill:
+    if isinstance(fill, dict):
+        raise TypeError(f"fill must be one level or three, not a dict by type: {fill!r}")
     levels = [number("fill", level) for level in several("fill", 0 if fill is None else fill, 1, 3)]
     if not all(level == 0 or 1 <= level <= 255 for level in levels):
         raise ValueError(f"fill is on the 0-255 scale, and {fill!r} is not")

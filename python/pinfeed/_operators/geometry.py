@@ -1,4 +1,4 @@
-"""Crops, resizes and flips. `antialias` has no effect: as on PIL images, it is always on."""
+"""Crops, resizes, pads and flips. `antialias` has no effect: as on PIL images, it is always on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,16 @@ from typing import Any
 
 from .._arguments import choice, flag, integer, number, several
 from .._native import operators as native
-from .base import Operator, SizeLike, to_fill, to_interpolation, to_padding, to_range, to_size
+from .base import (
+    FillLike,
+    Operator,
+    SizeLike,
+    to_fill,
+    to_interpolation,
+    to_padding,
+    to_range,
+    to_size,
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class RandomCrop(Operator):
     size: SizeLike
     padding: SizeLike | None = None
     pad_if_needed: bool = False
-    fill: float | Sequence[float] | None = 0
+    fill: FillLike = 0
     padding_mode: str = "constant"
 
     def _arguments(self) -> tuple[Any, ...]:
@@ -81,6 +90,19 @@ class RandomResizedCrop(Operator):
             to_range("ratio", self.ratio),
             to_interpolation(self.interpolation),
         )
+
+
+@dataclass(frozen=True)
+class Pad(Operator):
+    """Pads all sides, (x, y), or (left, top, right, bottom). Negative padding crops."""
+
+    padding: SizeLike
+    fill: FillLike = 0
+    padding_mode: str = "constant"
+
+    def _arguments(self) -> tuple[Any, ...]:
+        mode = choice("padding_mode", self.padding_mode, native.PaddingMode)
+        return to_padding(self.padding), to_fill(self.fill), mode
 
 
 @dataclass(frozen=True)

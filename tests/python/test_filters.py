@@ -1,0 +1,37 @@
+"""Blur and sharpness, against torchvision."""
+
+import numpy as np
+import pytest
+
+import pinfeed as pf
+from chance import assert_alike
+from pictures import samples, write_noise
+from twins import assert_chain_matches, assert_matches_anywhere, op
+
+
+@pytest.mark.parametrize("color", ["rgb", "gray"])
+@pytest.mark.parametrize("factor", [0, 0.3, 1, 2, 7.5])
+def test_sharpness_gives_torchvisions_bytes(textures, assorted, factor, color):
+    twin = op("RandomAdjustSharpness", factor, 1)
+    assert_matches_anywhere(textures, twin, color=color)
+    assert_chain_matches(assorted, [twin], color=color)
+
+
+@pytest.mark.parametrize("color", ["rgb", "gray"])
+@pytest.mark.parametrize("sigma", [0.1, 0.75, 2, 9])
+@pytest.mark.parametrize("kernel_size", [1, 3, (9, 3), (1, 5), 23, (41, 45)], ids=str)
+def test_blur_is_within_one_level(textures, kernel_size, sigma, color):
+    assert_matches_anywhere(textures, op("GaussianBlur", kernel_size, sigma), 1, color=color)
+
+
+@pytest.mark.parametrize("options", [{}, {"sigma": (1, 4)}], ids=str)
+def test_sigma_is_distributed_as_torchvisions(tmp_path, options):
+    edge = np.zeros((2, 16, 3), np.uint8)
+    edge[:, 8:] = 255
+    assert_alike(tmp_path, op("GaussianBlur", (13, 1), **options), edge, lambda x: x[0, 5:8, 0])
+
+
+def test_an_image_too_small_for_the_kernel_is_a_bad_sample(tmp_path):
+    write_noise(tmp_path / "small.jpg", 30, 4)
+    with pytest.raises(pf.SampleError, match=r"small\.jpg.*GaussianBlur"):
+        list(samples(tmp_path, [pf.GaussianBlur(9)]))

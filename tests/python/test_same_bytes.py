@@ -1,0 +1,117 @@
+"""Every device gives the host's bytes, for each operator and for random graphs."""
+
+import random
+
+import numpy as np
+import pytest
+
+import pinfeed as pf
+from conftest import KINDS, device_id
+from twins import FILTERS
+
+CROP = pf.RandomResizedCrop((27, 37))
+NORMALIZE = pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)
+DTYPES = ["uint8", "float32", "float16", "bfloat16"]
+LAYOUTS = ["nchw", "nhwc", "channels_last"]
+
+
+def speckle(array, rng):
+    return array ^ rng.integers(0, 8, array.shape, np.uint8)
+
+
+ON_LEVELS = [
+    pf.Resize((31, 22), "bicubic"),
+    pf.CenterCrop((33, 24)),
+    pf.RandomCrop(25, 4, pad_if_needed=True, padding_mode="reflect"),
+    pf.RandomResizedCrop(21, interpolation="nearest"),
+    *[pf.Pad((1, 2, 3, -2), 90, mode) for mode in ["constant", "edge", "reflect", "symmetric"]],
+    pf.RandomHorizontalFlip(),
+    pf.RandomVerticalFlip(),
+    *[pf.RandomRotation(180, mode, fill=60) for mode in FILTERS],
+    *[pf.RandomAffine(30, (0.2, 0.2), (0.5, 2), (-9, 9, -9, 9), mode) for mode in FILTERS],
+    pf.RandomAffine(0, (0.2, 0.2), (0.5, 2)),
+    pf.ColorJitter(0.8, 0.8, 0.8, 0.5),
+    pf.Grayscale(),
+    pf.Grayscale(3),
+    pf.RandomGrayscale(0.5),
+    pf.GaussianBlur((9, 3)),
+    pf.RandomSolarize(100),
+    pf.RandomPosterize(3),
+    pf.RandomAutocontrast(),
+    pf.RandomEqualize(),
+    pf.RandomAdjustSharpness(2.3),
+    pf.RandomInvert(),
+    *[pf.AutoAugment(policy) for policy in ["imagenet", "cifar10", "svhn"]],
+    pf.RandAugment(3, 15, interpolation="bicubic"),
+    pf.TrivialAugmentWide(interpolation="bilinear"),
+    pf.RandomApply([pf.ColorJitter(contrast=0.5), pf.GaussianBlur(5)]),
+    pf.RandomChoice([pf.RandomEqualize(1), pf.RandomRotation(20), pf.RandomVerticalFlip(1)]),
+    pf.RandomErasing(value=200),
+    pf.RandomErasing(value="random"),
+    pf.Lambda(speckle),
+]
+AFTER_NORMALIZE = [
+    pf.RandomHorizontalFlip(),
+    pf.RandomVerticalFlip(),
+    pf.RandomErasing(value=-0.3),
+    pf.RandomErasing(value="random"),
+]
+MIXERS = [
+    pf.MixUp(label_smoothing=0.1),
+    pf.CutMix(),
+    pf.RandomChoice([pf.MixUp(alpha=0.2), pf.CutMix()]),
+]
+
+
+@pytest.fixture(params=[kind for kind in KINDS if kind != "cpu"])
+def accelerator(request):
+    return device_id(request.param)
+
+
+def assert_same_bytes(folder, device, transforms, **options):
+    def contents(**where):
+        source = pf.ImageFolder(folder)
+        with pf.Loader(source, transforms, batch_size=7, **options, **where) as loader:
+            arrays = [array for _ in range(2) for batch in loader for array in batch]
+        return [(array.shape, array.dtype, array.strides, array.tobytes()) for array in arrays]
+
+    expected = contents()
+    for decode in ["host", "device"]:
+        same = contents(device=device, decode=decode) == expected
+        assert same, (decode, transforms, options)
+
+
+@pytest.mark.parametrize("operator", ON_LEVELS, ids=lambda operator: type(operator).__name__)
+def test_each_operator(folder, accelerator, operator):
+    assert_same_bytes(folder, accelerator, [CROP, operator])
+    assert_same_bytes(folder, accelerator, [CROP, operator], color="gray")
+    assert_same_bytes(folder, accelerator, [operator, CROP])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_erasing_and_mixing_in_each_format(folder, accelerator, dtype, layout):
+    before = [CROP] if dtype == "uint8" else [CROP, NORMALIZE, *AFTER_NORMALIZE]
+    for last in [[], [pf.CutMix()]] if dtype == "uint8" else [[], *([mixer] for mixer in MIXERS)]:
+        assert_same_bytes(folder, accelerator, before + last, dtype=dtype, layout=layout)
+
+
+def random_view(rng, floats):
+    size = (rng.randint(20, 70), rng.randint(20, 70))
+    chain = [*rng.choices(ON_LEVELS, k=rng.choice([0, 0, 0, 1])), pf.RandomResizedCrop(size)]
+    chain += rng.choices(ON_LEVELS, k=rng.randint(0, 5))
+    if floats and rng.random() < 0.7:
+        chain += [pf.Normalize(0.45, 0.22), *rng.choices(AFTER_NORMALIZE, k=rng.randint(0, 3))]
+    return chain
+
+
+@pytest.mark.parametrize("seed", range(48))
+def test_random_graphs(folder, accelerator, seed):
+    rng = random.Random(seed)
+    dtype, layout = DTYPES[seed % 4], LAYOUTS[seed % 3]
+    views = {name: random_view(rng, dtype != "uint8") for name in "abc"[: rng.randint(1, 3)]}
+    if len(views) == 1 and rng.random() < 0.7:
+        views["a"].append(pf.CutMix() if dtype == "uint8" else rng.choice(MIXERS))
+    color = rng.choice(["rgb", "rgb", "gray"])
+    options = {"dtype": dtype, "layout": layout, "color": color, "seed": seed, "shuffle": True}
+    assert_same_bytes(folder, accelerator, views, **options)
