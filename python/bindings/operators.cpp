@@ -4,13 +4,29 @@
 namespace pinfeed::python {
 namespace {
 
+/// Refuses an operator that can stand neither before Normalize nor after it. Some arguments, such
+/// as a value to erase with, suit only one of the two.
+void check_alone(const Operator& op) {
+  try {
+    Outline levels;
+    op.outline(levels);
+  } catch (const std::invalid_argument& complaint) {
+    try {
+      Outline normalized;
+      normalized.normalization.emplace();
+      op.outline(normalized);
+    } catch (const std::invalid_argument&) {
+      throw std::invalid_argument(complaint.what());
+    }
+  }
+}
+
 /// Binds a factory for T that takes its fields in order, and checks them at once.
 template <class T, class... Fields>
 void add(py::module_& operators) {
   operators.def(T::name.data(), [](Fields... fields) {
     Operator op = T{std::move(fields)...};
-    Outline unknown;
-    op.outline(unknown);
+    check_alone(op);
     return op;
   });
 }

@@ -139,7 +139,7 @@ class Loader:
 
     def __str__(self) -> str:
         """The stages of each view: what is fused, and where it runs."""
-        return self._native.describe().rstrip()
+        return self._native.describe()
 
     @property
     def epoch(self) -> int:

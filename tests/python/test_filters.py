@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
-from chance import assert_alike
+from chance import assert_alike, copies, outputs
 from pictures import samples, write_noise
 from twins import assert_chain_matches, assert_matches_anywhere, op
 
@@ -31,7 +31,15 @@ def test_sigma_is_distributed_as_torchvisions(tmp_path, options):
     assert_alike(tmp_path, op("GaussianBlur", (13, 1), **options), edge, lambda x: x[0, 5:8, 0])
 
 
+def test_one_sigma_serves_both_axes(tmp_path):
+    dot = np.zeros((15, 15, 3), np.uint8)
+    dot[6:9, 6:9] = 255
+    transforms = [pf.Lambda(lambda *_: dot), pf.GaussianBlur(9)]
+    results = outputs(copies(tmp_path, 15, 15), transforms, 100).astype(int)
+    assert np.abs(results - results.swapaxes(1, 2)).max() <= 1
+
+
 def test_an_image_too_small_for_the_kernel_is_a_bad_sample(tmp_path):
     write_noise(tmp_path / "small.jpg", 30, 4)
-    with pytest.raises(pf.SampleError, match=r"small\.jpg.*GaussianBlur"):
+    with pytest.raises(pf.SampleError, match=r"small\.jpg.*too small to blur"):
         list(samples(tmp_path, [pf.GaussianBlur(9)]))

@@ -11,9 +11,8 @@ from .base import Operator, RangeLike, to_bounds
 def _jitter(name: str, value: RangeLike | None, neutral: float) -> native.Range | None:
     if value is None:
         return None
-    low, high = to_bounds(name, value, neutral, floor=0 if neutral else None)
-    # Not only faster: a hue shift of 0 still rounds through 8-bit HSV.
-    return None if low == high == neutral else native.Range(low, high)
+    bounds = to_bounds(name, value, neutral, floor=0 if neutral else None)
+    return None if bounds == (neutral, neutral) else native.Range(*bounds)
 
 
 @dataclass(frozen=True)
