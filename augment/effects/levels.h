@@ -23,7 +23,7 @@ FUNCTION uint solarize_pixel(uint pixel, int threshold) {
 // The hue in 255ths of a turn, rounded down. It lies `lack` / `chroma` of a sixth before or, with a
 // `sign` of 1, after sixth number `sixth`.
 FUNCTION int hue_level(int sixth, int sign, int lack, int chroma) {
-  const int scaled = 85 * (sixth * chroma + sign * lack + (sixth + sign < 0 ? 6 * chroma : 0));
+  const int scaled = 85 * (sixth * chroma + sign * lack + (sixth < 0 ? 6 * chroma : 0));
   const int level = scaled / (2 * chroma);
   if (scaled != level * 2 * chroma) return level;
   // On a boundary, the rounding of Pillow's floats decides. Devices may divide floats inexactly, so
