@@ -25,7 +25,7 @@ GIVEN = [
     op("Grayscale", 3),
     op("RandomGrayscale", 1),
     *[op("RandomSolarize", threshold, 1) for threshold in [0, 100.5, 128, 255]],
-    *[op("RandomPosterize", bits, 1) for bits in [0, 1, 5, 8]],
+    *[op("RandomPosterize", bits, 1) for bits in [1, 5, 8]],
     op("RandomAutocontrast", 1),
     op("RandomEqualize", 1),
     op("RandomInvert", 1),

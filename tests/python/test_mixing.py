@@ -85,7 +85,7 @@ def test_mixup_weights_follow_beta(pair, alpha):
     assert stats.kstest(weights, stats.beta(alpha, alpha).cdf).pvalue > LEVEL
 
 
-@pytest.mark.parametrize("alpha", [0.3, 1])
+@pytest.mark.parametrize("alpha", [0.3, 1.0])
 def test_cutmix_boxes_are_distributed_as_torchvisions(pair, alpha):
     crop = pf.CenterCrop((19, 26))
     [(plain, _)] = batches(pair, [crop])
@@ -126,6 +126,11 @@ def test_labels_are_rows_also_when_mixing_is_skipped(folder):
     [(plain, classes)] = batches(folder, [CROP])
     assert torch.equal(images, plain)
     torch.testing.assert_close(labels, torch.eye(3)[classes], rtol=0, atol=0)
+
+
+def test_a_label_past_num_classes_names_its_sample(folder):
+    with pytest.raises(pf.SampleError, match=r"8\.jpg.*num_classes"):
+        batches(folder, [CROP, pf.MixUp(num_classes=2)])
 
 
 def test_a_short_batch_mixes_within_itself(folder):

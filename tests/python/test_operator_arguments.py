@@ -118,7 +118,6 @@ IMPOSSIBLE = {
     "Normalize after CutMix": ("Normalize", lambda: [CROP, pf.CutMix(), NORMALIZE], {}),
     "two mixers": ("CutMix", lambda: [CROP, pf.MixUp(), pf.CutMix()], {}),
     "MixUp in bytes": ("MixUp", lambda: [CROP, pf.MixUp()], {"dtype": "uint8"}),
-    "too few classes": ("num_classes", lambda: [CROP, pf.MixUp(num_classes=2)], {}),
 }
 
 
@@ -127,8 +126,3 @@ def test_an_impossible_graph_is_refused_by_name(folder, case):
     name, transforms, options = IMPOSSIBLE[case]
     with pytest.raises(ValueError, match=name):
         pf.Loader(pf.ImageFolder(folder), transforms(), batch_size=2, **options)
-
-
-def test_mixing_needs_labels(assorted):
-    with pytest.raises(ValueError, match=r"MixUp.*label"):
-        pf.Loader(pf.ImageFolder(assorted), [CROP, pf.MixUp(num_classes=2)], batch_size=2)

@@ -44,7 +44,7 @@ def test_fields_choose_and_order_views(folder):
     assert list(everything) == ["large", "plain", "small", "label"]
     chosen = first(folder, fields=["name", "small", "index"], as_dict=True)
     assert list(chosen) == ["name", "small", "index"]
-    assert chosen["name"] == [f"class0/{i}.jpg" for i in range(4)]
+    assert chosen["name"] == [f"{folder}/class0/{i}.jpg" for i in range(4)]
     np.testing.assert_array_equal(chosen["small"], everything["small"])
 
 

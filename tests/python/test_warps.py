@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from chance import assert_alike, assert_same_distribution, copies
-from pictures import pillow, samples
+from pictures import pillow, samples, write_noise
 from twins import FILTERS, assert_chain_matches, assert_matches_anywhere, op
 
 LEVELS = {"nearest": 0, "bilinear": 1, "bicubic": 1}
@@ -15,7 +15,7 @@ GIVEN = [
     *[("RandomRotation", angle, {"expand": True}) for angle in [0, 30, 90, 180, 270, -101.25]],
     ("RandomRotation", 25, {"center": (3, 10.5), "fill": 200}),
     ("RandomRotation", 90, {"center": (0, 7), "expand": True}),
-    *[("RandomAffine", angle, {}) for angle in [0, 17, 90, -160.5]],
+    *[("RandomAffine", angle, {}) for angle in [0, 17, 180, -160.5]],
     *[("RandomAffine", 0, {"scale": (scale, scale)}) for scale in [0.375, 1.5, 2]],
     ("RandomAffine", 0, {"shear": (20, 20), "fill": 99}),
     ("RandomAffine", 33, {"scale": (0.75, 0.75), "shear": (-8, -8, 31, 31), "center": (5, 9)}),
@@ -28,6 +28,16 @@ def test_given_parameters(textures, assorted, name, angle, options, interpolatio
     twin = op(name, (angle, angle), interpolation=interpolation, **options)
     assert_matches_anywhere(textures, twin, LEVELS[interpolation])
     assert_chain_matches(assorted, [twin], LEVELS[interpolation], color="gray")
+
+
+@pytest.mark.parametrize("interpolation", FILTERS)
+def test_points_that_fall_exactly_on_the_border(tmp_path, interpolation):
+    # A quarter turn puts this image half a pixel off the grid. Smooth filters may then take the
+    # fill where Pillow takes a pixel, or the reverse, so their outermost pixels are left out.
+    write_noise(tmp_path / "noise.jpg", 31, 32)
+    inside = [] if interpolation == "nearest" else [op("CenterCrop", (30, 29))]
+    turn = op("RandomAffine", (90, 90), interpolation=interpolation)
+    assert_chain_matches(tmp_path, [turn, *inside], LEVELS[interpolation])
 
 
 @pytest.mark.parametrize("name", ["RandomRotation", "RandomAffine"])

@@ -1,10 +1,13 @@
 """The same operator in pinfeed and in torchvision.transforms.v2, and comparisons on PIL images."""
 
 import numpy as np
+import torch
 from torchvision.transforms import AutoAugmentPolicy, InterpolationMode, v2
 
 import pinfeed as pf
 from pictures import pillow, samples
+
+torch.set_num_threads(1)  # on tiny images its threads only wait for each other
 
 FILTERS = ["nearest", "bilinear", "bicubic"]
 
