@@ -23,7 +23,14 @@ Mixing settle_mixing(Mixing mixing, const Source& source) {
       throw std::invalid_argument("MixUp and CutMix need labels that are class ids or vectors");
     }
   }
-  if (mixing.num_classes) return mixing;
+  if (mixing.num_classes) {
+    if (std::cmp_less(*mixing.num_classes, source.classes().size())) {
+      throw std::invalid_argument(text("MixUp and CutMix: num_classes is ", *mixing.num_classes,
+                                       ", and the source has ", source.classes().size(),
+                                       " classes"));
+    }
+    return mixing;
+  }
   constexpr std::int64_t kMostClasses = 1 << 24;
   auto count = static_cast<std::int64_t>(source.classes().size());
   if (const auto labels = count == 0 ? source.labels() : std::nullopt; labels && !labels->empty()) {

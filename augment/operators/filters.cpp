@@ -31,7 +31,7 @@ std::vector<int> gaussian(int side, double sigma) {
 std::optional<std::string> why_too_small(Size image, Size kernel) {
   if (image.width > kernel.width / 2 && image.height > kernel.height / 2) return {};
   return detail::text("the image is ", detail::describe(image),
-                      ", too small to blur with a kernel ", detail::describe(kernel));
+                      ", too small for a GaussianBlur kernel ", detail::describe(kernel));
 }
 
 }  // namespace
