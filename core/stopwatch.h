@@ -17,4 +17,8 @@ class Stopwatch {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
+/// A source adds here the seconds that its thread queued for a lock, such as Python's. That is not
+/// waiting for storage, and more readers would only make it longer.
+inline thread_local double seconds_queued_for_locks = 0;
+
 }  // namespace pinfeed::detail

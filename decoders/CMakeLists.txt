@@ -1,5 +1,5 @@
 pinfeed_library(decoders
-  SOURCES encoded_image.cpp jpeg_header.cpp jpeg_host.cpp orientation.cpp
+  SOURCES encoded_image.cpp jpeg_header.cpp jpeg_host.cpp orientation.cpp raw.cpp
           device/device_decoder.cpp device/scan_description.cpp device/scan_packer.cpp
           device/unstuff.cpp
   PUBLIC pinfeed_device

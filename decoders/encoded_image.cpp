@@ -4,17 +4,22 @@
 
 #include "core/text.h"
 #include "decoders/jpeg_host.h"
+#include "decoders/raw.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed {
 namespace detail {
 
-EncodedImage::EncodedImage(Bytes bytes, const DecodeOptions& options)
-    : bytes_(bytes), allow_truncated_(options.allow_truncated) {
-  if (bytes.empty()) throw SampleError("the file is empty");
-  if (!is_jpeg(bytes)) throw SampleError("the file is not a JPEG");
-  header_ = read_jpeg_header(bytes);
-  if (options.exif_orientation) orientation_ = Orientation::from_exif(header_.orientation);
+EncodedImage::EncodedImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw)
+    : bytes_(bytes), raw_(raw), allow_truncated_(options.allow_truncated) {
+  if (raw) {
+    check_raw(bytes, *raw);
+  } else {
+    if (bytes.empty()) throw SampleError("the file is empty");
+    if (!is_jpeg(bytes)) throw SampleError("the file is not a JPEG");
+    header_ = read_jpeg_header(bytes);
+    if (options.exif_orientation) orientation_ = Orientation::from_exif(header_.orientation);
+  }
   if (size().area() > options.max_pixels) {
     throw SampleError(text("the image is ", describe(size()), ", more than max_pixels (",
                            options.max_pixels, ") allows"));
@@ -22,6 +27,7 @@ EncodedImage::EncodedImage(Bytes bytes, const DecodeOptions& options)
 }
 
 ImageView EncodedImage::decode(Rect region, DecodeBuffers& buffers) const {
+  if (raw_) return unpack_raw(bytes_, *raw_, region, buffers.stored);
   if (!allow_truncated_ && is_truncated(bytes_, header_)) {
     throw SampleError("the file is truncated; allow_truncated decodes what there is of it");
   }

@@ -109,7 +109,8 @@ FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job
       });
     case FieldSpec::Kind::valid:
       return gather<bool>(job, pool, DType::boolean, {}, [&](std::size_t i, bool* out) {
-        *out = !recipe.order.is_padding(job.span.first.position + i);
+        *out = !recipe.order.is_padding(job.span.first.position + i) &&
+               job.records[i].replaced.empty();
       });
     case FieldSpec::Kind::crop:
       return gather<std::int32_t>(job, pool, DType::int32, 4, [&](std::size_t i, auto* out) {
@@ -136,6 +137,15 @@ void check_records(const Recipe& recipe, const Job& job) {
     if (record.error) std::rethrow_exception(record.error);
   }
   const Record& first = job.records.front();
+  for (std::size_t view = 0; view < job.host_views.size(); ++view) {
+    const auto& made = job.host_views[view];
+    const auto differs = [&](const Record& record) { return record.sizes[view] != made->size; };
+    if (made &&
+        std::ranges::all_of(job.records, differs)) {  // a sample that was then replaced made it
+      throw SampleError(
+          "a bad sample had another size than its batch; add an operator that fixes the size");
+    }
+  }
   for (const Record& record : job.records) {
     const auto [odd, usual] = std::ranges::mismatch(record.sizes, first.sizes);
     if (odd == record.sizes.end()) continue;

@@ -4,6 +4,19 @@
 
 namespace pinfeed::detail {
 
+void Job::plan(const Recipe& recipe, std::size_t sample, Size image, std::span<Plan> plans) {
+  const DrawKey key{recipe.options.seed, span.first.epoch, span.first.position + sample,
+                    span.first.position};
+  Record& record = records[sample];
+  record.sizes.resize(plans.size());
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    recipe.views[i].plan(plans[i], image, recipe.channels(), key);
+    record.sizes[i] = plans[i].size();
+  }
+  record.crop = plans.front().region();
+  if (recipe.mixed_view) record.finish = plans[*recipe.mixed_view].finish();
+}
+
 std::size_t Job::seal(const DeviceDecoder* decoder) {
   if (std::ranges::any_of(records, [](const Record& record) { return bool(record.error); }))
     return 0;

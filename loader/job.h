@@ -24,6 +24,8 @@ struct Record {
   Rect crop;
   Finish finish;  ///< of the mixed view
   std::exception_ptr error;
+  /// The bad samples that gave way to this one, in turn.
+  std::vector<BadSample> replaced;
 
   /// If the device decodes it; and if not, why (see LoaderStats::host_reasons).
   std::optional<PackedScan> scan;
@@ -31,6 +33,8 @@ struct Record {
   /// Where each view is in the slot: its plan if there is a scan, else its pixels, if they are
   /// there.
   std::vector<PackedView> views;
+  /// Its room for pixels, once taken. A replacement inherits it.
+  std::optional<std::size_t> pixel_room;
 
   double read_s = 0;
   double decode_s = 0;
@@ -48,6 +52,9 @@ struct Job {
         view_lists(budget.views),
         host_views(budget.views),
         arrived(span.size) {}
+
+  /// Draws a sample's plans, one for each view, and notes in its record what they come to.
+  void plan(const Recipe& recipe, std::size_t sample, Size image, std::span<Plan> plans);
 
   /// For the last writer: appends the work lists, and returns how much of the slot is used.
   /// `decoder` is null if there are no scans.

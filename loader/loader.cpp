@@ -6,6 +6,7 @@
 
 #include "core/process.h"
 #include "core/stopwatch.h"
+#include "loader/error_log.h"
 #include "loader/pipeline.h"
 #include "loader/statistics.h"
 
@@ -17,7 +18,8 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
  public:
   LoaderState(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options)
       : recipe(std::move(source), graph, std::move(options)),
-        plant_(std::make_unique<Plant>(recipe)) {}
+        plant_(std::make_unique<Plant>(recipe)),
+        errors_(recipe.options.max_errors.value_or(0)) {}
 
   const Recipe recipe;
   const Birthplace birthplace;
@@ -42,7 +44,11 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
       if (!pipeline_) pipeline_ = std::make_unique<Pipeline>(*plant_, cursor_);
       const std::shared_ptr<Outbox> outbox = pipeline_->outbox();
       if (std::optional<Delivery> delivery = outbox->try_pop()) {
-        return deliver(std::move(*delivery), waiting.lap());
+        const std::vector<std::string> warnings = deliver(*delivery, waiting.lap());
+        lock.unlock();
+        for (const std::string& warning : warnings) recipe.options.warn(warning);
+        if (delivery->error) std::rethrow_exception(delivery->error);
+        return std::move(delivery->batch);
       }
       lock.unlock();
       if (!outbox->wait_for_delivery(std::chrono::milliseconds(50)) && while_waiting) {
@@ -72,6 +78,11 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
       if (plant_->ring.transfer() == Transfer::copy) stats.device_bytes += stats.pinned_bytes;
     }
     return stats;
+  }
+
+  std::vector<BadSample> errors() const {
+    const auto lock = lock_here();
+    return errors_.all();
   }
 
   void record_use(const Device& queue) {
@@ -119,17 +130,22 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
     return ++ticket_;
   }
 
-  /// Under mutex_.
-  Batch deliver(Delivery delivery, double waited_s) {
+  /// Counts a batch, and returns its warnings. Under mutex_.
+  std::vector<std::string> deliver(Delivery& delivery, double waited_s) {
     if (delivery.fatal) {
       pipeline_->cancel();  // the next call tries again from cursor_
     } else {
       cursor_ = delivery.span.next;
       running_ = !delivery.span.ends_epoch();
     }
-    if (delivery.error) std::rethrow_exception(delivery.error);
-    statistics_.add(delivery.stats, waited_s);
-    return std::move(delivery.batch);
+    std::vector<std::string> warnings;
+    try {
+      errors_.add(delivery.replaced, warnings);
+    } catch (const SampleError&) {
+      delivery.error = std::current_exception();
+    }
+    if (!delivery.error) statistics_.add(delivery.stats, waited_s);
+    return warnings;
   }
 
   // Everything below is under mutex_, which is never held while waiting for a batch or a thread.
@@ -142,6 +158,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   bool running_ = false;      // that Epoch has batches left
   bool sought_ = false;       // set_epoch() was called since it started
   Statistics statistics_;
+  ErrorLog errors_;
 };
 
 }  // namespace detail
@@ -173,6 +190,8 @@ void Loader::set_epoch(std::uint64_t epoch) { state_->set_epoch(epoch); }
 const LoaderOptions& Loader::options() const { return state_->recipe.options; }
 
 LoaderStats Loader::stats() const { return state_->stats(); }
+
+std::vector<BadSample> Loader::errors() const { return state_->errors(); }
 
 std::string Loader::describe() const {
   const detail::Recipe& recipe = state_->recipe;

@@ -54,4 +54,10 @@ std::size_t Order::index_at(std::uint64_t epoch, std::uint64_t position) const {
   return shuffle_ ? Permutation(samples_, seed_, epoch)(position) : position;
 }
 
+std::size_t Order::stand_in(std::uint64_t epoch, std::uint64_t position,
+                            std::size_t failures) const {
+  // No node of a graph has the id 0, and none keys its draws with five numbers.
+  return index_at(epoch, Random{seed_, epoch, position, 0, failures}.below(samples_));
+}
+
 }  // namespace pinfeed::detail

@@ -51,6 +51,8 @@ class Order {
   /// Padding goes round to the epoch's first samples.
   bool is_padding(std::uint64_t position) const { return position >= samples_; }
   std::size_t index_at(std::uint64_t epoch, std::uint64_t position) const;
+  /// The sample that takes a position after `failures` bad ones.
+  std::size_t stand_in(std::uint64_t epoch, std::uint64_t position, std::size_t failures) const;
 
  private:
   std::size_t samples_;

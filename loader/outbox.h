@@ -22,6 +22,7 @@ struct Delivery {
   std::exception_ptr error{};
   /// The error is the pipeline's own, and nothing follows it.
   bool fatal = false;
+  std::vector<BadSample> replaced{};
   /// This batch's counts and times.
   LoaderStats stats{};
 };

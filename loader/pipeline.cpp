@@ -6,7 +6,6 @@
 #include <deque>
 
 #include "loader/task_queue.h"
-#include "loader/worker.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -15,18 +14,18 @@ thread_local const Pipeline* pipeline_of_this_thread = nullptr;
 
 }  // namespace
 
-Pipeline::Pipeline(Plant& plant, Cursor start) : plant_(plant) {
+Pipeline::Pipeline(Plant& plant, Cursor start)
+    : plant_(plant),
+      workers_(plant.recipe, plant.host_pool),
+      read_demand_(plant.recipe.options.threads, plant.recipe.options.readers) {
   const LoaderOptions& options = plant.recipe.options;
-  tasks_ = std::make_unique<TaskQueue>(options.depth * options.batch_size + options.threads);
-  decoders_.reserve(options.threads);
+  const std::size_t most_threads = options.threads + options.readers;
+  tasks_ = std::make_unique<TaskQueue>(options.depth * options.batch_size + most_threads);
+  decoders_.reserve(most_threads);
   const bool shares_work = options.decode == Decode::automatic && plant.recipe.sends_scans();
-  const std::size_t always_on =
-      shares_work ? std::max<std::size_t>(default_threads() / 2, 2) : options.threads;
+  always_on_ = shares_work ? std::max<std::size_t>(default_threads() / 2, 2) : options.threads;
   try {
-    while (decoders_.size() < options.threads) {
-      const bool may_rest = decoders_.size() >= always_on;
-      decoders_.push_back(start_thread("pinfeed-decode", [this, may_rest] { decode(may_rest); }));
-    }
+    add_decoders(options.threads);
     submitter_ = start_thread("pinfeed-submit", [this] { submit(); });
     scheduler_ = start_thread("pinfeed-order", [this, start] { schedule(start); });
   } catch (...) {
@@ -39,12 +38,25 @@ Pipeline::~Pipeline() { stop(); }
 
 std::thread Pipeline::start_thread(const char* name, std::function<void()> body) {
   outbox_->count_thread(+1);
-  return std::thread([this, name, body = std::move(body)] {
-    pthread_setname_np(pthread_self(), name);
-    pipeline_of_this_thread = this;
-    body();
+  try {
+    return std::thread([this, name, body = std::move(body)] {
+      pthread_setname_np(pthread_self(), name);
+      pipeline_of_this_thread = this;
+      body();
+      outbox_->count_thread(-1);
+    });
+  } catch (...) {
     outbox_->count_thread(-1);
-  });
+    throw;
+  }
+}
+
+void Pipeline::add_decoders(std::size_t total) {
+  const std::lock_guard lock(hiring_);
+  while (!dismissed_ && decoders_.size() < total) {
+    const std::size_t number = decoders_.size();
+    decoders_.push_back(start_thread("pinfeed-decode", [this, number] { decode(number); }));
+  }
 }
 
 bool Pipeline::runs_this_thread() const { return pipeline_of_this_thread == this; }
@@ -54,6 +66,7 @@ void Pipeline::cancel() {
   plant_.ring.cancel();
   outbox_->close();
   backlog_.cancel();
+  read_demand_.cancel();
 }
 
 void Pipeline::stop() {
@@ -70,6 +83,8 @@ void Pipeline::stop() {
 
 // These come after every real task, so each job is counted down and gives up its lease.
 void Pipeline::dismiss_decoders() {
+  const std::lock_guard lock(hiring_);
+  dismissed_ = true;
   for (std::size_t i = 0; i < decoders_.size(); ++i) tasks_->push({});
 }
 
@@ -88,14 +103,41 @@ void Pipeline::schedule(Cursor cursor) {
   dismiss_decoders();
 }
 
-void Pipeline::decode(bool may_rest) {
-  Worker worker(plant_.recipe, plant_.host_pool);
+void Pipeline::write(Job& job, std::size_t sample, Reader& reader, std::size_t number) noexcept {
+  const Recipe& recipe = plant_.recipe;
+  Record& record = job.records[sample];
+  try {
+    record.index = recipe.order.index_at(job.span.first.epoch, job.span.first.position + sample);
+    reader.with_replacement(job, sample, [&] {
+      const Sample& read = reader.read(record);
+      const WorkerPool::Loan worker(workers_, number);
+      if (!stopping_) worker->write(job, sample, read, backlog_);
+    });
+  } catch (...) {
+    record.error = std::current_exception();
+    return;
+  }
+  const double working_s = record.read_s - reader.blocked_s() + record.decode_s + record.augment_s;
+  try {
+    const std::size_t wanted = read_demand_.note(reader.blocked_s(), working_s);
+    if (wanted > 0) add_decoders(recipe.options.threads + wanted);
+  } catch (const std::exception&) {  // the process may have no more threads; those that run will do
+  }
+}
+
+void Pipeline::decode(std::size_t number) {
+  const std::size_t threads = plant_.recipe.options.threads;
+  Reader reader(plant_.recipe);
   for (;;) {
-    if (may_rest) backlog_.rest_while_ample();
+    if (number >= threads) {
+      read_demand_.wait_until_needed(number - threads);
+    } else if (number >= always_on_) {
+      backlog_.rest_while_ample();
+    }
     const Task task = tasks_->pop();
     if (task.job == nullptr) return;
     Job& job = *task.job;
-    if (!stopping_) worker.write(job, task.sample, backlog_);
+    if (!stopping_) write(job, task.sample, reader, number);
     if (--job.unwritten > 0) continue;
     // A slot with skipped samples is dropped. The job may be gone as soon as its slot is committed,
     // so the lease leaves it first.

@@ -3,11 +3,14 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <vector>
 
 #include "loader/outbox.h"
 #include "loader/plant.h"
+#include "loader/read_demand.h"
+#include "loader/worker_pool.h"
 
 namespace pinfeed::detail {
 
@@ -37,7 +40,9 @@ class Pipeline {
 
  private:
   void schedule(Cursor cursor);
-  void decode(bool may_rest);
+  void add_decoders(std::size_t total);
+  void decode(std::size_t number);
+  void write(Job& job, std::size_t sample, Reader& reader, std::size_t number) noexcept;
   void submit();
   void dismiss_decoders();
   void stop();
@@ -48,7 +53,13 @@ class Pipeline {
   std::shared_ptr<Outbox> outbox_ = std::make_shared<Outbox>();
   Backlog backlog_;
   std::atomic<bool> stopping_ = false;
+  WorkerPool workers_;
+  ReadDemand read_demand_;
+  std::size_t always_on_;  // decoder threads that never rest
+  std::mutex hiring_;
+  /// Under hiring_ until they are dismissed. Those past `threads` were added for slow storage.
   std::vector<std::thread> decoders_;
+  bool dismissed_ = false;  // under hiring_
   std::thread submitter_;
   std::thread scheduler_;
 };

@@ -1,6 +1,7 @@
 #include "loader/recipe.h"
 
 #include <algorithm>
+#include <iostream>
 #include <map>
 #include <stdexcept>
 
@@ -25,10 +26,14 @@ LoaderOptions settle(LoaderOptions options) {
   if (options.threads == 0) options.threads = default_threads();
   require_count("batch_size", options.batch_size, 65535);  // the most rows that a CUDA grid has
   require_count("threads", options.threads, 1024);
+  if (options.readers > 1024) throw std::invalid_argument("readers must be at most 1024");
   require_count("depth", options.depth, 64);
   require_count("max_pixels", options.max_pixels, UINT64_MAX);
   if (options.integer_dtype != DType::int64 && options.integer_dtype != DType::int32) {
     throw std::invalid_argument("integer_dtype must be int64 or int32");
+  }
+  if (!options.warn) {
+    options.warn = [](const std::string& message) { std::cerr << "pinfeed: " + message + "\n"; };
   }
   options.transfer = choose_transfer(options.device, options.transfer);
   return options;
@@ -80,6 +85,7 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
       order(count_samples(source.get()), options),
       decoding{options.exif_orientation, options.allow_truncated, options.max_pixels},
       views(graph.data().outputs) {
+  if (!options.max_errors) options.max_errors = std::max<std::size_t>(source->size() / 100, 10);
   if (views.empty()) {
     if (graph.data().nodes.size() > 1) {
       throw std::invalid_argument("the graph has operators but no output: call Graph::output");

@@ -1,5 +1,8 @@
 #include "loader/submitter.h"
 
+#include <iterator>
+#include <set>
+
 #include "circular_buffer/staging.h"
 #include "core/stopwatch.h"
 #include "loader/collate.h"
@@ -42,7 +45,7 @@ Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& hos
       device_pool_(device_pool),
       scratch_pool_(scratch_pool),
       lanes_{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
-      repairer_(recipe, host_pool) {
+      repairer_(recipe) {
   const Device& device = recipe.options.device;
   if (device.is_host()) return;
   if (recipe.sends_scans()) {
@@ -146,37 +149,50 @@ Delivery Submitter::land(Flight flight) {
   }
 
   try {
-    for (std::size_t sample = 0; flight.statuses != nullptr && sample < stats.images; ++sample) {
-      if (flight.job->records[sample].scan && DeviceDecoder::is_flagged(flight.statuses, sample)) {
-        repair(sample, flight);
-      }
-    }
+    if (flight.statuses != nullptr) repair(flight);
   } catch (...) {
     flight.delivery.error = std::current_exception();
   }
   if (flight.delivery.error) flight.delivery.batch = {};
+  for (const Record& record : flight.job->records) {
+    std::ranges::copy(record.replaced, std::back_inserter(flight.delivery.replaced));
+  }
   flight.job.reset();  // it shares the error, which from here on is the consumer's alone
   return std::move(flight.delivery);
 }
 
-// The host and the device give the same bytes, so the host's can simply replace the sample's.
-void Submitter::repair(std::size_t sample, Flight& flight) {
+void Submitter::repair(Flight& flight) {
   Stopwatch watch;
-  const Job& job = *flight.job;
-  const auto replace = [&](std::size_t view, std::size_t row, std::span<const std::byte> bytes) {
-    for (const Batch::Field& field : flight.delivery.batch.fields) {
-      if (field.name != recipe_.views[view].name) continue;
-      flight.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
-                                 row * bytes.size(), bytes.data(), bytes.size());
-      flight.lane.finish();
-    }
-  };
-  repairer_.redo(job, sample, replace);
-  if (recipe_.mixed_view) repairer_.redo(job, job.span.after(sample), replace);
+  Job& job = *flight.job;
+  Batch& batch = flight.delivery.batch;
+  std::set<std::size_t> rows;
+  std::size_t flagged = 0;
+  for (std::size_t sample = 0; sample < job.span.size; ++sample) {
+    if (!job.records[sample].scan || !DeviceDecoder::is_flagged(flight.statuses, sample)) continue;
+    ++flagged;
+    rows.insert({sample, recipe_.mixed_view ? job.span.after(sample) : sample});
+  }
+  if (flagged == 0) return;
+
+  for (const std::size_t row : rows) {
+    repairer_.redo(job, row, [&](std::size_t view, std::span<const std::byte> bytes) {
+      for (const Batch::Field& field : batch.fields) {
+        if (field.name != recipe_.views[view].name) continue;
+        flight.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
+                                   row * bytes.size(), bytes.data(), bytes.size());
+        flight.lane.finish();
+      }
+    });
+  }
+  for (std::size_t i = 0; i < batch.fields.size(); ++i) {  // a sample may have been replaced
+    if (recipe_.fields[i].kind == FieldSpec::Kind::view) continue;
+    batch.fields[i] = make_field(recipe_.fields[i], flight);
+    flight.lane.finish();
+  }
   LoaderStats& stats = flight.delivery.stats;
-  --stats.decoded_on_device;
-  ++stats.decoded_on_host;
-  ++stats.host_reasons["flagged"];
+  stats.decoded_on_device -= flagged;
+  stats.decoded_on_host += flagged;
+  stats.host_reasons["flagged"] += flagged;
   stats.host_stage_s["submit"] += watch.lap();
 }
 

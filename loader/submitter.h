@@ -8,7 +8,7 @@
 
 #include "loader/job.h"
 #include "loader/outbox.h"
-#include "loader/worker.h"
+#include "loader/repairer.h"
 
 namespace pinfeed::detail {
 
@@ -22,7 +22,7 @@ struct Flight {
   void mark(std::string_view stage) { marks.emplace_back(stage, lane.stream().record()); }
 
   Device lane;
-  std::shared_ptr<const Job> job;
+  std::shared_ptr<Job> job;
   Delivery delivery;
   /// Host tensors that queued uploads still read.
   std::vector<Tensor> uploading;
@@ -55,7 +55,7 @@ class Submitter {
   void queue_work(const Memory& slot, Flight& flight);
   Batch::Field make_field(const FieldSpec& field, Flight& flight);
   Tensor upload(const Tensor& tensor, Flight& flight);
-  void repair(std::size_t sample, Flight& flight);
+  void repair(Flight& flight);
 
   const Recipe& recipe_;
   const Budget& budget_;
@@ -67,7 +67,7 @@ class Submitter {
   std::optional<DeviceDecoder> decoder_;
   std::unique_ptr<Memory> statuses_;       // pinned; flights use its parts in turn
   std::vector<DeviceFinisher> finishers_;  // for each view
-  Worker repairer_;
+  Repairer repairer_;
 };
 
 }  // namespace pinfeed::detail

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <semaphore.h>
-
 #include <boost/lockfree/queue.hpp>
 #include <cstddef>
+
+#include "loader/semaphore.h"
 
 namespace pinfeed::detail {
 
@@ -16,23 +16,19 @@ struct Task {
 };
 
 /// First in, first out, with no lock to fight over. The semaphore counts the tasks, so that an idle
-/// thread sleeps. It is POSIX's: libstdc++ 12's std::counting_semaphore can lose a wake-up.
+/// thread sleeps.
 class TaskQueue {
  public:
   /// With at most `capacity` tasks waiting, nothing is allocated after this.
-  explicit TaskQueue(std::size_t capacity) : tasks_(capacity) { sem_init(&count_, 0, 0); }
-  TaskQueue(const TaskQueue&) = delete;
-  TaskQueue& operator=(const TaskQueue&) = delete;
-  ~TaskQueue() { sem_destroy(&count_); }
+  explicit TaskQueue(std::size_t capacity) : tasks_(capacity) {}
 
   void push(Task task) {
     tasks_.push(task);
-    sem_post(&count_);
+    count_.release();
   }
 
   Task pop() {
-    while (sem_wait(&count_) != 0) {  // a signal interrupted it
-    }
+    count_.acquire();
     Task task;
     tasks_.pop(task);
     return task;
@@ -40,7 +36,7 @@ class TaskQueue {
 
  private:
   boost::lockfree::queue<Task> tasks_;
-  sem_t count_{};
+  Semaphore count_;
 };
 
 }  // namespace pinfeed::detail

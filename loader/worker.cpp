@@ -3,9 +3,6 @@
 #include "augment/effects/host_compose.h"
 #include "core/arithmetic.h"
 #include "core/stopwatch.h"
-#include "core/text.h"
-#include "loader/mixed_labels.h"
-#include "pinfeed/error.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -24,105 +21,29 @@ std::byte* row_of(const Job::HostView& view, const OutputFormat& format, std::si
 Worker::Worker(const Recipe& recipe, BufferPool& host_pool)
     : recipe_(recipe), host_pool_(host_pool), plans_(recipe.views.size()) {}
 
-template <class Body>
-void Worker::naming_errors(std::size_t index, const Body& body) const {
-  try {
-    body();
-  } catch (const SampleError& error) {
-    throw SampleError(static_cast<std::int64_t>(index), recipe_.source->name(index),
-                      error.reason());
-  }
-}
-
-void Worker::write(Job& job, std::size_t sample, const Backlog& backlog) noexcept {
+void Worker::write(Job& job, std::size_t sample, const Sample& read, const Backlog& backlog) {
+  Stopwatch watch;
   Record& record = job.records[sample];
-  const Cursor at{job.span.first.epoch, job.span.first.position + sample};
-  record.index = recipe_.order.index_at(at.epoch, at.position);
-  try {
-    naming_errors(record.index, [&] {
-      Stopwatch watch;
-      read(record);
-      record.read_s = watch.lap();
-
-      const EncodedImage image(sample_.bytes, recipe_.decoding);
-      plan(image.size(), job.span, sample, record);
-      record.host_reason = try_scan(job, sample, image, backlog);
-      if (!record.scan) renderer_.decode(image, plans_, recipe_.options.color == Color::gray);
-      record.decode_s = watch.lap();
-      if (record.scan) return;
-
-      if (recipe_.finishes_on_device) {
-        write_pixels(job, sample);
-      } else {
-        for (std::size_t view = 0; view < plans_.size(); ++view) write_finished(job, sample, view);
-        if (recipe_.mixed_view) mix_on_host(job, sample, *recipe_.mixed_view);
-      }
-      record.augment_s = watch.lap();
-    });
-  } catch (...) {
-    record.error = std::current_exception();
-  }
-}
-
-void Worker::decode_again(const Job& job, std::size_t sample) {
-  Record record;
-  record.index = job.records[sample].index;
-  read(record);
-  const EncodedImage image(sample_.bytes, recipe_.decoding);
-  plan(image.size(), job.span, sample, record);
-  if (record.sizes != job.records[sample].sizes) {
-    throw SampleError("the file changed while it was being read");
-  }
-  renderer_.decode(image, plans_, recipe_.options.color == Color::gray);
-}
-
-void Worker::redo(const Job& job, std::size_t sample, const TakeRow& take) {
-  const Record& before = job.records[job.span.before(sample)];
-  ImageBuffer buffer;
-  ImageView other;
-  if (const std::optional<std::size_t> view = recipe_.mixed_view) {
-    naming_errors(before.index, [&] {
-      decode_again(job, job.span.before(sample));
-      other = renderer_.render(plans_[*view].steps(), buffer.reshape(before.sizes[*view]));
-    });
-  }
-  naming_errors(job.records[sample].index, [&] {
-    decode_again(job, sample);
-    for (std::size_t view = 0; view < plans_.size(); ++view) {
-      const OutputFormat& format = recipe_.formats[view];
-      const Plan& plan = plans_[view];
-      std::vector<std::byte> row(format.sample_bytes(plan.size()));
-      compose(format, {renderer_.render(plan.steps()), plan.finish()}, {other, before.finish},
-              row.data());
-      take(view, sample, row);
-    }
-  });
-}
-
-void Worker::read(Record& record) {
-  sample_.bytes = {};
-  sample_.columns.clear();
-  recipe_.source->read(record.index, sample_);
-  for (const std::string& name : recipe_.columns) {
-    const auto found = sample_.columns.find(name);
-    if (found == sample_.columns.end()) throw SampleError(text("it has no '", name, "'"));
-    record.columns.push_back(found->second);
-  }
-  if (recipe_.label_mixing) mixed_width(*recipe_.label_mixing, sample_.columns.at("label"));
-}
-
-void Worker::plan(Size image, const Span& span, std::size_t sample, Record& record) {
-  const DrawKey key{recipe_.options.seed, span.first.epoch, span.first.position + sample,
-                    span.first.position};
+  record.views.clear();
+  const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
+  job.plan(recipe_, sample, image.size(), plans_);
   programs_.clear();
-  for (std::size_t i = 0; i < plans_.size(); ++i) {
-    recipe_.views[i].plan(plans_[i], image, recipe_.channels(), key);
-    record.sizes.push_back(plans_[i].size());
-    if (recipe_.finishes_on_device || recipe_.sends_scans())
+  if (recipe_.finishes_on_device || recipe_.sends_scans()) {
+    for (std::size_t i = 0; i < plans_.size(); ++i)
       programs_.emplace_back(plans_[i], recipe_.views[i]);
   }
-  record.crop = plans_.front().region();
-  if (recipe_.mixed_view) record.finish = plans_[*recipe_.mixed_view].finish();
+  record.host_reason = try_scan(job, sample, image, backlog);
+  if (!record.scan) renderer_.decode(image, plans_, recipe_.options.color == Color::gray);
+  record.decode_s = watch.lap();
+  if (record.scan) return;
+
+  if (recipe_.finishes_on_device) {
+    write_pixels(job, sample);
+  } else {
+    for (std::size_t view = 0; view < plans_.size(); ++view) write_finished(job, sample, view);
+    if (recipe_.mixed_view) mix_on_host(job, sample, *recipe_.mixed_view);
+  }
+  record.augment_s = watch.lap();
 }
 
 std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedImage& image,
@@ -131,6 +52,8 @@ std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedIma
   if (recipe_.options.decode == Decode::automatic && backlog.leaves_time_for(image.size())) {
     return "keeping_up";
   }
+  if (image.jpeg() == nullptr) return "format";
+  if (job.records[sample].pixel_room) return "transforms";
   view_packers_.clear();
   for (const ProgramPacker& program : programs_) {
     std::optional<ViewPacker> packer =
@@ -140,7 +63,7 @@ std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedIma
   }
   Rect region = view_packers_.front().footprint();
   for (const ViewPacker& packer : view_packers_) region = unite(region, packer.footprint());
-  const std::optional<Room> scan_room = scan_packer_.measure(image.bytes(), image.header(), region);
+  const std::optional<Room> scan_room = scan_packer_.measure(image.bytes(), *image.jpeg(), region);
   if (!scan_room) return "format";
 
   Room room = *scan_room;
@@ -166,7 +89,9 @@ std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedIma
 }
 
 void Worker::write_pixels(Job& job, std::size_t sample) {
-  std::size_t offset = job.arena.place_pixels();
+  std::optional<std::size_t>& room = job.records[sample].pixel_room;
+  if (!room) room = job.arena.place_pixels();
+  std::size_t offset = *room;
   for (std::size_t view = 0; view < plans_.size(); ++view) {
     const Size size = plans_[view].size();
     renderer_.render(programs_[view].steps_before(),

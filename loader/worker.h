@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -13,25 +12,16 @@
 
 namespace pinfeed::detail {
 
-/// Takes one sample from its source to its place in a batch. It holds one thread's working memory.
+/// Takes one sample that has been read to its place in a batch. It holds one thread's working
+/// memory.
 class Worker {
  public:
   Worker(const Recipe& recipe, BufferPool& host_pool);
 
-  /// A failure goes into the sample's record.
-  void write(Job& job, std::size_t sample, const Backlog& backlog) noexcept;
-  /// Makes a sample again, all on the host, and gives each view's row of the batch to `take`.
-  using TakeRow =
-      std::function<void(std::size_t view, std::size_t row, std::span<const std::byte>)>;
-  void redo(const Job& job, std::size_t sample, const TakeRow& take);
+  /// After a SampleError it can be called again for the same place, with another sample.
+  void write(Job& job, std::size_t sample, const Sample& read, const Backlog& backlog);
 
  private:
-  template <class Body>
-  void naming_errors(std::size_t index, const Body& body) const;
-  void read(Record& record);
-  void plan(Size image, const Span& span, std::size_t sample, Record& record);
-  /// Reads, plans and decodes a sample whose record is complete.
-  void decode_again(const Job& job, std::size_t sample);
   /// Returns why the host must decode the sample, or nothing if its scan is now in the slot.
   std::string_view try_scan(Job& job, std::size_t sample, const EncodedImage& image,
                             const Backlog& backlog);
@@ -44,7 +34,6 @@ class Worker {
 
   const Recipe& recipe_;
   BufferPool& host_pool_;
-  Sample sample_;
   std::vector<Plan> plans_;  // for each view
   Renderer renderer_;
   ScanPacker scan_packer_;

@@ -1,1 +1,2 @@
-pinfeed_library(sources SOURCES folder_scan.cpp image_folder.cpp read_file.cpp PUBLIC pinfeed_core)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+pinfeed_library(sources SOURCES ${sources} PUBLIC pinfeed_core)

@@ -29,6 +29,20 @@ enum class Decode {
   device,  ///< the host takes only what the device cannot
 };
 
+/// What becomes of a bad sample.
+enum class OnError {
+  raise,
+  /// Another sample of the epoch takes its place, with its own index and label. Which one depends
+  /// on the position alone.
+  replace,
+};
+
+struct BadSample {
+  std::int64_t index;
+  std::string name;
+  std::string reason;
+};
+
 struct LoaderOptions {
   std::size_t batch_size = 0;
   /// A new permutation of the whole dataset each epoch.
@@ -51,8 +65,16 @@ struct LoaderOptions {
   DType integer_dtype = DType::int64;
   /// Decoder threads. 0 means default_threads().
   std::size_t threads = 0;
+  /// The most threads that are added to wait for slow storage. None runs while reads are quick.
+  std::size_t readers = 64;
   /// Ring slots.
   std::size_t depth = 3;
+  OnError on_error = OnError::raise;
+  /// Past this many distinct bad samples, a batch with one throws. By default 1% of the dataset,
+  /// and at least 10.
+  std::optional<std::size_t> max_errors{};
+  /// Gets each warning, on the thread that takes the batch. By default they go to standard error.
+  std::function<void(const std::string&)> warn{};
   bool exif_orientation = DecodeOptions{}.exif_orientation;
   bool allow_truncated = DecodeOptions{}.allow_truncated;
   std::uint64_t max_pixels = DecodeOptions{}.max_pixels;
@@ -148,9 +170,11 @@ class Loader {
   std::uint64_t epoch() const;
   /// Says which epoch the next loop runs.
   void set_epoch(std::uint64_t epoch);
-  /// The options, with the defaults for fields, transfer and threads filled in.
+  /// The options, with the defaults filled in.
   const LoaderOptions& options() const;
   LoaderStats stats() const;
+  /// The bad samples of the batches delivered so far under OnError::replace, each once.
+  std::vector<BadSample> errors() const;
   /// The stages of each view: what is fused, and where it runs.
   std::string describe() const;
   /// Says that `queue` reads batches too, those already delivered included: see

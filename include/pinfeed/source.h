@@ -32,6 +32,10 @@ class Source {
   virtual std::optional<std::vector<std::int64_t>> labels() const { return std::nullopt; }
   /// About the mean size of an encoded image, if that is cheap to tell. Ring slots are sized by it.
   virtual std::optional<std::size_t> typical_bytes() const { return std::nullopt; }
+  /// A hash of which sample has which index, by which a checkpoint knows its dataset. It is the
+  /// same wherever the dataset lies. Checkpoints also compare the bytes of a few samples, so 0 will
+  /// do.
+  virtual std::uint64_t digest() const { return 0; }
 };
 
 struct ImageFolderOptions {

@@ -1,0 +1,64 @@
+#include "loader/reader.h"
+
+#include <ctime>
+
+#include "core/stopwatch.h"
+#include "core/text.h"
+#include "loader/mixed_labels.h"
+
+namespace pinfeed::detail {
+namespace {
+
+double thread_cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+}  // namespace
+
+const Sample& Reader::read(Record& record) {
+  // The CPU clock costs a system call, so it is read only while reads are slow.
+  constexpr double kSlowSeconds = 150e-6;
+  sample_.clear();
+  seconds_queued_for_locks = 0;
+  const double cpu_before = was_slow_ ? thread_cpu_seconds() : 0;
+  Stopwatch watch;
+  recipe_.source->read(record.index, sample_);
+  const double elapsed = watch.lap();
+  record.read_s += elapsed;
+  blocked_s_ = 0;
+  if (elapsed > kSlowSeconds) {
+    const double working = was_slow_ ? thread_cpu_seconds() - cpu_before : kSlowSeconds;
+    blocked_s_ = std::max(elapsed - working - seconds_queued_for_locks, 0.0);
+  }
+  was_slow_ = elapsed > kSlowSeconds;
+
+  record.columns.clear();
+  for (const std::string& name : recipe_.columns) {
+    const auto found = sample_.columns.find(name);
+    if (found == sample_.columns.end()) throw SampleError(text("it has no '", name, "'"));
+    record.columns.push_back(found->second);
+  }
+  if (recipe_.label_mixing) mixed_width(*recipe_.label_mixing, sample_.columns.at("label"));
+  return sample_;
+}
+
+void Reader::replace_or_throw(Job& job, std::size_t sample, const SampleError& error) const {
+  constexpr std::size_t kMostInARow = 1000;
+  Record& record = job.records[sample];
+  BadSample bad{static_cast<std::int64_t>(record.index), recipe_.source->name(record.index),
+                error.reason()};
+  if (recipe_.options.on_error == OnError::raise)
+    throw SampleError(bad.index, bad.name, bad.reason);
+  if (record.replaced.size() == kMostInARow) {
+    throw SampleError(
+        bad.index, bad.name,
+        text(bad.reason, ". The ", kMostInARow, " samples tried before it were bad too"));
+  }
+  record.replaced.push_back(std::move(bad));
+  record.index = recipe_.order.stand_in(job.span.first.epoch, job.span.first.position + sample,
+                                        record.replaced.size());
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "augment/renderer.h"
+#include "loader/reader.h"
+
+namespace pinfeed::detail {
+
+/// Makes a sample again, all on the host, after the device has flagged it or the one that it is
+/// mixed with. The two give the same bytes, so the host's can simply replace the device's.
+class Repairer {
+ public:
+  explicit Repairer(const Recipe& recipe)
+      : recipe_(recipe), reader_(recipe), plans_(recipe.views.size()) {}
+
+  /// Gives each view's row of the batch to `take`. If a sample proves bad, its record may come to
+  /// hold a replacement.
+  void redo(Job& job, std::size_t sample,
+            const std::function<void(std::size_t view, std::span<const std::byte>)>& take);
+
+ private:
+  void decode(Job& job, std::size_t sample);
+
+  const Recipe& recipe_;
+  Reader reader_;
+  std::vector<Plan> plans_;  // for each view
+  Renderer renderer_;
+};
+
+}  // namespace pinfeed::detail
