@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "benchmark/dataset.h"
 #include "benchmark/feed.h"
@@ -11,10 +12,11 @@
 
 namespace pinfeed::bench {
 
-/// pinfeed::Loader: random resized crop, flip and, unless the dtype is uint8, normalise.
-Contender loader_contender(const std::shared_ptr<const Dataset>& dataset, const Settings& settings);
+/// pinfeed::Loader on one of kRecipes.
+Contender loader_contender(const std::shared_ptr<const Dataset>& dataset, const Settings& settings,
+                           const std::string& recipe);
 
-/// libjpeg-turbo decoding the recipe's crops from memory, and nothing else. Reads every file now.
+/// libjpeg-turbo decoding the crops of "basic" from memory, and nothing else. Reads every file now.
 Contender libjpeg_contender(const Dataset& dataset, const Settings& settings);
 
 /// nvJPEG's hardware engines decoding the same crops from memory, on host threads of its own. Empty

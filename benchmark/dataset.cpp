@@ -1,6 +1,7 @@
 #include "benchmark/dataset.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "pinfeed/error.h"
 
@@ -20,7 +21,11 @@ std::size_t files_to_use(const Settings& settings, std::size_t available) {
 Dataset::Dataset(const Settings& settings)
     : folder_(image_folder(settings.data)),
       files_(files_to_use(settings, folder_->size())),
-      size_((std::max(kLeastEpoch, settings.batch_size) + files_ - 1) / files_ * files_) {}
+      size_((std::max(kLeastEpoch, settings.batch_size) + files_ - 1) / files_ * files_) {
+  if (settings.runs("torchvision") && folder_->classes().empty()) {
+    throw std::invalid_argument("--recipe torchvision mixes labels, so DATA needs class folders");
+  }
+}
 
 std::vector<std::filesystem::path> Dataset::paths() const {
   std::vector<std::filesystem::path> paths;

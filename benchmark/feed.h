@@ -20,7 +20,7 @@ class Feed {
 
   /// Waits for a batch, drops it, and says how many items it held.
   virtual std::size_t next() = 0;
-  /// The most batches that it prepares ahead of the consumer.
+  /// The most batches that it can have in stock once the first is taken.
   virtual std::size_t prefetch() const = 0;
   /// How many batches tend to arrive together, as they do when each worker makes whole batches.
   virtual std::size_t burst() const { return 1; }
@@ -36,6 +36,7 @@ struct Contender {
   /// The name of the hardware that its batches end on.
   std::string device;
   std::function<std::unique_ptr<Feed>(std::size_t threads)> open;
+  std::string recipe = "basic";
 };
 
 }  // namespace pinfeed::bench

@@ -3,24 +3,15 @@
 #include "benchmark/contenders.h"
 #include "loader/outbox.h"
 #include "pinfeed/loader.h"
-#include "pinfeed/operators/geometry.h"
-#include "pinfeed/operators/normalize.h"
 
 namespace pinfeed::bench {
 namespace {
 
-Graph recipe(std::optional<DType> dtype) {
-  Graph graph;
-  Node image = graph.input().then(RandomResizedCrop{kCropSide}).then(RandomHorizontalFlip{});
-  if (dtype != DType::uint8) image = image.then(Normalize{IMAGENET_MEAN, IMAGENET_STD});
-  graph.output("image", image);
-  return graph;
-}
-
 class LoaderFeed final : public Feed {
  public:
-  LoaderFeed(const std::shared_ptr<const Dataset>& dataset, const LoaderOptions& options)
-      : loader_(dataset, recipe(options.dtype), options), epoch_(loader_.next_epoch()) {}
+  LoaderFeed(const std::shared_ptr<const Dataset>& dataset, const Graph& graph,
+             const LoaderOptions& options)
+      : loader_(dataset, graph, options), epoch_(loader_.next_epoch()) {}
 
   std::size_t next() override {
     for (;; epoch_ = loader_.next_epoch()) {
@@ -45,14 +36,17 @@ class LoaderFeed final : public Feed {
 
 }  // namespace
 
-Contender loader_contender(const std::shared_ptr<const Dataset>& dataset,
-                           const Settings& settings) {
-  return {"pinfeed", Device::open(settings.device).info().name, [=](std::size_t threads) {
+Contender loader_contender(const std::shared_ptr<const Dataset>& dataset, const Settings& settings,
+                           const std::string& recipe) {
+  const Graph graph = recipe_graph(recipe, settings.dtype != "uint8");
+  return {"pinfeed", Device::open(settings.device).info().name,
+          [=](std::size_t threads) {
             LoaderOptions options = settings.loader_options();
             options.device = Device::open(settings.device);
             options.threads = threads;
-            return std::make_unique<LoaderFeed>(dataset, options);
-          }};
+            return std::make_unique<LoaderFeed>(dataset, graph, options);
+          },
+          recipe};
 }
 
 }  // namespace pinfeed::bench

@@ -30,6 +30,9 @@ int run(int argc, char** argv) {
     return app.add_option(flag, value, help)->check(check_count);
   };
   auto* data_option = app.add_option("DATA", data, "a folder of images, or of class folders");
+  auto* recipe = app.add_option("--recipe", settings.recipes,
+                                "basic, eval, torchvision, simclr, dino or all; a,b gives both");
+  recipe->delimiter(',')->allow_extra_args(false);
   auto* device = app.add_option("--device", settings.device, "cpu, opencl[:N], cuda[:N] or auto");
   auto* threads = add_count("--threads", settings.threads, "decoder threads; 1,2,4 gives 3 rows");
   threads->delimiter(',')->allow_extra_args(false);
@@ -47,7 +50,7 @@ int run(int argc, char** argv) {
   add_count("--rounds", settings.rounds, "rounds for each row; figures are their medians");
   auto* compare = app.add_flag("--compare", settings.compare, "measure bare libjpeg-turbo too");
   app.add_flag("--ring", ring, "measure the ring alone, by default on --device opencl")
-      ->excludes(data_option, threads, batch_size, dtype, layout, files, compare);
+      ->excludes(data_option, recipe, threads, batch_size, dtype, layout, files, compare);
   app.add_flag("--json", settings.json, "print JSON instead of tables");
   try {
     app.parse(argc, argv);
@@ -64,7 +67,11 @@ int run(int argc, char** argv) {
   if (data.empty()) throw std::invalid_argument("give DATA, a folder of images, or --ring");
   settings.data = data;
   const auto dataset = std::make_shared<const Dataset>(settings);
-  std::cout << run_throughput(settings, *dataset, {loader_contender(dataset, settings)});
+  std::vector<Contender> contenders;
+  for (const std::string& name : settings.chosen_recipes()) {
+    contenders.push_back(loader_contender(dataset, settings, name));
+  }
+  std::cout << run_throughput(settings, *dataset, contenders);
   return 0;
 }
 

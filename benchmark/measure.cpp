@@ -70,7 +70,9 @@ std::vector<Row> measure(const std::vector<Contender>& contenders, const Setting
                          const std::function<void()>& after_batch) {
   std::vector<Row> rows;
   for (const std::size_t threads : settings.threads) {
-    for (const Contender& each : contenders) rows.push_back({each.name, each.device, threads, {}});
+    for (const Contender& each : contenders) {
+      rows.push_back({each.name, each.device, each.recipe, threads, {}});
+    }
   }
   const std::size_t turns = settings.rounds * rows.size();
   ProgressBar bar;

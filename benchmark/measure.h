@@ -28,6 +28,7 @@ struct Round {
 struct Row {
   std::string name;
   std::string device;
+  std::string recipe;
   std::size_t threads = 0;
   std::vector<Round> rounds;
 };

@@ -81,21 +81,21 @@ std::string timing(const Settings& settings) {
 }
 
 std::string throughput_tables(const Json& results) {
-  Table rates({"", "threads", "images/s", "pinfeed/this", "images/CPU-s", "first batch ms",
-               "wait ms", "p99 ms", "peak MiB", "added MiB", "hardware"});
-  Table stages({"", "threads", "stage", "us/image", "hardware"});
+  Table rates({"", "recipe", "threads", "images/s", "pinfeed/this", "images/CPU-s",
+               "first batch ms", "wait ms", "p99 ms", "peak MiB", "added MiB", "hardware"});
+  Table stages({"", "recipe", "threads", "stage", "us/image", "hardware"});
   for (const Json& result : results) {
     const auto figure = [&](const char* key) { return result[key].get<double>(); };
     const double peak = figure("peak_memory_bytes"), idle = figure("idle_memory_bytes");
     const std::string threads = dump(result["threads"]);
-    rates.add({result["name"], threads, fixed(figure("images_per_s"), 0),
+    rates.add({result["name"], result["recipe"], threads, fixed(figure("images_per_s"), 0),
                fixed(figure("pinfeed_ratio"), 3), fixed(figure("images_per_cpu_s"), 0),
                fixed(figure("first_batch_s") * 1e3, 0), fixed(figure("wait_median_s") * 1e3, 1),
                fixed(figure("wait_p99_s") * 1e3, 1), fixed(peak / kMebibyte, 0),
                fixed((peak - idle) / kMebibyte, 0), hardware(result)});
     for (const auto& stage : result["stage_s_per_image"].items()) {
-      stages.add({result["name"], threads, stage.key(), fixed(stage.value().get<double>() * 1e6, 1),
-                  hardware(result)});
+      stages.add({result["name"], result["recipe"], threads, stage.key(),
+                  fixed(stage.value().get<double>() * 1e6, 1), hardware(result)});
     }
   }
   return rates.text() + "\n" + stages.text();
@@ -107,9 +107,12 @@ std::string throughput_report(const Settings& settings, std::size_t files,
                               const std::vector<Row>& rows) {
   Json results = results_of(rows, throughput_figures, "images");
   const std::size_t contenders = rows.size() / settings.threads.size();
+  double own = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const double own = results[i - i % contenders]["images_per_s"];
-    results[i]["pinfeed_ratio"] = own / results[i]["images_per_s"].get<double>();
+    const double rate = results[i]["images_per_s"];
+    if (i % contenders == 0 || rows[i].recipe != rows[i - 1].recipe) own = rate;
+    results[i]["recipe"] = rows[i].recipe;
+    results[i]["pinfeed_ratio"] = own / rate;
   }
   const Json used{
       {"data", settings.data.string()},    {"files", files},          {"device", settings.device},

@@ -9,8 +9,8 @@
 
 namespace pinfeed::bench {
 
-// Both give JSON or tables, as the settings ask. The first row at a thread count is the one that
-// the others are compared with.
+// Both give JSON or tables, as the settings ask. The first row of a recipe at a thread count is the
+// one that the others are compared with.
 
 std::string throughput_report(const Settings& settings, std::size_t files,
                               const std::vector<Row>& rows);

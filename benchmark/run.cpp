@@ -1,5 +1,6 @@
 #include "benchmark/run.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "benchmark/contenders.h"
@@ -11,12 +12,21 @@ namespace pinfeed::bench {
 std::string run_throughput(const Settings& settings, const Dataset& dataset,
                            std::vector<Contender> contenders,
                            const std::function<void()>& after_batch) {
-  if (settings.compare && settings.train.empty()) {
-    contenders.push_back(libjpeg_contender(dataset, settings));
-    if (&nvjpeg_contender != nullptr) {
+  if (settings.compare) {  // so that the first row does not alone pay for a cold page cache
+    Sample sample;
+    for (std::size_t i = 0; i < dataset.files(); ++i) dataset.preload(i, sample);
+  }
+  if (settings.runs("basic") && settings.train.empty()) {
+    if (settings.compares_with("libjpeg-turbo")) {
+      contenders.push_back(libjpeg_contender(dataset, settings));
+    }
+    if (settings.compares_with("nvjpeg-hardware") && &nvjpeg_contender != nullptr) {
       if (const auto nvjpeg = nvjpeg_contender(dataset, settings)) contenders.push_back(*nvjpeg);
     }
   }
+  std::ranges::stable_sort(contenders, {}, [](const Contender& each) {
+    return std::ranges::find(kRecipes, each.recipe);
+  });
   return throughput_report(settings, dataset.files(), measure(contenders, settings, after_batch));
 }
 

@@ -10,8 +10,8 @@
 
 namespace pinfeed::bench {
 
-/// Measures the contenders, of which pinfeed is the first, and with `compare` bare libjpeg-turbo
-/// too. Returns the text to print. `after_batch` may throw to stop.
+/// Measures the contenders, of which pinfeed is each recipe's first, and with `compare` the bare
+/// decoders too. Returns the text to print. `after_batch` may throw to stop.
 std::string run_throughput(const Settings& settings, const Dataset& dataset,
                            std::vector<Contender> contenders,
                            const std::function<void()>& after_batch = {});

@@ -30,6 +30,30 @@ void Settings::check() const {
   require_positive("--seconds", seconds > 0 && std::isfinite(seconds));
   require_positive("--rounds", rounds > 0);
   loader_options();
+
+  std::map<std::string, bool> known{{"all", true}};
+  for (const std::string_view name : kRecipes) known.emplace(name, true);
+  for (const std::string& name : recipes) choose("--recipe", name, known);
+  if (runs("torchvision") && dtype == "uint8") {
+    throw std::invalid_argument("--recipe torchvision blends images, which needs a float --dtype");
+  }
+  if (!train.empty() && chosen_recipes() != std::vector<std::string>{"basic"}) {
+    throw std::invalid_argument("--train works only with --recipe basic");
+  }
+}
+
+std::vector<std::string> Settings::chosen_recipes() const {
+  std::vector<std::string> chosen(kRecipes.begin(), kRecipes.end());
+  std::erase_if(chosen, [&](const std::string& name) { return !runs(name); });
+  return chosen;
+}
+
+bool Settings::runs(const std::string& recipe) const {
+  return std::ranges::count(recipes, recipe) + std::ranges::count(recipes, "all") > 0;
+}
+
+bool Settings::compares_with(const std::string& contender) const {
+  return compare && (against.empty() || std::ranges::count(against, contender) > 0);
 }
 
 LoaderOptions Settings::loader_options() const {

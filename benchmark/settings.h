@@ -5,18 +5,19 @@
 #include <string>
 #include <vector>
 
+#include "benchmark/recipes.h"
 #include "pinfeed/loader.h"
 
 namespace pinfeed::bench {
 
-/// The side of the recipe's square crop.
-inline constexpr int kCropSide = 224;
 /// The default for `files` with `compare`, whose baseline holds them all in memory.
 inline constexpr std::size_t kComparedFiles = 4096;
 
 /// The flags of both programs, and their defaults.
 struct Settings {
   std::filesystem::path data;
+  /// Names from kRecipes, or "all".
+  std::vector<std::string> recipes{"basic"};
   std::string device = "cpu";
   std::vector<std::size_t> threads{default_threads()};
   std::size_t batch_size = 256;
@@ -32,10 +33,16 @@ struct Settings {
   double seconds = 3;
   std::size_t rounds = 3;
   bool compare = false;
+  /// The only contenders that `compare` adds. Empty means all.
+  std::vector<std::string> against;
   bool json = false;
 
   /// Throws std::invalid_argument with the name of a flag whose value cannot work.
   void check() const;
+  /// Each that `recipes` asks for, once, in the order of kRecipes.
+  std::vector<std::string> chosen_recipes() const;
+  bool runs(const std::string& recipe) const;
+  bool compares_with(const std::string& contender) const;
   /// All but the device and the threads.
   LoaderOptions loader_options() const;
 };

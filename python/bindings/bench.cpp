@@ -27,7 +27,8 @@ class PythonFeed final : public Feed {
 
   std::size_t next() override {
     const py::gil_scoped_acquire gil;
-    return py::len(feed_.attr("batches").attr("__next__")()[py::int_(0)]);
+    const py::object first = feed_.attr("batches").attr("__next__")()[py::int_(0)];
+    return py::len(py::isinstance<py::list>(first) ? py::object(first[py::int_(0)]) : first);
   }
 
   void finish() override {
@@ -55,10 +56,12 @@ std::string run(const Settings& settings, const Dataset& dataset,
   // Handles, which can be copied without the GIL. `from_python` keeps them alive.
   for (const py::handle each : from_python) {
     contenders.push_back({each.attr("name").cast<std::string>(),
-                          each.attr("device").cast<std::string>(), [each](std::size_t threads) {
+                          each.attr("device").cast<std::string>(),
+                          [each](std::size_t threads) {
                             const py::gil_scoped_acquire gil;
                             return std::make_unique<PythonFeed>(each.attr("open")(threads));
-                          }});
+                          },
+                          each.attr("recipe").cast<std::string>()});
   }
   const WithoutGil released;
   return run_throughput(settings, dataset, contenders, [&] { released.check_signals(); });
@@ -75,6 +78,7 @@ void bind_bench(py::module_& native) {
   py::class_<Settings>(module, "Settings")
       .def(py::init<>())
       .def_readwrite("data", &Settings::data)
+      .def_readwrite("recipes", &Settings::recipes)
       .def_readwrite("device", &Settings::device)
       .def_readwrite("threads", &Settings::threads)
       .def_readwrite("batch_size", &Settings::batch_size)
@@ -88,13 +92,17 @@ void bind_bench(py::module_& native) {
       .def_readwrite("seconds", &Settings::seconds)
       .def_readwrite("rounds", &Settings::rounds)
       .def_readwrite("compare", &Settings::compare)
+      .def_readwrite("against", &Settings::against)
       .def_readwrite("json", &Settings::json)
+      .def("chosen_recipes", &Settings::chosen_recipes)
+      .def("compares_with", &Settings::compares_with)
       .def("check", &Settings::check);
 
   py::class_<Dataset, Source, std::shared_ptr<Dataset>>(module, "Dataset")
       .def(py::init<const Settings&>(), ReleaseGil())
       .def("paths", &Dataset::paths);
 
+  module.def("recipe_graph", &recipe_graph);
   module.def("run", &run);
 }
 

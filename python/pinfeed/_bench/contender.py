@@ -12,9 +12,9 @@ Batches = Generator[Any, None, None]
 @dataclass(frozen=True)
 class Feed:
     batches: Batches
-    """Endless; each starts with its images. Closing it stops the feed."""
+    """Endless; each starts with its images, or a list of views of them. Closing it stops the feed."""
     prefetch: int
-    """The most batches that it prepares ahead of the consumer."""
+    """The most batches that it can have in stock once the first is taken."""
     burst: int = 1
     """How many batches tend to arrive together."""
     stage_seconds: Callable[[], dict[str, float]] = dict
@@ -30,6 +30,7 @@ class Contender:
     """The name of the hardware that its batches end on."""
     open: Callable[[int], Feed]
     """Starts a feed with this many threads or workers."""
+    recipe: str = "basic"
 
 
 def device_name(device: str) -> str:

@@ -1,103 +1,49 @@
-"""PyTorch's DataLoader on the same files and recipe. Its batches stay on the host."""
+"""PyTorch's DataLoader on the same files and recipes. Its batches stay on the host."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import shutil
 from functools import partial
 
-import torch
-from PIL import Image
-from torch.utils.data import DataLoader, Dataset
-from torchvision import io, transforms
-from torchvision.transforms import v2
+from torch.utils.data import DataLoader
 
-from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
+from pinfeed import Error
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
+from pinfeed._bench.torchvision_images import Images
 from pinfeed._native import bench
 
 _PREFETCH_FACTOR = 2  # PyTorch's default
 
-_Load = Callable[[str], torch.Tensor]
-
 
 def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contender]:
-    paths = [str(path) for path in dataset.paths()]
-    normalize = settings.dtype != "uint8"
-    loads = {"dataloader-pillow": _with_pillow(normalize), "dataloader-v2": _with_v2(normalize)}
-    dtype = getattr(torch, settings.dtype)
-    return [
-        Contender(
-            name,
-            device_name("cpu"),
-            partial(_open, _Images(paths, len(dataset), load, dtype, settings.layout), settings),
+    found = []
+    for recipe in settings.chosen_recipes():
+        for name in filter(settings.compares_with, ["dataloader-pillow", "dataloader-v2"]):
+            images = Images(dataset, settings, recipe, pillow=name == "dataloader-pillow")
+            _require_shared_memory(recipe, images, settings)
+            opens = partial(_open, images, settings)
+            found.append(Contender(name, device_name("cpu"), opens, recipe))
+    return found
+
+
+def _require_shared_memory(recipe: str, images: Images, settings: bench.Settings) -> None:
+    """A worker that runs out of it dies, or loses its batch and leaves the consumer waiting."""
+    batch = settings.batch_size * images.sample_bytes()
+    # The workers' batches arrive together, and the consumer still holds one.
+    needed, free = (max(settings.threads) + 1) * batch, shutil.disk_usage("/dev/shm").free
+    if needed > free:
+        raise Error(
+            f"the DataLoader needs at least {needed >> 20} MiB of /dev/shm for {recipe}, and "
+            f"{free >> 20} MiB are free: enlarge it, or lower --batch-size or --threads"
         )
-        for name, load in loads.items()
-    ]
 
 
-def _open_rgb(path: str) -> Image.Image:
-    with Image.open(path) as image:
-        return image.convert("RGB")
+def _open(images: Images, settings: bench.Settings, workers: int) -> Feed:
+    # Only a consumer that trains lets the workers build up a stock. One that drops its batches is
+    # already waiting when each worker ends its first, and a slow recipe's takes many seconds.
+    stock = workers * _PREFETCH_FACTOR if settings.train else workers - 1
+    return Feed(_batches(images, settings, workers), prefetch=stock, burst=workers)
 
 
-def _with_pillow(normalize: bool) -> _Load:
-    steps = [
-        _open_rgb,
-        transforms.RandomResizedCrop(bench.CROP_SIDE),
-        transforms.RandomHorizontalFlip(),
-    ]
-    if normalize:
-        steps += [transforms.ToTensor(), transforms.Normalize(IMAGENET_MEAN, IMAGENET_STD)]
-    else:
-        steps += [transforms.PILToTensor()]
-    load: _Load = transforms.Compose(steps)
-    return load
-
-
-def _decode_rgb(path: str) -> torch.Tensor:
-    image: torch.Tensor = io.decode_image(io.read_file(path), io.ImageReadMode.RGB)
-    return image
-
-
-def _with_v2(normalize: bool) -> _Load:
-    steps = [
-        _decode_rgb,
-        v2.RandomResizedCrop(bench.CROP_SIDE, antialias=True),
-        v2.RandomHorizontalFlip(),
-    ]
-    if normalize:
-        steps += [v2.ToDtype(torch.float32, scale=True), v2.Normalize(IMAGENET_MEAN, IMAGENET_STD)]
-    load: _Load = v2.Compose(steps)
-    return load
-
-
-@dataclass
-class _Images(Dataset[tuple[torch.Tensor, int]]):
-    paths: list[str]
-    size: int
-    load: _Load
-    dtype: torch.dtype
-    layout: str
-
-    def __len__(self) -> int:
-        return self.size
-
-    def __getitem__(self, index: int) -> tuple[torch.Tensor, int]:
-        path = self.paths[index % len(self.paths)]
-        try:
-            image = self.load(path).to(self.dtype)
-        except (OSError, RuntimeError) as error:
-            raise Error(f"{path}: PyTorch cannot load it: {error}") from None
-        # A channels-last batch is a view of an NHWC one. The index stands in for a label.
-        return (image if self.layout == "nchw" else image.permute(1, 2, 0)), index
-
-
-def _open(images: _Images, settings: bench.Settings, workers: int) -> Feed:
-    return Feed(
-        _batches(images, settings, workers), prefetch=workers * _PREFETCH_FACTOR, burst=workers
-    )
-
-
-def _batches(images: _Images, settings: bench.Settings, workers: int) -> Batches:
+def _batches(images: Images, settings: bench.Settings, workers: int) -> Batches:
     # The workers live as long as this loader, which goes when the generator is closed.
     loader = DataLoader(
         images,
@@ -105,10 +51,17 @@ def _batches(images: _Images, settings: bench.Settings, workers: int) -> Batches
         pin_memory=bool(settings.train),
         shuffle=True,
         num_workers=workers,
+        collate_fn=images.collate,
         drop_last=True,
         prefetch_factor=_PREFETCH_FACTOR,
         persistent_workers=True,
     )
-    while True:
-        for batch, labels in loader:
-            yield batch.permute(0, 3, 1, 2) if settings.layout == "channels_last" else batch, labels
+    images.stopping.value = False
+    try:
+        while True:
+            for *views, labels in loader:
+                if settings.layout == "channels_last":  # a view of an NHWC batch
+                    views = [view.permute(0, 3, 1, 2) for view in views]
+                yield *views, labels
+    finally:
+        images.stopping.value = True

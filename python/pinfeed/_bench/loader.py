@@ -1,25 +1,25 @@
 """pinfeed's own Loader, as a training script uses it."""
 
 from functools import partial
-from typing import Any
 
 import pinfeed as pf
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
+from pinfeed._bench.recipes import transforms_of
 from pinfeed._native import bench
 
 
 def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contender]:
     device = device_name(settings.device)
-    return [Contender("pinfeed", device, partial(_open, dataset, settings))]
+    return [
+        Contender("pinfeed", device, partial(_open, dataset, settings, recipe), recipe)
+        for recipe in settings.chosen_recipes()
+    ]
 
 
-def _open(dataset: bench.Dataset, settings: bench.Settings, threads: int) -> Feed:
-    recipe: list[Any] = [pf.RandomResizedCrop(bench.CROP_SIDE), pf.RandomHorizontalFlip()]
-    if settings.dtype != "uint8":
-        recipe.append(pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD))
+def _open(dataset: bench.Dataset, settings: bench.Settings, recipe: str, threads: int) -> Feed:
     loader = pf.Loader(
         dataset,
-        recipe,
+        transforms_of(recipe, normalize=settings.dtype != "uint8"),
         batch_size=settings.batch_size,
         shuffle=True,
         last_batch="drop",

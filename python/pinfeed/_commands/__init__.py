@@ -1,1 +1,1 @@
-"""One module for each subcommand, with `SUMMARY`, `add_arguments(parser)` and `run(arguments)`."""
+"""A module for each subcommand, with `SUMMARY`, `add_arguments(parser)` and `run(arguments)`."""

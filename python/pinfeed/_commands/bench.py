@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pinfeed import Error
 from pinfeed._bench import loader
+from pinfeed._bench.recipes import RECIPES
 from pinfeed._native import bench
 
 SUMMARY = "Measure how fast pinfeed turns a folder of images into training batches."
@@ -19,6 +20,16 @@ def _count(word: str) -> int:
 
 def _counts(words: str) -> list[int]:
     return [_count(word) for word in words.split(",")]
+
+
+_PEERS = ("dataloader-pillow", "dataloader-v2", "libjpeg-turbo")
+
+
+def _peers(words: str) -> list[str]:
+    for word in words.split(","):
+        if word not in _PEERS:
+            raise argparse.ArgumentTypeError(f"{word!r} is not one of {', '.join(_PEERS)}")
+    return words.split(",")
 
 
 # Each is named for a field of bench.Settings, which has its default.
@@ -49,6 +60,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data", metavar="DATA", type=Path, help="a folder of images, or of class folders"
     )
+    parser.add_argument(
+        "--recipe",
+        action="extend",
+        type=lambda words: words.split(","),
+        help=f"{', '.join(RECIPES)} or all; a,b gives both (default: basic)",
+    )
     for name, (parse, meaning) in _OPTIONS.items():
         default = getattr(defaults, name)
         parser.add_argument(
@@ -63,19 +80,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="measure PyTorch's DataLoader and bare libjpeg-turbo too",
     )
+    parser.add_argument(
+        "--against",
+        action="extend",
+        type=_peers,
+        default=[],
+        help=f"--compare with only these: {', '.join(_PEERS)}",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
 
 def run(arguments: argparse.Namespace) -> int:
     settings = bench.Settings()
     arguments.device = arguments.device or ("cuda" if arguments.train else settings.device)
-    for name in ("data", *_OPTIONS, "compare", "json"):
+    settings.recipes = arguments.recipe or settings.recipes
+    settings.compare = arguments.compare or bool(arguments.against)
+    for name in ("data", *_OPTIONS, "against", "json"):
         setattr(settings, name, getattr(arguments, name))
     settings.check()
     dataset = bench.Dataset(settings)
     contenders = loader.contenders(dataset, settings)
     try:
-        if settings.compare:
+        if settings.compares_with("dataloader-pillow") or settings.compares_with("dataloader-v2"):
             from pinfeed._bench import dataloader
 
             contenders += dataloader.contenders(dataset, settings)

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pinfeed._bench.contender import Contender
-from pinfeed._native import Source
+from pinfeed._native import Graph, Source
 
 CROP_SIDE: int
 COMPARED_FILES: int
@@ -10,6 +10,7 @@ BATCHES_PAST_RING: int
 
 class Settings:
     data: Path
+    recipes: list[str]
     device: str
     threads: list[int]
     batch_size: int
@@ -23,11 +24,15 @@ class Settings:
     seconds: float
     rounds: int
     compare: bool
+    against: list[str]
     json: bool
+    def chosen_recipes(self) -> list[str]: ...
+    def compares_with(self, contender: str, /) -> bool: ...
     def check(self) -> None: ...
 
 class Dataset(Source):
     def __init__(self, settings: Settings, /) -> None: ...
     def paths(self) -> list[Path]: ...
 
+def recipe_graph(name: str, normalize: bool, /) -> Graph: ...
 def run(settings: Settings, dataset: Dataset, contenders: Sequence[Contender], /) -> str: ...
