@@ -41,5 +41,5 @@ def test_one_sigma_serves_both_axes(tmp_path):
 
 def test_an_image_too_small_for_the_kernel_is_a_bad_sample(tmp_path):
     write_noise(tmp_path / "small.jpg", 30, 4)
-    with pytest.raises(pf.SampleError, match=r"small\.jpg.*too small to blur"):
+    with pytest.raises(pf.SampleError, match=r"small\.jpg.*too small for a GaussianBlur"):
         list(samples(tmp_path, [pf.GaussianBlur(9)]))
