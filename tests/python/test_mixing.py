@@ -128,8 +128,8 @@ def test_labels_are_rows_also_when_mixing_is_skipped(folder):
     torch.testing.assert_close(labels, torch.eye(3)[classes], rtol=0, atol=0)
 
 
-def test_a_label_past_num_classes_names_its_sample(folder):
-    with pytest.raises(pf.SampleError, match=r"8\.jpg.*num_classes"):
+def test_too_few_classes_are_refused(folder):
+    with pytest.raises(ValueError, match="num_classes is 2, and the source has 3"):
         batches(folder, [CROP, pf.MixUp(num_classes=2)])
 
 
