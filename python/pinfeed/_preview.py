@@ -1,6 +1,7 @@
 """A loader's samples as a contact sheet."""
 
 import itertools
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -67,7 +68,7 @@ def _samples(
                         pictures[f"{name}[{i}]"] = _picture(images[row], view.ops)
                 else:
                     pictures[name] = _picture(batch[name][row], view)
-            yield pictures, label
+            yield pictures, os.path.basename(label) if caption == "name" else label
 
 
 def _picture(values: NDArray[Any], chain: Iterable[Operator]) -> Image.Image:

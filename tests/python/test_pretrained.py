@@ -35,7 +35,9 @@ def test_resnet18_predicts_the_same_classes_as_through_torchvision(shared_data):
     reference = datasets.ImageFolder(root, v2.Compose([*steps, normalize]))
     expected = predictions(torch.utils.data.DataLoader(reference, 10))
     source = pf.ImageFolder(root)
-    with pf.Loader(source, transforms_of("eval"), batch_size=10, framework="torch") as loader:
+    # torchvision leaves a photograph on its side, and these include one.
+    options = {"batch_size": 10, "framework": "torch", "exif_orientation": False}
+    with pf.Loader(source, transforms_of("eval"), **options) as loader:
         assert predictions(loader) == expected
 
     # A model that said one thing of every image would agree too.

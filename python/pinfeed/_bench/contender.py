@@ -12,7 +12,7 @@ Batches = Generator[Any, None, None]
 @dataclass(frozen=True)
 class Feed:
     batches: Batches
-    """Endless; each starts with its images, or a list of views of them. Closing it stops the feed."""
+    """Endless; each starts with its images, or a list of views. Closing it stops the feed."""
     prefetch: int
     """The most batches that it can have in stock once the first is taken."""
     burst: int = 1
