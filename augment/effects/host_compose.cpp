@@ -9,7 +9,7 @@ constexpr int kRunLength = 256;
 
 /// One channel's values, for `count` pixels from (x, y).
 void load_run(const OutputFormat& format, const Layer& layer, int x, int y, int count, int channel,
-              float* values) {
+              float* __restrict values) {
   const auto* levels = reinterpret_cast<const std::uint8_t*>(layer.image.row(y) + x) + channel;
   const float* table = &format.values[std::size_t{256} * channel];
   for (std::ptrdiff_t i = 0; i < count; ++i) values[i] = table[levels[4 * i]];
@@ -39,7 +39,8 @@ void compose_box(const OutputFormat& format, const Layer& own, const Layer& othe
         T* out = reinterpret_cast<T*>(sample) + (Size(y, size.width).area() + x) * pixel_step +
                  channel * channel_step;
         for (int i = 0; i < count; ++i) {
-          values[i] = kernel::mixed(mix, values[i], others[i], x + i, y);
+          values[i] = mix.other != 0 ? kernel::weighted(mix, values[i], others[i])
+                                     : kernel::mixed(mix, values[i], others[i], x + i, y);
         }
         for (int i = 0; i < count; ++i) {
           out[i * pixel_step] = static_cast<T>(kernel::element_bits(values[i], kType));

@@ -17,7 +17,7 @@ constexpr std::size_t kListEntry = sizeof(detail::kernel::Assignment);
 detail::Budget budget_for(std::size_t samples, std::size_t spare) {
   detail::Budget budget(detail::Recipe(noise_source(1), {}, {.batch_size = samples}));
   budget.sample_pixel_bytes = 1024;
-  budget.slot_bytes = samples * (1024 + kListEntry) + spare;
+  budget.slot_bytes = samples * (1024 + 2 * kListEntry) + spare;  // pixels and a program
   budget.status_bytes = 128;
   budget.scratch_bytes = 128 + 4096;
   return budget;
