@@ -14,6 +14,9 @@ struct DeleteWithoutGil {
 };
 using LoaderHolder = std::unique_ptr<Loader, DeleteWithoutGil>;
 
+/// A loader warns on the thread that takes a batch, while that does not hold the GIL.
+thread_local std::vector<std::string> pending_warnings;
+
 /// The next batch's fields in order, or None.
 py::object next_fields(Epoch& epoch) {
   std::optional<Batch> batch;
@@ -48,6 +51,18 @@ py::dict stats_of(const Loader& loader) {
       "bottleneck"_a = stats.bottleneck);
 }
 
+py::list errors_of(const Loader& loader) {
+  const std::vector<BadSample> errors = [&] {
+    const WithoutGil released;
+    return loader.errors();
+  }();
+  py::list list;
+  for (const BadSample& bad : errors) {
+    list.append(py::make_tuple(bad.index, to_str(bad.name), to_str(bad.reason)));
+  }
+  return list;
+}
+
 void bind_options(py::module_& module) {
   py::enum_<LastBatch>(module, "LastBatch")
       .value("keep", LastBatch::keep)
@@ -71,6 +86,9 @@ void bind_options(py::module_& module) {
       .value("auto", Decode::automatic)
       .value("host", Decode::host)
       .value("device", Decode::device);
+  py::enum_<OnError>(module, "OnError")
+      .value("raise", OnError::raise)
+      .value("replace", OnError::replace);
   py::enum_<Color>(module, "Color").value("rgb", Color::rgb).value("gray", Color::gray);
   py::enum_<Transfer>(module, "Transfer")
       .value("auto", Transfer::automatic)
@@ -95,6 +113,9 @@ void bind_options(py::module_& module) {
       .def_readwrite("tuning", &LoaderOptions::tuning)
       .def("use_int32", [](LoaderOptions& self) { self.integer_dtype = DType::int32; })
       .def_readwrite("threads", &LoaderOptions::threads)
+      .def_readwrite("readers", &LoaderOptions::readers)
+      .def_readwrite("on_error", &LoaderOptions::on_error)
+      .def_readwrite("max_errors", &LoaderOptions::max_errors)
       .def_readwrite("depth", &LoaderOptions::depth)
       .def_readwrite("exif_orientation", &LoaderOptions::exif_orientation)
       .def_readwrite("allow_truncated", &LoaderOptions::allow_truncated)
@@ -105,9 +126,11 @@ void bind_options(py::module_& module) {
 
 void bind_loader(py::module_& module) {
   bind_options(module);
+  module.def("take_warnings", [] { return to_strs(std::exchange(pending_warnings, {})); });
   py::class_<Epoch>(module, "Epoch").def("next", &next_fields);
   py::class_<Loader, LoaderHolder>(module, "Loader")
       .def(py::init([](std::shared_ptr<Source> source, const Graph& graph, LoaderOptions options) {
+        options.warn = [](const std::string& message) { pending_warnings.push_back(message); };
         const WithoutGil released;
         return LoaderHolder(new Loader(std::move(source), graph, std::move(options)));
       }))
@@ -116,6 +139,7 @@ void bind_loader(py::module_& module) {
       .def("next_epoch", &Loader::next_epoch)
       .def("epoch", &Loader::epoch, ReleaseGil())
       .def("set_epoch", &Loader::set_epoch, ReleaseGil())
+      .def("errors", &errors_of)
       .def("stats", &stats_of)
       .def("describe", &Loader::describe, ReleaseGil())
       .def("record_use", &Loader::record_use, ReleaseGil())

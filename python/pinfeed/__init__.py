@@ -1,7 +1,7 @@
 """A fast, exact image loader for training."""
 
 from ._decode import decode
-from ._errors import DeviceError, Error, SampleError, SourceError
+from ._errors import BadSample, DeviceError, Error, SampleError, SourceError
 from ._graph import Views
 from ._loader import Loader
 from ._native import DeviceInfo, Tensor, devices
@@ -38,6 +38,7 @@ __all__ = [
     "IMAGENET_MEAN",
     "IMAGENET_STD",
     "AutoAugment",
+    "BadSample",
     "CenterCrop",
     "ColorJitter",
     "CutMix",

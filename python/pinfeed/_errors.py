@@ -1,5 +1,7 @@
 """Failures that come from data or hardware. A wrong argument is a ValueError or TypeError."""
 
+from typing import NamedTuple
+
 
 class Error(Exception):
     """The base of pinfeed's errors."""
@@ -25,5 +27,13 @@ class SampleError(Error):
         self.reason = reason
 
 
-for _type in (Error, SourceError, DeviceError, SampleError):
+class BadSample(NamedTuple):
+    """An entry of `Loader.errors`."""
+
+    index: int  # type: ignore[assignment]  # it hides tuple's method
+    name: str
+    reason: str
+
+
+for _type in (BadSample, Error, SourceError, DeviceError, SampleError):
     _type.__module__ = "pinfeed"

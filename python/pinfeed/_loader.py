@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import warnings
 import weakref
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from . import _native
 from ._arguments import choice, flag, integer, names
 from ._decode import MAX_PIXELS
 from ._devices import open_device, stream_handle
+from ._errors import BadSample
 from ._frameworks import check_framework, converter, dtype_name
 from ._graph import Transforms, build_graph, snapshot
 
@@ -54,7 +56,10 @@ class Loader:
         transfer: how bytes reach the device: "auto", "copy", "map" or "svm".
         tuning: the search for kernels' work-group sizes: "auto", "off", "fast" or "wide".
         threads: decoder threads. By default, this process's share of the cores.
+        readers: the most threads that are added while reads wait for storage.
         depth: ring slots.
+        on_error: "raise", or "replace" a bad sample with another, warn, and list it in `errors`.
+        max_errors: past this many bad samples it raises. By default 1% of them, and at least 10.
         exif_orientation: turn images upright first.
         allow_truncated: decode what there is of a file that ends early.
         max_pixels: a larger image is a bad sample.
@@ -80,7 +85,10 @@ class Loader:
         transfer: str = "auto",
         tuning: str = "auto",
         threads: int | None = None,
+        readers: int = 64,
         depth: int = 3,
+        on_error: str = "raise",
+        max_errors: int | None = None,
         exif_orientation: bool = True,
         allow_truncated: bool = False,
         max_pixels: int = MAX_PIXELS,
@@ -110,6 +118,10 @@ class Loader:
         options.tuning = choice("tuning", tuning, _native.Tuning)
         options.threads = 0 if threads is None else integer("threads", threads, 1)
         options.depth = integer("depth", depth, 1)
+        options.readers = integer("readers", readers, 0)
+        options.on_error = choice("on_error", on_error, _native.OnError)
+        if max_errors is not None:
+            options.max_errors = integer("max_errors", max_errors, 0, 2**63 - 1)
         options.exif_orientation = flag("exif_orientation", exif_orientation)
         options.allow_truncated = flag("allow_truncated", allow_truncated)
         options.max_pixels = integer("max_pixels", max_pixels, 1, 2**64 - 1)
@@ -149,6 +161,11 @@ class Loader:
     def set_epoch(self, epoch: int) -> None:
         """Says which epoch the next iterator runs."""
         self._native.set_epoch(integer("epoch", epoch, 0, 2**63 - 1))
+
+    @property
+    def errors(self) -> list[BadSample]:
+        """The bad samples that have been replaced so far, each once."""
+        return [BadSample(*bad) for bad in self._native.errors()]
 
     def stats(self) -> dict[str, Any]:
         """Counts, times and memory, for the batches delivered so far."""
@@ -191,7 +208,11 @@ class _EpochIterator:
 
     def __next__(self) -> Any:
         loader = self._loader
-        fields = self._epoch.next()
+        try:
+            fields = self._epoch.next()
+        finally:
+            for message in _native.take_warnings():
+                warnings.warn(message, stacklevel=2)
         if fields is None:
             raise StopIteration
         made = {
