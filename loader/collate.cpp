@@ -109,8 +109,7 @@ FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job
       });
     case FieldSpec::Kind::valid:
       return gather<bool>(job, pool, DType::boolean, {}, [&](std::size_t i, bool* out) {
-        *out = !recipe.order.is_padding(job.span.first.position + i) &&
-               job.records[i].replaced.empty();
+        *out = !job.span.order->is_padding(job.span.position(i)) && job.records[i].replaced.empty();
       });
     case FieldSpec::Kind::crop:
       return gather<std::int32_t>(job, pool, DType::int32, 4, [&](std::size_t i, auto* out) {

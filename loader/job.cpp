@@ -5,8 +5,7 @@
 namespace pinfeed::detail {
 
 void Job::plan(const Recipe& recipe, std::size_t sample, Size image, std::span<Plan> plans) {
-  const DrawKey key{recipe.options.seed, span.first.epoch, span.first.position + sample,
-                    span.first.position};
+  const DrawKey key{span.order->seed, span.order->epoch, span.position(sample), span.position(0)};
   Record& record = records[sample];
   record.sizes.resize(plans.size());
   for (std::size_t i = 0; i < plans.size(); ++i) {

@@ -43,8 +43,8 @@ struct Record {
 
 /// A batch on its way through the ring. Its slot's metadata owns it.
 struct Job {
-  Job(const Span& positions, WriteLease slot, const Budget& budget)
-      : span(positions),
+  Job(Span positions, WriteLease slot, const Budget& budget)
+      : span(std::move(positions)),
         lease(std::move(slot)),
         arena(budget, span.size),
         unwritten(span.size),

@@ -1,63 +1,68 @@
 #include "loader/order.h"
 
 #include <algorithm>
-#include <bit>
+#include <numeric>
 #include <utility>
 
 #include "core/arithmetic.h"
 
 namespace pinfeed::detail {
 
-// Halves of fewer than four bits mix too little to make the orders of a tiny dataset equally
-// likely.
-Permutation::Permutation(std::uint64_t size, std::uint64_t seed, std::uint64_t epoch)
-    : size_(size), half_bits_(std::max(4, static_cast<int>(std::bit_width(size) + 1) / 2)) {
-  Random random{seed, epoch};
-  for (std::uint64_t& key : round_keys_) key = random.bits();
-}
-
-// A Feistel network permutes a power of four. Applying it until the value is in range again (cycle
-// walking) leaves a permutation of [0, size).
-std::uint64_t Permutation::operator()(std::uint64_t position) const {
-  const std::uint64_t mask = (std::uint64_t{1} << half_bits_) - 1;
-  do {
-    std::uint64_t left = position >> half_bits_;
-    std::uint64_t right = position & mask;
-    for (const std::uint64_t key : round_keys_) {
-      left = std::exchange(right, left ^ (mix(key + right) & mask));
-    }
-    position = left << half_bits_ | right;
-  } while (position >= size_);
-  return position;
-}
-
-Order::Order(std::size_t samples, const LoaderOptions& options)
-    : samples_(samples),
+Order::Order(const Sampling& sampling, const LoaderOptions& options, std::uint64_t key,
+             std::uint64_t number, std::shared_ptr<const GivenOrder> given)
+    : seed(key),
+      epoch(number),
+      rank(options.rank.value_or(0)),
+      world_size(options.world_size.value_or(1)),
+      sampling_(sampling),
       batch_size_(options.batch_size),
-      positions_(samples),
-      shuffle_(options.shuffle),
-      seed_(options.seed) {
-  if (options.last_batch == LastBatch::drop) positions_ -= samples % batch_size_;
-  if (options.last_batch == LastBatch::pad) positions_ = round_up(samples, batch_size_);
+      last_batch_(options.last_batch),
+      given_(std::move(given)),
+      positions_(given_ ? given_->indices.size() * world_size : sampling.positions()) {
+  if (!given_) return;
+  batch_ends_ = given_->batch_sizes;
+  std::partial_sum(batch_ends_.begin(), batch_ends_.end(), batch_ends_.begin());
 }
 
-std::size_t Order::batches() const { return divide_up(positions_, batch_size_); }
-
-Span Order::batch_at(Cursor cursor) const {
-  const std::size_t size = std::min(batch_size_, positions_ - cursor.position);
-  const std::uint64_t end = cursor.position + size;
-  return {cursor, size, end < positions_ ? Cursor{cursor.epoch, end} : Cursor{cursor.epoch + 1, 0}};
+std::size_t Order::batches() const {
+  if (!batch_ends_.empty()) return batch_ends_.size();
+  const std::size_t share = divide_up(positions_, world_size);
+  return last_batch_ == LastBatch::drop ? share / batch_size_ : divide_up(share, batch_size_);
 }
 
-std::size_t Order::index_at(std::uint64_t epoch, std::uint64_t position) const {
-  position %= samples_;
-  return shuffle_ ? Permutation(samples_, seed_, epoch)(position) : position;
+std::size_t Order::batch_size_at(std::uint64_t position) const {
+  if (position >= positions_) return 0;
+  if (!batch_ends_.empty()) {
+    return *std::ranges::upper_bound(batch_ends_, position / world_size) - position / world_size;
+  }
+  const std::size_t share = divide_up(positions_ - position, world_size);
+  if (share >= batch_size_ || last_batch_ == LastBatch::pad) return batch_size_;
+  return last_batch_ == LastBatch::drop ? 0 : share;
 }
 
-std::size_t Order::stand_in(std::uint64_t epoch, std::uint64_t position,
-                            std::size_t failures) const {
-  // No node of a graph has the id 0, and none keys its draws with five numbers.
-  return index_at(epoch, Random{seed_, epoch, position, 0, failures}.below(samples_));
+bool Order::pads_from(std::uint64_t position) const {
+  if (position >= positions_ || !batch_ends_.empty()) return false;
+  const std::uint64_t tail = (positions_ - position) % (batch_size_ * world_size);
+  return batch_size_at(positions_ - tail) * world_size > tail;
+}
+
+std::size_t Order::index_at(std::uint64_t position) const {
+  position %= positions_;
+  return given_ ? given_->indices[position / world_size]
+                : sampling_.index_at(seed, epoch, position);
+}
+
+std::size_t Order::stand_in(std::uint64_t position, std::size_t failures) const {
+  // Nothing else keys its draws with five numbers.
+  return index_at(Random{seed, epoch, position, 0, failures}.below(positions_));
+}
+
+std::optional<Span> Span::at(std::shared_ptr<const Order> order, std::uint64_t position) {
+  const std::size_t size = order->batch_size_at(position);
+  if (size == 0) return {};
+  Cursor next{order->epoch, position + size * order->world_size};
+  if (order->batch_size_at(next.position) == 0) next = {order->epoch + 1, 0};
+  return Span{std::move(order), position, size, next};
 }
 
 }  // namespace pinfeed::detail

@@ -1,26 +1,16 @@
-// Which sample comes when. Everything here is a pure function, so any thread can ask about any
-// position, and a place in a run is two integers.
+// Which sample comes when, and on which rank. A place in a run is two integers. Positions count
+// over all ranks: a step that starts at position p gives p, p + 1, ... to the ranks in turn.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
 
-#include "pinfeed/loader.h"
+#include "loader/sampling.h"
 
 namespace pinfeed::detail {
-
-/// A keyed permutation of [0, size) that needs no table.
-class Permutation {
- public:
-  Permutation(std::uint64_t size, std::uint64_t seed, std::uint64_t epoch);
-  std::uint64_t operator()(std::uint64_t position) const;
-
- private:
-  std::uint64_t size_;
-  int half_bits_;
-  std::array<std::uint64_t, 8> round_keys_{};
-};
 
 struct Cursor {
   std::uint64_t epoch = 0;
@@ -29,37 +19,58 @@ struct Cursor {
   bool operator==(const Cursor&) const = default;
 };
 
-/// The positions of one batch.
-struct Span {
-  Cursor first;
-  std::size_t size = 0;
-  Cursor next;  ///< where the following batch starts
+/// One epoch, as one rank sees it. It never changes, so any thread can ask about any position.
+class Order {
+ public:
+  /// `given` is for an external sampler. `sampling` and `options` outlive it.
+  Order(const Sampling& sampling, const LoaderOptions& options, std::uint64_t seed,
+        std::uint64_t epoch, std::shared_ptr<const GivenOrder> given = {});
 
-  bool ends_epoch() const { return next.epoch != first.epoch; }
+  /// From position 0.
+  std::size_t batches() const;
+  /// The size of this rank's batch in the step that starts at `position`; 0 if the epoch is over.
+  std::size_t batch_size_at(std::uint64_t position) const;
+  /// Whether some rank gets padding, from `position` on.
+  bool pads_from(std::uint64_t position) const;
+
+  /// Padding goes round to the epoch's first samples.
+  bool is_padding(std::uint64_t position) const { return position >= positions_; }
+  std::size_t index_at(std::uint64_t position) const;
+  /// The sample that takes a position after `failures` bad ones.
+  std::size_t stand_in(std::uint64_t position, std::size_t failures) const;
+
+  const std::uint64_t seed;
+  const std::uint64_t epoch;
+  const std::size_t rank;
+  const std::size_t world_size;
+
+ private:
+  const Sampling& sampling_;
+  std::size_t batch_size_;
+  LastBatch last_batch_;
+  /// Its entry i stands at position i * world_size + rank.
+  std::shared_ptr<const GivenOrder> given_;
+  std::vector<std::size_t> batch_ends_;  // in given_, if it has batch sizes
+  std::uint64_t positions_;
+};
+
+/// One rank's batch.
+struct Span {
+  /// Nothing if the epoch has no batch from `position` on.
+  static std::optional<Span> at(std::shared_ptr<const Order> order, std::uint64_t position);
+
+  std::shared_ptr<const Order> order;
+  std::uint64_t start = 0;  ///< of the step
+  std::size_t size = 0;
+  Cursor next;  ///< where the following step starts
+
+  std::uint64_t position(std::size_t sample) const {
+    return start + sample * order->world_size + order->rank;
+  }
+  bool ends_epoch() const { return next.epoch != order->epoch; }
   /// A sample's neighbours in the batch, going round at the ends.
   std::size_t before(std::size_t sample) const { return (sample + size - 1) % size; }
   std::size_t after(std::size_t sample) const { return (sample + 1) % size; }
-};
-
-class Order {
- public:
-  Order(std::size_t samples, const LoaderOptions& options);
-
-  std::size_t batches() const;
-  /// There is at least one batch in an epoch.
-  Span batch_at(Cursor cursor) const;
-  /// Padding goes round to the epoch's first samples.
-  bool is_padding(std::uint64_t position) const { return position >= samples_; }
-  std::size_t index_at(std::uint64_t epoch, std::uint64_t position) const;
-  /// The sample that takes a position after `failures` bad ones.
-  std::size_t stand_in(std::uint64_t epoch, std::uint64_t position, std::size_t failures) const;
-
- private:
-  std::size_t samples_;
-  std::size_t batch_size_;
-  std::size_t positions_;  // in an epoch, after dropping or padding
-  bool shuffle_;
-  std::uint64_t seed_;
 };
 
 }  // namespace pinfeed::detail

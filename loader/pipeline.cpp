@@ -14,8 +14,9 @@ thread_local const Pipeline* pipeline_of_this_thread = nullptr;
 
 }  // namespace
 
-Pipeline::Pipeline(Plant& plant, Cursor start)
+Pipeline::Pipeline(Plant& plant, Orders& orders, Cursor start)
     : plant_(plant),
+      orders_(orders),
       workers_(plant.recipe, plant.host_pool),
       read_demand_(plant.recipe.options.threads, plant.recipe.options.readers) {
   const LoaderOptions& options = plant.recipe.options;
@@ -66,6 +67,7 @@ void Pipeline::cancel() {
   plant_.ring.cancel();
   outbox_->close();
   backlog_.cancel();
+  orders_.wake();
   read_demand_.cancel();
 }
 
@@ -90,12 +92,18 @@ void Pipeline::dismiss_decoders() {
 
 void Pipeline::schedule(Cursor cursor) {
   try {
-    while (std::optional<WriteLease> slot = plant_.ring.acquire()) {
-      const Span span = plant_.recipe.order.batch_at(cursor);
-      const auto job = std::make_shared<Job>(span, std::move(*slot), plant_.budget);
+    std::shared_ptr<const Order> order;
+    for (;;) {
+      if (!order || order->epoch != cursor.epoch) order = orders_.wait_for(cursor.epoch, stopping_);
+      if (!order) break;
+      const std::optional<Span> span = Span::at(order, cursor.position);
+      cursor = span ? span->next : Cursor{cursor.epoch + 1, 0};
+      if (!span) continue;
+      std::optional<WriteLease> slot = plant_.ring.acquire();
+      if (!slot) break;
+      const auto job = std::make_shared<Job>(*span, std::move(*slot), plant_.budget);
       job->lease.metadata() = job;
-      for (std::size_t sample = 0; sample < span.size; ++sample) tasks_->push({job.get(), sample});
-      cursor = span.next;
+      for (std::size_t sample = 0; sample < span->size; ++sample) tasks_->push({job.get(), sample});
     }
   } catch (...) {
     plant_.ring.fail(std::current_exception());
@@ -107,7 +115,7 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader, std::size_t n
   const Recipe& recipe = plant_.recipe;
   Record& record = job.records[sample];
   try {
-    record.index = recipe.order.index_at(job.span.first.epoch, job.span.first.position + sample);
+    record.index = job.span.order->index_at(job.span.position(sample));
     reader.with_replacement(job, sample, [&] {
       const Sample& read = reader.read(record);
       const WorkerPool::Loan worker(workers_, number);

@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include "loader/orders.h"
 #include "loader/outbox.h"
 #include "loader/plant.h"
 #include "loader/read_demand.h"
@@ -23,7 +24,7 @@ class TaskQueue;
 /// The ring and the outbox bound how far they run ahead. To seek, cancel it and make another.
 class Pipeline {
  public:
-  Pipeline(Plant& plant, Cursor start);
+  Pipeline(Plant& plant, Orders& orders, Cursor start);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   /// Waits only for the samples and the device work that have begun.
@@ -49,6 +50,7 @@ class Pipeline {
   std::thread start_thread(const char* name, std::function<void()> body);
 
   Plant& plant_;
+  Orders& orders_;
   std::unique_ptr<TaskQueue> tasks_;
   std::shared_ptr<Outbox> outbox_ = std::make_shared<Outbox>();
   Backlog backlog_;

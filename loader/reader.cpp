@@ -57,8 +57,7 @@ void Reader::replace_or_throw(Job& job, std::size_t sample, const SampleError& e
         text(bad.reason, ". The ", kMostInARow, " samples tried before it were bad too"));
   }
   record.replaced.push_back(std::move(bad));
-  record.index = recipe_.order.stand_in(job.span.first.epoch, job.span.first.position + sample,
-                                        record.replaced.size());
+  record.index = job.span.order->stand_in(job.span.position(sample), record.replaced.size());
 }
 
 }  // namespace pinfeed::detail

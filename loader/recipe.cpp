@@ -1,6 +1,8 @@
 #include "loader/recipe.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cstdlib>
 #include <iostream>
 #include <map>
 #include <stdexcept>
@@ -22,7 +24,37 @@ void require_count(std::string_view name, std::uint64_t value, std::uint64_t mos
   }
 }
 
+std::optional<std::size_t> count_in_environment(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  if (value == nullptr || *value == '\0') return {};
+  const std::string_view digits = value;
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
+  if (error != std::errc() || end != digits.end()) {
+    throw std::invalid_argument(text("the environment's ", name, " is '", value, "', not a count"));
+  }
+  return count;
+}
+
+void settle_ranks(LoaderOptions& options) {
+  if (!options.rank) options.rank = options.world_size == 1 ? 0 : count_in_environment("RANK");
+  if (!options.world_size)
+    options.world_size = options.rank ? count_in_environment("WORLD_SIZE") : 1;
+  const std::size_t world_size = options.world_size.value_or(1);
+  require_count("world_size", world_size, 1 << 24);
+  if (!options.rank && world_size > 1) {
+    throw std::invalid_argument("world_size is given, but the rank is unknown: give rank too");
+  }
+  if (options.rank >= world_size) {
+    throw std::invalid_argument(text("rank must be below world_size, which is ", world_size,
+                                     ", not ", options.rank.value_or(0)));
+  }
+  options.rank = options.rank.value_or(0);
+  options.world_size = world_size;
+}
+
 LoaderOptions settle(LoaderOptions options) {
+  settle_ranks(options);
   if (options.threads == 0) options.threads = default_threads();
   require_count("batch_size", options.batch_size, 65535);  // the most rows that a CUDA grid has
   require_count("threads", options.threads, 1024);
@@ -82,7 +114,7 @@ std::map<std::string, FieldSpec> offered_fields(const std::vector<View>& views,
 Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, LoaderOptions given)
     : source(std::move(samples)),
       options(settle(std::move(given))),
-      order(count_samples(source.get()), options),
+      sampling(count_samples(source.get()), options),
       decoding{options.exif_orientation, options.allow_truncated, options.max_pixels},
       views(graph.data().outputs) {
   if (!options.max_errors) options.max_errors = std::max<std::size_t>(source->size() / 100, 10);

@@ -23,10 +23,12 @@ struct FieldSpec {
 struct Recipe {
   /// Throws std::invalid_argument for a wrong argument.
   Recipe(std::shared_ptr<const Source> samples, const Graph& graph, LoaderOptions given);
+  Recipe(const Recipe&) = delete;
+  Recipe& operator=(const Recipe&) = delete;
 
   std::shared_ptr<const Source> source;
   LoaderOptions options;  ///< with defaults filled in
-  Order order;
+  Sampling sampling;
   DecodeOptions decoding;
   std::vector<View> views;
   std::vector<OutputFormat> formats;  ///< for each view

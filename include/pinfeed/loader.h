@@ -8,12 +8,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "pinfeed/batch.h"
 #include "pinfeed/device.h"
 #include "pinfeed/graph.h"
 #include "pinfeed/image.h"
+#include "pinfeed/sampler.h"
 #include "pinfeed/source.h"
 
 namespace pinfeed {
@@ -44,10 +46,19 @@ struct BadSample {
 };
 
 struct LoaderOptions {
+  /// For each rank.
   std::size_t batch_size = 0;
   /// A new permutation of the whole dataset each epoch.
   bool shuffle = false;
   std::uint64_t seed = 0;
+  /// Instead of `shuffle`.
+  Sampler sampler{};
+  /// Samples in an epoch, over all ranks: the start of the usual order, or several passes of it.
+  std::optional<std::uint64_t> epoch_size{};
+  /// By default torchrun's RANK and WORLD_SIZE, or 0 of 1. The epoch is padded to a multiple of
+  /// `world_size`, and "valid" marks the padding.
+  std::optional<std::size_t> rank{};
+  std::optional<std::size_t> world_size{};
   LastBatch last_batch = LastBatch::keep;
   /// Views by name, "label", "index", "name", "valid", "crop" and "column:NAME". By default the
   /// views, then "label" if the source has one.
@@ -122,12 +133,40 @@ class Epoch {
   /// and may throw to end the wait; no batch is lost by that.
   std::optional<Batch> next(const std::function<void()>& while_waiting = {});
 
+  /// For one loop over an Epoch that has not started.
+  class Iterator;
+  Iterator begin() const;
+  std::default_sentinel_t end() const { return {}; }
+
  private:
   friend class Loader;
-  explicit Epoch(std::shared_ptr<detail::LoaderState> loader);
+  Epoch(std::shared_ptr<detail::LoaderState> loader, bool for_ever);
   std::shared_ptr<detail::LoaderState> loader_;
+  bool for_ever_;
   std::uint64_t ticket_ = 0;  // 0 until it starts
 };
+
+class Epoch::Iterator {
+ public:
+  using value_type = Batch;
+  using difference_type = std::ptrdiff_t;
+
+  explicit Iterator(Epoch epoch) : epoch_(std::move(epoch)), batch_(epoch_.next()) {}
+  Batch& operator*() const { return *batch_; }
+  Iterator& operator++() {
+    batch_.reset();  // first, so that its memory can serve the batch being prepared
+    batch_ = epoch_.next();
+    return *this;
+  }
+  void operator++(int) { ++*this; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return !batch_; }
+
+ private:
+  Epoch epoch_;
+  mutable std::optional<Batch> batch_;
+};
+
+inline Epoch::Iterator Epoch::begin() const { return Iterator(*this); }
 
 /// Turns a source into batches. The same seed gives the same bytes at any thread count and on any
 /// device. Safe on any thread.
@@ -139,37 +178,29 @@ class Loader {
   Loader& operator=(Loader&&) = delete;
   ~Loader();  // NOLINT(bugprone-exception-escape): only starting a thread can fail in it
 
-  class Iterator {
-   public:
-    using value_type = Batch;
-    using difference_type = std::ptrdiff_t;
-
-    explicit Iterator(Epoch epoch) : epoch_(std::move(epoch)), batch_(epoch_.next()) {}
-    Batch& operator*() const { return *batch_; }
-    Iterator& operator++() {
-      batch_.reset();  // first, so that its memory can serve the batch being prepared
-      batch_ = epoch_.next();
-      return *this;
-    }
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return !batch_; }
-
-   private:
-    Epoch epoch_;
-    mutable std::optional<Batch> batch_;
-  };
-
   /// Each loop runs the next epoch, also after a `break`.
-  Iterator begin() { return Iterator(next_epoch()); }
+  Epoch::Iterator begin() { return next_epoch().begin(); }
   std::default_sentinel_t end() const { return {}; }
   Epoch next_epoch();
+  /// Runs one epoch after another, for ever.
+  Epoch repeat();
 
-  /// Batches in an epoch.
+  /// Batches in a whole epoch. It is the same on all ranks.
   std::size_t size() const;
   /// The epoch that is running; once its last batch is delivered, the next one.
   std::uint64_t epoch() const;
-  /// Says which epoch the next loop runs.
+  /// The epoch that the next loop runs.
+  std::uint64_t upcoming_epoch() const;
+  /// Says which that is. A position just loaded within that epoch is kept.
   void set_epoch(std::uint64_t epoch);
+  /// For an ExternalSampler: gives an epoch's order, before that epoch starts. Giving it early lets
+  /// prefetching go on across the start, and it can be given again.
+  void set_order(std::uint64_t epoch, GivenOrder order);
+  /// Where the run stands after the batches delivered so far, as JSON. It is the same on all ranks.
+  std::string state_dict() const;
+  /// Says where the next loop starts, and with which seed. Threads, device, batch size and world
+  /// size may differ; another dataset or sampler is a std::invalid_argument.
+  void load_state_dict(std::string_view state);
   /// The options, with the defaults filled in.
   const LoaderOptions& options() const;
   LoaderStats stats() const;

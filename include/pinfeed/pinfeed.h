@@ -19,5 +19,6 @@
 #include "pinfeed/operators/policies.h"
 #include "pinfeed/operators/warps.h"
 #include "pinfeed/pixel_kernel.h"
+#include "pinfeed/sampler.h"
 #include "pinfeed/source.h"
 #include "pinfeed/tensor.h"

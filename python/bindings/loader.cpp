@@ -1,5 +1,7 @@
 #include "pinfeed/loader.h"
 
+#include <pybind11/numpy.h>
+
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {
@@ -63,6 +65,31 @@ py::list errors_of(const Loader& loader) {
   return list;
 }
 
+template <class T>
+using Numbers = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+std::vector<T> to_vector(const Numbers<T>& numbers) {
+  return {numbers.data(), numbers.data() + numbers.size()};
+}
+
+void bind_samplers(py::class_<LoaderOptions>& options) {
+  options
+      .def("sample_weighted",
+           [](LoaderOptions& self, const Numbers<double>& weights, std::size_t count) {
+             self.sampler = WeightedSampler{to_vector(weights), count};
+           })
+      .def("sample_repeated", [](LoaderOptions& self,
+                                 std::size_t repeats) { self.sampler = RepeatedSampler{repeats}; })
+      .def("sample_indices",
+           [](LoaderOptions& self, const Numbers<std::size_t>& indices) {
+             self.sampler = IndexSampler{to_vector(indices)};
+           })
+      .def("sample_externally", [](LoaderOptions& self, std::string name) {
+        self.sampler = ExternalSampler{std::move(name)};
+      });
+}
+
 void bind_options(py::module_& module) {
   py::enum_<LastBatch>(module, "LastBatch")
       .value("keep", LastBatch::keep)
@@ -97,11 +124,15 @@ void bind_options(py::module_& module) {
       .value("map", Transfer::map)
       .value("svm", Transfer::svm);
 
-  py::class_<LoaderOptions>(module, "LoaderOptions")
-      .def(py::init<>())
+  py::class_<LoaderOptions> options(module, "LoaderOptions");
+  bind_samplers(options);
+  options.def(py::init<>())
       .def_readwrite("batch_size", &LoaderOptions::batch_size)
       .def_readwrite("shuffle", &LoaderOptions::shuffle)
       .def_readwrite("seed", &LoaderOptions::seed)
+      .def_readwrite("epoch_size", &LoaderOptions::epoch_size)
+      .def_readwrite("rank", &LoaderOptions::rank)
+      .def_readwrite("world_size", &LoaderOptions::world_size)
       .def_readwrite("last_batch", &LoaderOptions::last_batch)
       .def_readwrite("fields", &LoaderOptions::fields)
       .def_readwrite("dtype", &LoaderOptions::dtype)
@@ -134,11 +165,25 @@ void bind_loader(py::module_& module) {
         const WithoutGil released;
         return LoaderHolder(new Loader(std::move(source), graph, std::move(options)));
       }))
-      .def("__len__", &Loader::size)
+      .def("__len__", &Loader::size, ReleaseGil())
+      .def("ranks",
+           [](const Loader& self) {
+             return std::pair(self.options().rank, self.options().world_size);
+           })
       .def("fields", [](const Loader& self) { return self.options().fields; })
       .def("next_epoch", &Loader::next_epoch)
       .def("epoch", &Loader::epoch, ReleaseGil())
       .def("set_epoch", &Loader::set_epoch, ReleaseGil())
+      .def("upcoming_epoch", &Loader::upcoming_epoch, ReleaseGil())
+      .def("set_order",
+           [](Loader& self, std::uint64_t epoch, const Numbers<std::size_t>& indices,
+              const Numbers<std::size_t>& batch_sizes) {
+             GivenOrder order{to_vector(indices), to_vector(batch_sizes)};
+             const WithoutGil released;
+             self.set_order(epoch, std::move(order));
+           })
+      .def("state_dict", &Loader::state_dict, ReleaseGil())
+      .def("load_state_dict", &Loader::load_state_dict, ReleaseGil())
       .def("errors", &errors_of)
       .def("stats", &stats_of)
       .def("describe", &Loader::describe, ReleaseGil())

@@ -32,6 +32,7 @@ from ._operators.mixing import CutMix, MixUp
 from ._operators.normalize import IMAGENET_MEAN, IMAGENET_STD, Normalize
 from ._operators.policies import AutoAugment, RandAugment, TrivialAugmentWide
 from ._operators.warps import RandomAffine, RandomRotation
+from ._samplers import RepeatedSampler, WeightedSampler
 from ._sources import ImageFolder
 
 __all__ = [
@@ -70,12 +71,14 @@ __all__ = [
     "RandomRotation",
     "RandomSolarize",
     "RandomVerticalFlip",
+    "RepeatedSampler",
     "Resize",
     "SampleError",
     "SourceError",
     "Tensor",
     "TrivialAugmentWide",
     "Views",
+    "WeightedSampler",
     "decode",
     "devices",
 ]

@@ -1,11 +1,12 @@
-"""The loader and its iterator."""
+"""The loader."""
 
 from __future__ import annotations
 
 import atexit
-import warnings
+import json
+import os
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
@@ -13,12 +14,17 @@ from ._arguments import choice, flag, integer, names
 from ._decode import MAX_PIXELS
 from ._devices import open_device, stream_handle
 from ._errors import BadSample
+from ._foreign_sampler import ForeignSampler
 from ._frameworks import check_framework, converter, dtype_name
 from ._graph import Transforms, build_graph, snapshot
+from ._iterator import EpochIterator
+from ._ranks import require_agreement, resolve
+from ._samplers import set_sampler
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+_TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
 _live: weakref.WeakSet[Loader] = weakref.WeakSet()
 
 
@@ -27,6 +33,13 @@ def _close_live_loaders() -> None:
     """Their threads must end before the interpreter and the drivers do."""
     for loader in list(_live):
         loader.close()
+
+
+def _plain(value: Any) -> Any:
+    """Some checkpoint libraries give numbers back as arrays."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"load_state_dict: state_dict() gives nothing like {value!r}")
+    return value.tolist()
 
 
 class Loader:
@@ -38,9 +51,12 @@ class Loader:
         source: a dataset, such as `ImageFolder`.
         transforms: a list of operators, or for several views of one decode a dict of name to list
             or to `Views`.
-        batch_size: samples in a batch.
+        batch_size: samples in a batch, for each rank.
         shuffle: a new permutation of the whole dataset each epoch.
         seed: keys the order and every random draw.
+        sampler: instead of `shuffle`: `WeightedSampler`, `RepeatedSampler` or a list of indices,
+            which the loader shards; or a PyTorch sampler, which it reads each epoch and does not.
+        epoch_size: samples in an epoch, over all ranks.
         last_batch: "keep" it short, "drop" it, or "pad" it with real samples.
         fields: what each step holds, in order: views by name, "label", "index", "name", "valid",
             "crop", "column:NAME". By default the views, then "label" if the source has one.
@@ -58,6 +74,8 @@ class Loader:
         threads: decoder threads. By default, this process's share of the cores.
         readers: the most threads that are added while reads wait for storage.
         depth: ring slots.
+        rank: with `world_size`, by default from torch.distributed, JAX or torchrun at first use.
+        world_size: 1 makes this process read everything.
         on_error: "raise", or "replace" a bad sample with another, warn, and list it in `errors`.
         max_errors: past this many bad samples it raises. By default 1% of them, and at least 10.
         exif_orientation: turn images upright first.
@@ -73,6 +91,8 @@ class Loader:
         batch_size: int,
         shuffle: bool = False,
         seed: int = 0,
+        sampler: Any = None,
+        epoch_size: int | None = None,
         last_batch: str = "keep",
         fields: Sequence[str] | None = None,
         as_dict: bool = False,
@@ -87,6 +107,8 @@ class Loader:
         threads: int | None = None,
         readers: int = 64,
         depth: int = 3,
+        rank: int | None = None,
+        world_size: int | None = None,
         on_error: str = "raise",
         max_errors: int | None = None,
         exif_orientation: bool = True,
@@ -129,25 +151,53 @@ class Loader:
         check_framework(framework, dtype)
         if framework == "jax":
             options.use_int32()
-        options.device = self._device = open_device(device, framework)
-        self._convert = converter(framework, self._device.info)
+        if epoch_size is not None:
+            options.epoch_size = integer("epoch_size", epoch_size, 1, 2**52)
+        self._foreign: ForeignSampler | None = None
+        if isinstance(sampler, ForeignSampler) or not set_sampler(options, sampler):
+            self._foreign = (
+                sampler if isinstance(sampler, ForeignSampler) else ForeignSampler(sampler)
+            )
+            options.sample_externally(self._foreign.name)
+        self._given_ranks = (
+            None if rank is None else integer("rank", rank, 0),
+            None if world_size is None else integer("world_size", world_size, 1),
+        )
+        self._source, self._graph, self._options = source, graph, options
+        self._settled = False
+        self._loaded: str | None = None
+        self._streams: set[int] = set()
+        self._device = open_device(device, framework)
+        ranks = self._ranks_now()
+        self._opened_in = self._circumstances(ranks, self._device)
+        self._open(ranks)
 
-        self._native = _native.Loader(source, graph, options)
         self._outputs = self._native.fields()
         group_of = {output: name for name, outputs in self._groups.items() for output in outputs}
         self._fields = asked or list(dict.fromkeys(group_of.get(o, o) for o in self._outputs))
         self.dataset = source
         self.batch_size = options.batch_size
-        self.device = options.device.info
-        if self.device.kind == "cuda":
-            self.record_stream(0)  # where a batch taken on a side stream usually goes next
+        self.batch_sampler = None
         _live.add(self)
 
     def __len__(self) -> int:
+        """Steps in a whole epoch. It is the same on all ranks."""
+        self._settle()
+        if self._foreign:
+            return self._foreign.steps(
+                self._options.batch_size, self._settings["last_batch"] == "drop"
+            )
         return len(self._native)
 
+    def __bool__(self) -> bool:
+        return True  # without len(), which would settle the ranks
+
     def __iter__(self) -> Iterator[Any]:
-        return _EpochIterator(self)
+        return EpochIterator(self)
+
+    def repeat(self) -> Iterator[Any]:
+        """Runs one epoch after another, for ever."""
+        return EpochIterator(self, for_ever=True)
 
     def __str__(self) -> str:
         """The stages of each view: what is fused, and where it runs."""
@@ -159,8 +209,43 @@ class Loader:
         return self._native.epoch()
 
     def set_epoch(self, epoch: int) -> None:
-        """Says which epoch the next iterator runs."""
-        self._native.set_epoch(integer("epoch", epoch, 0, 2**63 - 1))
+        """Says which epoch the next iterator runs. A position just loaded within it is kept."""
+        epoch = integer("epoch", epoch, 0, 2**63 - 1)
+        self._native.set_epoch(epoch)
+        if self._foreign:
+            self._foreign.set_epoch(epoch)
+
+    @property
+    def sampler(self) -> Any:
+        """The PyTorch sampler that was given, or else an object with the loader's `set_epoch`."""
+        return self._foreign.sampler if self._foreign else _EpochSetter(self)
+
+    @property
+    def rank(self) -> int:
+        self._settle()
+        return self._native.ranks()[0]
+
+    @property
+    def world_size(self) -> int:
+        self._settle()
+        return self._native.ranks()[1]
+
+    def state_dict(self) -> dict[str, Any]:
+        """Where the run stands after the batches delivered so far. It is the same on all ranks."""
+        state: dict[str, Any] = json.loads(self._native.state_dict())
+        return state
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Says where the next iterator starts, and with which seed.
+
+        Threads, device, batch size and world size may differ; the dataset and sampler may not.
+        """
+        if not isinstance(state, Mapping):
+            raise TypeError(f"state must be the dict that state_dict() gave, not {state!r}")
+        text = json.dumps(dict(state), default=_plain)
+        self._native.load_state_dict(text)
+        self._loaded = text
+        self.set_epoch(self._native.upcoming_epoch())
 
     @property
     def errors(self) -> list[BadSample]:
@@ -183,10 +268,13 @@ class Loader:
         The default stream, and the one that is current when a batch is taken, always count.
         PyTorch's own `Tensor.record_stream` has no effect on memory that is not PyTorch's.
         """
-        self._native.record_use(self._device.with_stream(stream_handle(stream)))
+        handle = stream_handle(stream)
+        self._native.record_use(self._device.with_stream(handle))
+        self._streams.add(handle)
 
     def close(self) -> None:
         """Stops the threads and frees the memory. Batches already delivered stay valid."""
+        self._settled = True  # so that nothing opens it again
         self._native.close()
 
     def __enter__(self) -> Loader:
@@ -195,34 +283,59 @@ class Loader:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _open(self, ranks: tuple[int | None, int | None]) -> None:
+        options = self._options
+        options.rank, options.world_size = ranks
+        options.device = self._device
+        self._native = _native.Loader(self._source, self._graph, options)
+        self._convert = converter(self._settings["framework"], self._device.info)
+        self.device = self._device.info
+        if self.device.kind == "cuda":
+            self.record_stream(0)  # where a batch taken on a side stream usually goes next
 
-class _EpochIterator:
-    """A class and not a generator, so that it can go on after a batch that raised."""
+    def _ranks_now(self) -> tuple[int | None, int | None]:
+        return (self._foreign and self._foreign.ranks()) or resolve(*self._given_ranks)
+
+    def _settle(self) -> None:
+        """Trainers start their processes after the loader is made, so its first use looks again."""
+        if self._settled:
+            if self._given_ranks == (None, None) and not self._foreign:
+                require_agreement(self._native.ranks())
+            return
+        ranks = self._ranks_now()
+        device = open_device(self._settings["device"], self._settings["framework"])
+        if self._circumstances(ranks, device) != self._opened_in:
+            before, self._device = self._native, device
+            self._open(ranks)
+            if self._loaded is not None:
+                self._native.load_state_dict(self._loaded)
+            self._native.set_epoch(before.upcoming_epoch())
+            for stream in list(self._streams):
+                self.record_stream(stream)
+            before.close()
+        self._settled = True
+
+    @staticmethod
+    def _circumstances(ranks: object, device: _native.Device) -> object:
+        return ranks, device.info.id, [os.environ.get(name) for name in _TORCHRUN_VARIABLES]
+
+    def _step(self, fields: list[_native.Tensor | list[str]]) -> Any:
+        made = {
+            output: self._convert(field) if isinstance(field, _native.Tensor) else field
+            for output, field in zip(self._outputs, fields, strict=True)
+        }
+        values = tuple(
+            [made[output] for output in self._groups[name]] if name in self._groups else made[name]
+            for name in self._fields
+        )
+        return dict(zip(self._fields, values, strict=True)) if self._as_dict else values
+
+
+class _EpochSetter:
+    """What trainers find at `loader.sampler` when the loader does the sampling."""
 
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
-        self._epoch = loader._native.next_epoch()
 
-    def __iter__(self) -> _EpochIterator:
-        return self
-
-    def __next__(self) -> Any:
-        loader = self._loader
-        try:
-            fields = self._epoch.next()
-        finally:
-            for message in _native.take_warnings():
-                warnings.warn(message, stacklevel=2)
-        if fields is None:
-            raise StopIteration
-        made = {
-            output: loader._convert(field) if isinstance(field, _native.Tensor) else field
-            for output, field in zip(loader._outputs, fields, strict=True)
-        }
-        values = tuple(
-            [made[output] for output in loader._groups[name]]
-            if name in loader._groups
-            else made[name]
-            for name in loader._fields
-        )
-        return dict(zip(loader._fields, values, strict=True)) if loader._as_dict else values
+    def set_epoch(self, epoch: int) -> None:
+        self._loader.set_epoch(epoch)

@@ -24,6 +24,8 @@ _ON_THE_HOST: dict[str, Any] = {
     "decode": "auto",
     "transfer": "auto",
     "depth": 1,
+    "rank": 0,
+    "world_size": 1,
     "framework": "numpy",
     "dtype": "float32",
     "layout": "nhwc",
@@ -53,7 +55,9 @@ def preview_of(loader: Loader, count: int) -> Image.Image:
 def _twin(loader: Loader, count: int, fields: list[str] | None) -> Loader:
     # No larger batches than the loader's: with one sample in each, sizes may differ.
     changes = {"batch_size": min(count, loader.batch_size), "fields": fields, **_ON_THE_HOST}
-    return Loader(loader.dataset, loader._transforms, **(loader._settings | changes))
+    if loader._foreign:  # reading it could change what it gives next
+        changes |= {"sampler": None, "shuffle": True}
+    return Loader(loader._source, loader._transforms, **(loader._settings | changes))
 
 
 def _samples(

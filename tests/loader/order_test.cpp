@@ -1,4 +1,4 @@
-#include "loader/order.h"
+#include "loader/permutation.h"
 
 #include <gtest/gtest.h>
 

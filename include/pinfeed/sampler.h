@@ -1,0 +1,46 @@
+// Ways to choose an epoch's samples, other than all of them once.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace pinfeed {
+
+/// Draws `num_samples` an epoch, over all ranks, with replacement. It has a weight for each sample.
+struct WeightedSampler {
+  std::vector<double> weights;
+  std::size_t num_samples = 0;
+};
+
+/// Repeated augmentation: a shuffle in which each sample comes `repeats` times in a row, and so on
+/// different ranks. An epoch keeps the dataset's length, unless `epoch_size` says otherwise.
+struct RepeatedSampler {
+  std::size_t repeats = 1;
+};
+
+/// These indices, in this order, every epoch.
+struct IndexSampler {
+  std::vector<std::size_t> indices;
+};
+
+/// The program gives each epoch's order to Loader::set_order, and the loader does not shard it. A
+/// checkpoint loads only under the same `name`.
+struct ExternalSampler {
+  std::string name;
+};
+
+/// One rank's epoch under an ExternalSampler.
+struct GivenOrder {
+  std::vector<std::size_t> indices;
+  /// If batches are not all of `batch_size`: the size of each, which is at most that.
+  std::vector<std::size_t> batch_sizes{};
+
+  bool operator==(const GivenOrder&) const = default;
+};
+
+using Sampler =
+    std::variant<std::monostate, WeightedSampler, RepeatedSampler, IndexSampler, ExternalSampler>;
+
+}  // namespace pinfeed

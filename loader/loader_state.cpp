@@ -1,0 +1,219 @@
+#include "loader/loader_state.h"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "core/stopwatch.h"
+
+namespace pinfeed::detail {
+namespace {
+
+void check_given(const Recipe& recipe, const GivenOrder& order) {
+  if (!recipe.sampling.is_external()) throw std::logic_error("set_order needs an ExternalSampler");
+  for (const std::size_t index : order.indices) {
+    if (index < recipe.source->size()) continue;
+    throw std::invalid_argument(text("the sampler gave the index ", index, ", and there are ",
+                                     recipe.source->size(), " samples"));
+  }
+  const std::vector<std::size_t>& sizes = order.batch_sizes;
+  for (const std::size_t size : sizes) {
+    if (size >= 1 && size <= recipe.options.batch_size) continue;
+    throw std::invalid_argument(text("the sampler gave a batch of ", size,
+                                     "; it must have from 1 to ", recipe.options.batch_size,
+                                     " samples"));
+  }
+  if (!sizes.empty() &&
+      std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}) != order.indices.size()) {
+    throw std::invalid_argument("batch_sizes do not add up to the number of indices");
+  }
+}
+
+}  // namespace
+
+LoaderState::LoaderState(std::shared_ptr<const Source> source, const Graph& graph,
+                         LoaderOptions options)
+    : recipe(std::move(source), graph, std::move(options)),
+      orders_(recipe),
+      plant_(std::make_unique<Plant>(recipe)),
+      next_seed_(recipe.options.seed),
+      errors_(recipe.options.max_errors.value_or(0)) {}
+
+std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
+                                       const std::function<void()>& while_waiting) {
+  Stopwatch waiting;
+  for (;;) {
+    auto lock = lock_open();
+    if (ticket == kEnded) return std::nullopt;
+    if (ticket == 0) ticket = begin_epoch();
+    if (ticket != ticket_) {
+      throw std::logic_error("this iterator is stale: a newer one of its loader has started");
+    }
+    if (!running_) {
+      if (for_ever && !recipe.sampling.is_external() && orders_.of(0)->batches() == 0) {
+        throw std::logic_error(
+            "repeat() would never give a batch: the only one is short, and dropped");
+      }
+      ticket = for_ever ? 0 : kEnded;
+      continue;
+    }
+    // A cancelled pipeline may be stuck in a read, so it is waited for as a batch is.
+    if (pipeline_ && pipeline_->cancelled() && !pipeline_->outbox()->has_threads())
+      pipeline_.reset();
+    if (!pipeline_) pipeline_ = std::make_unique<Pipeline>(*plant_, orders_, cursor_);
+    const std::shared_ptr<Outbox> outbox = pipeline_->outbox();
+    if (std::optional<Delivery> delivery = outbox->try_pop()) {
+      deliver(*delivery, waiting.lap());
+      const std::vector<std::string> warnings = std::exchange(warnings_, {});
+      lock.unlock();
+      for (const std::string& warning : warnings) recipe.options.warn(warning);
+      if (delivery->error) std::rethrow_exception(delivery->error);
+      return std::move(delivery->batch);
+    }
+    lock.unlock();
+    if (!outbox->wait_for_delivery(std::chrono::milliseconds(50)) && while_waiting) while_waiting();
+  }
+}
+
+std::uint64_t LoaderState::begin_epoch() {
+  const std::shared_ptr<const Order> order = orders_.of(next_start_.epoch);
+  if (!order) throw std::logic_error(text("set_order has not given epoch ", next_start_.epoch));
+  if (const std::uint64_t over = next_start_.position % order->world_size;
+      over != 0 && recipe.sampling.is_external()) {
+    next_start_.position -= over;
+    warnings_.push_back(text("the sampler shards the epoch itself, so at this world size ", over,
+                             " sample(s) from before the checkpoint come again"));
+  }
+  const bool reseeded = orders_.set_seed(next_seed_);
+  if (pipeline_ && (reseeded || cursor_ != next_start_)) pipeline_->cancel();
+  cursor_ = next_start_;
+  next_start_ = {cursor_.epoch + 1, 0};
+  orders_.forget_before(cursor_.epoch);
+  running_ = order->batch_size_at(cursor_.position) > 0;
+  sought_ = false;
+  if (!recipe.sampling.is_random() && order->pads_from(cursor_.position) &&
+      std::ranges::count(recipe.options.fields, "valid") == 0 &&
+      !std::exchange(warned_of_padding_, true)) {
+    warnings_.emplace_back(
+        "this loader pads its last batch with repeated samples, which an evaluation would count "
+        "twice; add \"valid\" to fields to tell them apart");
+  }
+  if (!running_) cursor_ = next_start_;  // the pipeline skips an empty epoch too
+  return ++ticket_;
+}
+
+void LoaderState::deliver(Delivery& delivery, double waited_s) {
+  if (delivery.fatal) {
+    pipeline_->cancel();  // the next call tries again from cursor_
+  } else {
+    cursor_ = delivery.span.next;
+    running_ = !delivery.span.ends_epoch();
+  }
+  try {
+    errors_.add(delivery.replaced, warnings_);
+  } catch (const SampleError&) {
+    delivery.error = std::current_exception();
+  }
+  if (!delivery.error) statistics_.add(delivery.stats, waited_s);
+}
+
+std::size_t LoaderState::size() const {
+  const std::shared_ptr<const Order> order = orders_.of(epoch());
+  return order ? order->batches() : 0;
+}
+
+std::uint64_t LoaderState::epoch() const {
+  const auto lock = lock_here();
+  return place().epoch;
+}
+
+std::uint64_t LoaderState::next_epoch() const {
+  const auto lock = lock_here();
+  return next_start_.epoch;
+}
+
+void LoaderState::set_epoch(std::uint64_t epoch) {
+  const auto lock = lock_here();
+  if (next_start_.epoch != epoch) next_start_ = {epoch, 0};  // else a loaded position is kept
+  sought_ = true;
+}
+
+void LoaderState::set_order(std::uint64_t epoch, GivenOrder order) {
+  check_given(recipe, order);
+  const auto lock = lock_here();
+  if (orders_.give(epoch, std::move(order)) && pipeline_) pipeline_->cancel();
+}
+
+Fingerprint LoaderState::fingerprint() {
+  auto lock = lock_here();
+  if (fingerprint_) return *fingerprint_;
+  lock.unlock();  // it reads samples
+  Fingerprint made = Fingerprint::of(recipe);
+  lock.lock();
+  return fingerprint_.emplace(std::move(made));
+}
+
+std::string LoaderState::state_dict() {
+  const Fingerprint known = fingerprint();
+  const auto lock = lock_here();
+  return Checkpoint{next_seed_, place()}.to_json(known);
+}
+
+void LoaderState::load_state_dict(std::string_view json) {
+  const Checkpoint checkpoint = Checkpoint::from_json(json, fingerprint());
+  const auto lock = lock_here();
+  next_seed_ = checkpoint.seed;
+  next_start_ = checkpoint.next;
+  sought_ = true;
+}
+
+LoaderStats LoaderState::stats() const {
+  const auto lock = lock_here();
+  LoaderStats stats = statistics_.summary(recipe.options.threads);
+  if (plant_ && !recipe.options.device.is_host()) {
+    stats.pinned_bytes = plant_->ring.depth() * plant_->ring.slot_bytes();
+    stats.device_bytes =
+        plant_->device_pool.usage().total_bytes() + plant_->scratch_pool.usage().total_bytes();
+    if (plant_->ring.transfer() == Transfer::copy) stats.device_bytes += stats.pinned_bytes;
+  }
+  return stats;
+}
+
+std::vector<BadSample> LoaderState::errors() const {
+  const auto lock = lock_here();
+  return errors_.all();
+}
+
+void LoaderState::record_use(const Device& queue) {
+  const auto lock = lock_open();
+  plant_->device_pool.record_use(queue);
+}
+
+void LoaderState::close() {
+  if (birthplace.forked()) return;
+  std::unique_lock lock(mutex_);
+  const bool from_inside = pipeline_ && pipeline_->runs_this_thread();
+  auto tear_down = [self = shared_from_this(), plant = std::move(plant_),
+                    pipeline = std::move(pipeline_)]() mutable {
+    pipeline.reset();
+    plant.reset();
+  };
+  lock.unlock();
+  from_inside ? std::thread(std::move(tear_down)).detach() : tear_down();  // no thread joins itself
+}
+
+std::unique_lock<std::mutex> LoaderState::lock_here() const {
+  if (birthplace.forked()) {
+    throw std::logic_error("a loader cannot be used after a fork: make a new one in the child");
+  }
+  return std::unique_lock(mutex_);
+}
+
+std::unique_lock<std::mutex> LoaderState::lock_open() const {
+  auto lock = lock_here();
+  if (!plant_) throw std::logic_error("the loader is closed");
+  return lock;
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/process.h"
+#include "loader/checkpoint.h"
+#include "loader/error_log.h"
+#include "loader/pipeline.h"
+#include "loader/statistics.h"
+
+namespace pinfeed::detail {
+
+/// The consumer's side: which epoch runs, where it stands, and the pipeline that feeds it. Its
+/// methods are Loader's.
+class LoaderState : public std::enable_shared_from_this<LoaderState> {
+ public:
+  LoaderState(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options);
+
+  const Recipe recipe;
+  const Birthplace birthplace;
+
+  /// `ticket` is the Epoch's own, and is under mutex_.
+  std::optional<Batch> next(std::uint64_t& ticket, bool for_ever,
+                            const std::function<void()>& while_waiting);
+  std::size_t size() const;
+  std::uint64_t epoch() const;
+  std::uint64_t next_epoch() const;
+  void set_epoch(std::uint64_t epoch);
+  void set_order(std::uint64_t epoch, GivenOrder order);
+  std::string state_dict();
+  void load_state_dict(std::string_view json);
+  LoaderStats stats() const;
+  std::vector<BadSample> errors() const;
+  void record_use(const Device& queue);
+  void close();
+
+ private:
+  static constexpr std::uint64_t kEnded = UINT64_MAX;
+
+  std::unique_lock<std::mutex> lock_here() const;
+  std::unique_lock<std::mutex> lock_open() const;
+  Fingerprint fingerprint();
+
+  // These are called under mutex_.
+  /// Returns the new epoch's ticket.
+  std::uint64_t begin_epoch();
+  /// Where the next batch comes from, if the running epoch goes on.
+  Cursor place() const { return running_ && !sought_ ? cursor_ : next_start_; }
+  /// Counts a batch, and may put an error in its place.
+  void deliver(Delivery& delivery, double waited_s);
+
+  Orders orders_;
+
+  // Everything below is under mutex_, which is never held while waiting for a batch or a thread.
+  mutable std::mutex mutex_;
+  std::unique_ptr<Plant> plant_;        // null once closed
+  std::unique_ptr<Pipeline> pipeline_;  // unless it is cancelled, its next batch starts at cursor_
+  Cursor cursor_;
+  Cursor next_start_;  // of the next Epoch
+  std::uint64_t next_seed_;
+  std::uint64_t ticket_ = 0;  // of the newest Epoch
+  bool running_ = false;      // that Epoch has batches left
+  bool sought_ = false;       // next_start_ was set by the user since it started
+  bool warned_of_padding_ = false;
+  std::vector<std::string> warnings_;  // for the next batch to bring
+  std::optional<Fingerprint> fingerprint_;
+  Statistics statistics_;
+  ErrorLog errors_;
+};
+
+}  // namespace pinfeed::detail

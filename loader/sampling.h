@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "pinfeed/loader.h"
+
+namespace pinfeed::detail {
+
+/// Which sample stands at each position of an epoch, over all ranks: a pure function of the seed,
+/// the epoch and the position.
+class Sampling {
+ public:
+  /// Throws std::invalid_argument for a wrong sampler. `options` outlive it.
+  Sampling(std::size_t samples, const LoaderOptions& options);
+
+  /// If so, it has no positions of its own.
+  bool is_external() const { return std::holds_alternative<ExternalSampler>(options_.sampler); }
+  bool is_random() const;
+  std::uint64_t positions() const { return positions_; }
+  std::size_t index_at(std::uint64_t seed, std::uint64_t epoch, std::uint64_t position) const;
+  /// What a checkpoint knows it by.
+  std::string identity() const;
+
+ private:
+  std::size_t samples_;
+  const LoaderOptions& options_;
+  std::uint64_t positions_;
+  std::vector<double> weight_sums_;
+};
+
+}  // namespace pinfeed::detail

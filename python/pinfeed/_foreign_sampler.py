@@ -1,0 +1,96 @@
+"""PyTorch's samplers, and any other object that is iterated anew each epoch."""
+
+import copy
+import itertools
+import sys
+from collections.abc import Iterator, Sized
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._samplers import as_indices
+
+MAX_EPOCH = 2**25  # so that an endless sampler is an error, and not all of the memory
+
+
+class ForeignSampler:
+    """Gives a sampler's epochs to a native loader. With `batches`, the sampler gives lists."""
+
+    def __init__(self, sampler: Any, batches: bool = False) -> None:
+        if isinstance(sampler, Iterator) or not hasattr(sampler, "__iter__"):
+            raise TypeError(
+                "sampler must be a pinfeed sampler, a sequence of indices, or a PyTorch sampler, "
+                f"not {sampler!r}"
+            )
+        self.sampler = sampler
+        self.batches = batches
+        self.name = type(sampler).__name__
+        self._last: tuple[Any, ...] | None = None  # the settings of the last epoch that began
+        self._step = 1  # how far the sampler's own epoch moved then
+        self._foreseen: tuple[int, tuple[Any, ...] | None] | None = None
+
+    def ranks(self) -> tuple[int, int] | None:
+        """Those that it shards by, if it says."""
+        rank, size = (getattr(self.sampler, name, None) for name in ("rank", "num_replicas"))
+        return (rank, size) if isinstance(rank, int) and isinstance(size, int) else None
+
+    def steps(self, batch_size: int, drop: bool) -> int:
+        count = len(self.sampler)
+        if self.batches:
+            return count
+        return count // batch_size if drop else -(-count // batch_size)
+
+    def set_epoch(self, epoch: int) -> None:
+        for sampler in (self.sampler, getattr(self.sampler, "sampler", None)):
+            if callable(method := getattr(sampler, "set_epoch", None)):
+                method(epoch)
+                return
+
+    def begin(self, loader: _native.Loader) -> None:
+        """Gives the order of the epoch that is about to start."""
+        epoch = loader.upcoming_epoch()
+        settings = _settings(self.sampler)
+        if settings is None or self._foreseen != (epoch, settings):
+            self._give(loader, epoch, self.sampler)
+        if settings and self._last:
+            self._step = int(settings != self._last)
+        self._last, self._foreseen = settings, None
+
+    def look_ahead(self, loader: _native.Loader) -> None:
+        """Gives the next epoch's likely order, so that prefetching goes on across its start."""
+        if self._last is None or self._foreseen is not None:
+            return
+        twin = copy.copy(self.sampler)
+        if hasattr(twin, "epoch"):
+            twin.epoch += self._step
+        epoch = loader.upcoming_epoch()
+        self._give(loader, epoch, twin)
+        self._foreseen = (epoch, _settings(twin))
+
+    def _give(self, loader: _native.Loader, epoch: int, sampler: Any) -> None:
+        items = list(sampler if isinstance(sampler, Sized) else _bounded(sampler))
+        sizes = [len(batch) for batch in items] if self.batches else []
+        if self.batches:
+            items = list(itertools.chain.from_iterable(items))
+        loader.set_order(epoch, as_indices(items), np.array(sizes, np.int64))
+
+
+def _bounded(sampler: Any) -> Iterator[Any]:
+    for count, item in enumerate(sampler):
+        if count == MAX_EPOCH:
+            raise ValueError(
+                f"sampler has no len() and gave over {MAX_EPOCH:,} items; see repeat()"
+            )
+        yield item
+
+
+def _settings(sampler: Any) -> tuple[Any, ...] | None:
+    """All that its order depends on, if it is of a kind for which that is known."""
+    data = sys.modules.get("torch.utils.data")
+    if data is not None and type(sampler) is data.SequentialSampler:
+        return (len(sampler),)
+    if data is not None and type(sampler) is data.DistributedSampler:
+        names = ("epoch", "seed", "shuffle", "rank", "num_replicas", "total_size")
+        return tuple(getattr(sampler, name) for name in names)
+    return None
