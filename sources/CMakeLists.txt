@@ -1,2 +1,2 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-pinfeed_library(sources SOURCES ${sources} PUBLIC pinfeed_core)
+pinfeed_library(sources SOURCES ${sources} PUBLIC pinfeed_core PRIVATE ZLIB::ZLIB)

@@ -1,102 +1,220 @@
+// The sections of a folder's index: every folder's path and stamp; the digest and the class names;
+// then two for each part of the rows.
 #include "sources/folder_scan.h"
 
+#include <sys/vfs.h>
+
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <map>
+#include <thread>
 
+#include "core/cache.h"
+#include "core/digest.h"
 #include "core/text.h"
-#include "pinfeed/error.h"
+#include "sources/image_extensions.h"
+#include "sources/index/progress.h"
+#include "sources/index/stamp.h"
 
 namespace pinfeed::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Formats that cannot be decoded are listed too, so that they are reported and not passed over.
-bool has_image_extension(const fs::path& path) {
-  constexpr std::array<std::string_view, 16> kExtensions{
-      ".jpg", ".jpeg", ".jpe",  ".jfif", ".mpo", ".png", ".webp", ".bmp",
-      ".gif", ".tif",  ".tiff", ".pbm",  ".pgm", ".ppm", ".pnm",  ".avif"};
-  std::string extension = path.extension().string();
-  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return std::ranges::count(kExtensions, extension) != 0;
-}
+/// Fewer images take a few milliseconds to list.
+constexpr std::size_t kImagesWorthCaching = 10'000;
 
 /// Whether `outer` is `inner` or holds it. Both are canonical.
 bool encloses(const fs::path& outer, const fs::path& inner) {
   return std::mismatch(outer.begin(), outer.end(), inner.begin(), inner.end()).first == outer.end();
 }
 
-struct Listing {
-  std::vector<std::string> images;
-  std::vector<std::string> folders;
-};
+/// Walks one class folder, or the root alone.
+class FolderWalk {
+ public:
+  struct Listing {
+    std::vector<std::string> images;
+    std::vector<std::string> folders;
+  };
 
-/// One folder's visible entries, sorted. `trail` holds the real paths of the folders that led here,
-/// its own included; a link to one of them, or to what holds one, is a loop.
-Listing list(const fs::path& folder, const std::vector<fs::path>& trail) {
-  Listing listing;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    std::string name = entry.path().filename().string();
-    if (name.starts_with('.')) continue;
-    std::error_code dangling;  // such a link counts as a file, and fails by name when it is read
-    if (!entry.is_directory(dangling)) {
-      if (has_image_extension(entry.path())) listing.images.push_back(std::move(name));
-    } else if (!entry.is_symlink() || std::ranges::none_of(trail, [&](const fs::path& passed) {
-                 return encloses(fs::canonical(entry.path()), passed);
-               })) {
-      listing.folders.push_back(std::move(name));
+  FolderWalk(std::string root, fs::path real_root)
+      : root_(std::move(root)), trail_{std::move(real_root)} {}
+
+  /// One folder's visible entries, sorted. `folder` is empty or ends in a slash.
+  Listing list(const std::string& folder, Progress* progress = nullptr) {
+    watch(folder);
+    Listing listing;
+    for (const fs::directory_entry& entry : fs::directory_iterator(root_ + folder)) {
+      if (progress != nullptr) progress->advance(0);
+      const std::string& path = entry.path().native();
+      std::string name = path.substr(path.rfind('/') + 1);
+      if (name.starts_with('.')) continue;
+      std::error_code dangling;  // such a link counts as a file, and fails by name when it is read
+      if (entry.is_directory(dangling)) {
+        if (!entry.is_symlink() || !is_loop(entry)) listing.folders.push_back(std::move(name));
+        continue;
+      }
+      if (dangling) watch(folder + name);  // it may yet come to lead to a folder
+      const std::size_t dot = name.rfind('.');
+      if (dot != std::string::npos && image_extension_rank(name.substr(dot + 1))) {
+        listing.images.push_back(std::move(name));
+      }
+    }
+    std::ranges::sort(listing.images);
+    std::ranges::sort(listing.folders);
+    return listing;
+  }
+
+  void add_class(const std::string& name, Progress& progress) {
+    Tree tree;
+    descend(name, tree, progress);
+    for (const auto& [folder, images] : tree) add_images(folder + "/", images);
+    rows.shrink();
+  }
+
+  void add_images(const std::string& folder, const std::vector<std::string>& images) {
+    for (const std::string& image : images) {
+      const std::size_t start = rows.bytes.size();
+      digest.add(std::string_view(rows.bytes.append(folder).append(image)).substr(start));
+      rows.end_row();
     }
   }
-  std::ranges::sort(listing.images);
-  std::ranges::sort(listing.folders);
-  return listing;
+
+  RowWriter rows;
+  Digest digest;
+  std::string stamps;
+  std::chrono::nanoseconds unsettled_for{0};
+
+ private:
+  /// Images by folder. A map, because torchvision sorts a class's folders by their whole paths.
+  using Tree = std::map<std::string, std::vector<std::string>>;
+
+  // NOLINTNEXTLINE(misc-no-recursion): as deep as the folders, which the limit on paths bounds
+  void descend(const std::string& folder, Tree& tree, Progress& progress) {
+    const std::string prefix = folder + "/";
+    trail_.push_back(fs::canonical(root_ + folder));
+    Listing listing = list(prefix, &progress);
+    tree[folder] = std::move(listing.images);
+    for (const std::string& child : listing.folders) descend(prefix + child, tree, progress);
+    trail_.pop_back();
+  }
+
+  bool is_loop(const fs::path& link) const {
+    const fs::path target = fs::canonical(link);
+    return std::ranges::any_of(trail_, [&](const fs::path& on) { return encloses(target, on); });
+  }
+
+  void watch(const std::string& path) {
+    const Stamp stamp(root_ + path);
+    put_text(stamps, path);
+    put_number(stamps, stamp.value);
+    unsettled_for = std::max(unsettled_for, stamp.unsettled_for);
+  }
+
+  std::string root_;
+  std::vector<fs::path> trail_;  // the real paths of the folders that led here
+};
+
+struct WalkedFolder {
+  Index index;
+  std::size_t images;
+  std::chrono::nanoseconds unsettled_for;
+};
+
+WalkedFolder walk_folder(const std::string& root, const fs::path& real_root) {
+  FolderWalk top(root, real_root);
+  FolderWalk::Listing listing;
+  Progress first("listing the folder", 1);
+  first.run(1, [&](std::size_t) { listing = top.list("", &first); });
+
+  std::vector parts(listing.folders.size(), FolderWalk(root, real_root));
+  Progress progress(text("listing ", parts.size(), " class folders"), parts.size());
+  progress.run(parts.size(), [&](std::size_t i) {
+    parts[i].add_class(listing.folders[i], progress);
+    progress.advance(1);
+  });
+
+  std::vector<std::string> sections{std::move(top.stamps), ""};
+  std::chrono::nanoseconds unsettled_for = top.unsettled_for;
+  std::size_t images = 0;
+  for (const FolderWalk& part : parts) {
+    sections[0] += part.stamps;
+    unsettled_for = std::max(unsettled_for, part.unsettled_for);
+    images += part.rows.size();
+  }
+  if (images == 0) {
+    top.add_images("", listing.images);
+    images = listing.images.size();
+    listing.folders.clear();
+    parts.clear();
+    parts.push_back(std::move(top));
+  }
+  if (images == 0) {
+    throw SourceError(text("the folder ", root, " holds no images, itself or in class folders"));
+  }
+
+  Digest digest;
+  for (FolderWalk& part : parts) {
+    digest.add(part.digest.value());
+    sections.push_back(std::move(part.rows.ends));
+    sections.push_back(std::move(part.rows.bytes));
+  }
+  put_number(sections[1], digest.value());
+  for (const std::string& name : listing.folders) put_text(sections[1], name);
+  return {Index(std::move(sections)), images, unsettled_for};
 }
 
-/// Images by folder. A map, because torchvision sorts a class's folders by their whole paths.
-using Tree = std::map<std::string, std::vector<std::string>>;
+BuiltIndex index_folder(const std::string& root, const fs::path& real_root) {
+  for (bool again = false;; again = true) {
+    const WalkedFolder walked = walk_folder(root, real_root);
+    if (walked.images < kImagesWorthCaching) return {walked.index, false};
+    // A folder that changed in the tick in which it was listed could change again unseen.
+    const bool settled = walked.unsettled_for.count() == 0;
+    if (settled || again) return {walked.index, settled};
+    std::this_thread::sleep_for(walked.unsettled_for);
+  }
+}
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the folders, which the limit on paths bounds
-void walk(const std::string& root, const std::string& folder, std::vector<fs::path>& trail,
-          Tree& tree) {
-  trail.push_back(fs::canonical(root + folder));
-  Listing listing = list(root + folder, trail);
-  tree[folder] = std::move(listing.images);
-  for (const std::string& child : listing.folders)
-    walk(root, text(folder, "/", child), trail, tree);
-  trail.pop_back();
+bool folders_are_unchanged(const std::string& root, const Index& index) {
+  for (IndexCursor stamps(index[0]); stamps.more();) {
+    const Stamp now(std::string(root).append(stamps.text()));
+    if (now.value != stamps.number()) return false;
+  }
+  return true;
+}
+
+bool may_cache_folder(const fs::path& real_root) {
+  // A mounted object store makes its folders' times up, so they prove nothing.
+  constexpr long kFuse = 0x65735546;
+  struct statfs system {};
+  if (statfs(real_root.c_str(), &system) != 0 || system.f_type == kFuse) return false;
+  std::error_code unknown;
+  return !encloses(real_root, fs::weakly_canonical(fs::absolute(cache_folder(), unknown), unknown));
 }
 
 }  // namespace
 
+FolderScan::FolderScan(Index sections) : index(std::move(sections)) {
+  IndexCursor summary(index[1]);
+  digest = summary.number();
+  while (summary.more()) classes.emplace_back(summary.text());
+  for (std::size_t part = 0; part < std::max<std::size_t>(classes.size(), 1); ++part) {
+    paths.add_part(index[2 + 2 * part], index[3 + 2 * part]);
+  }
+}
+
 FolderScan scan_folder(const std::string& root) {
-  FolderScan scan;
   try {
-    std::vector trail{fs::canonical(root)};
-    const Listing top = list(root, trail);
-    for (const std::string& name : top.folders) {
-      Tree tree;
-      walk(root, name, trail, tree);
-      for (const auto& [folder, images] : tree) {
-        const std::string prefix = folder + "/";
-        for (const std::string& image : images) scan.paths.add(prefix, image);
-      }
-      scan.classes.push_back(name);
-      scan.class_ends.push_back(scan.paths.size());
-    }
-    if (scan.paths.size() == 0) {
-      scan = {};
-      for (const std::string& image : top.images) scan.paths.add("", image);
-    }
+    const fs::path real_root = fs::canonical(root);
+    if (!may_cache_folder(real_root)) return FolderScan(walk_folder(root, real_root).index);
+    return FolderScan(cached_index(
+        "folder " + real_root.string(),
+        [&](const Index& index) { return folders_are_unchanged(root, index); },
+        [&] { return index_folder(root, real_root); }));
   } catch (const fs::filesystem_error& error) {
     const std::string folder = error.path1().empty() ? root : error.path1().string();
     throw SourceError(text("cannot read the folder ", folder, ": ", error.code().message()));
   }
-  if (scan.paths.size() == 0) {
-    throw SourceError(text("the folder ", root, " holds no images, itself or in class folders"));
-  }
-  return scan;
 }
 
 }  // namespace pinfeed::detail

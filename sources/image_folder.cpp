@@ -1,17 +1,14 @@
 #include <algorithm>
-#include <map>
-#include <stdexcept>
 
-#include "core/text.h"
+#include "core/digest.h"
 #include "pinfeed/error.h"
 #include "pinfeed/source.h"
+#include "sources/class_ids.h"
 #include "sources/folder_scan.h"
 #include "sources/read_file.h"
 
 namespace pinfeed {
 namespace {
-
-using detail::text;
 
 class ImageFolder : public Source {
  public:
@@ -19,21 +16,7 @@ class ImageFolder : public Source {
       : shown_root_((root / "").string()),
         root_((std::filesystem::absolute(root) / "").string()),
         scan_(detail::scan_folder(shown_root_)),
-        classes_(options.classes.empty() ? scan_.classes : options.classes) {
-    std::map<std::string_view, std::int64_t> ids;
-    for (const std::string& name : classes_) {
-      if (!ids.emplace(name, ids.size()).second) {
-        throw std::invalid_argument(text("classes has '", name, "' twice"));
-      }
-    }
-    for (const std::string& name : scan_.classes) {
-      if (!ids.contains(name)) {
-        throw SourceError(
-            text("the folder ", shown_root_, name, " is not among the classes given"));
-      }
-      ids_.push_back(ids[name]);
-    }
-  }
+        classes_(scan_.classes, options.classes, shown_root_) {}
 
   std::size_t size() const override { return scan_.paths.size(); }
 
@@ -43,7 +26,7 @@ class ImageFolder : public Source {
   }
 
   std::string name(std::size_t index) const override {
-    return std::string(shown_root_).append(scan_.paths[index]);
+    return std::string(shown_root_).append(scan_.paths[index].bytes);
   }
 
   std::vector<std::string> columns() const override {
@@ -51,12 +34,15 @@ class ImageFolder : public Source {
     return {"label"};
   }
 
-  std::vector<std::string> classes() const override { return classes_; }
+  std::vector<std::string> classes() const override { return classes_.names; }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
     if (!labelled()) return std::nullopt;
-    std::vector<std::int64_t> all(size());
-    for (std::size_t index = 0; index < size(); ++index) all[index] = label(index);
+    std::vector<std::int64_t> all;
+    all.reserve(size());
+    for (std::size_t part = 0; part < classes_.ids.size(); ++part) {
+      all.insert(all.end(), scan_.paths.part_size(part), classes_.ids[part]);
+    }
     return all;
   }
 
@@ -71,20 +57,23 @@ class ImageFolder : public Source {
     return total / probes;
   }
 
+  std::uint64_t digest() const override {
+    detail::Digest digest;
+    for (const std::int64_t id : classes_.ids) digest.add(id);
+    return digest.add(scan_.digest).value();
+  }
+
  private:
   std::string path(std::size_t index) const {
-    return std::string(root_).append(scan_.paths[index]);
+    return std::string(root_).append(scan_.paths[index].bytes);
   }
-  bool labelled() const { return !ids_.empty(); }
-  std::int64_t label(std::size_t index) const {
-    return ids_[std::ranges::upper_bound(scan_.class_ends, index) - scan_.class_ends.begin()];
-  }
+  bool labelled() const { return !classes_.ids.empty(); }
+  std::int64_t label(std::size_t index) const { return classes_.ids[scan_.paths[index].part]; }
 
   std::string shown_root_;  // as the user gave it
   std::string root_;        // absolute, so that a change of working folder does no harm
   detail::FolderScan scan_;
-  std::vector<std::string> classes_;
-  std::vector<std::int64_t> ids_;  // for each of scan_.classes
+  detail::ClassIds classes_;
 };
 
 }  // namespace

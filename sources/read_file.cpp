@@ -22,29 +22,31 @@ bool is_the_files_fault(int error) {
 
 }  // namespace
 
-void read_file(const std::string& path, Sample& sample) {
-  std::chrono::milliseconds pause(20);
-  for (int attempt = 1;; ++attempt, pause *= 5) {
-    try {
-      const File file(path.c_str());
-      if (file.size() > kMaxFileBytes) {
-        throw SampleError(text("the file has ", mebibytes(file.size()), "; the limit is ",
-                               mebibytes(kMaxFileBytes)));
-      }
-      const std::size_t count = file.read(0, sample.allocate(file.size()));
-      sample.bytes = sample.bytes.first(count);
-      return;
-    } catch (const std::system_error& error) {
-      const int code = error.code().value();
-      const std::string cause =
-          code == ESPIPE ? "it is not a regular file" : error.code().message();
-      if (is_the_files_fault(code)) throw SampleError("the file cannot be read: " + cause);
-      if (attempt == kAttempts) {
-        throw SourceError(text(path, ": reading failed ", kAttempts, " times: ", cause));
-      }
-    }
-    std::this_thread::sleep_for(pause);
+void check_sample_size(const char* what, std::size_t bytes) {
+  if (bytes <= kMaxFileBytes) return;
+  throw SampleError(
+      text(what, " has ", mebibytes(bytes), "; the limit is ", mebibytes(kMaxFileBytes)));
+}
+
+void pause_or_give_up(const std::string& path, const std::system_error& error, int attempt) {
+  const int code = error.code().value();
+  const std::string cause = code == ESPIPE ? "it is not a regular file" : error.code().message();
+  if (is_the_files_fault(code)) throw SampleError("the file cannot be read: " + cause);
+  if (attempt == kAttempts) {
+    throw SourceError(text(path, ": reading failed ", kAttempts, " times: ", cause));
   }
+  std::chrono::milliseconds pause(20);
+  for (int i = 1; i < attempt; ++i) pause *= 5;
+  std::this_thread::sleep_for(pause);
+}
+
+void read_file(const std::string& path, Sample& sample) {
+  with_retries(path, [&] {
+    const File file(path.c_str());
+    check_sample_size("the file", file.size());
+    const std::size_t count = file.read(0, sample.allocate(file.size()));
+    sample.bytes = sample.bytes.first(count);
+  });
 }
 
 }  // namespace pinfeed::detail

@@ -12,7 +12,10 @@ target_link_libraries(pinfeed-tests PRIVATE
 add_test(NAME pinfeed-tests COMMAND pinfeed-tests)
 set_tests_properties(pinfeed-tests PROPERTIES TIMEOUT 600)
 
-# scripts/fuzz.sh builds the fuzzer. This target shows it to clang-tidy.
-add_library(pinfeed-fuzzer OBJECT EXCLUDE_FROM_ALL fuzz/jpeg_header_fuzzer.cpp)
+# scripts/fuzz.sh builds the fuzzers. This target shows them to clang-tidy.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)
+add_library(pinfeed-fuzzer OBJECT EXCLUDE_FROM_ALL ${fuzzers})
+# Each defines the same function, so they cannot share a unity file.
+set_source_files_properties(${fuzzers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(pinfeed-fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(pinfeed-fuzzer PRIVATE pinfeed::pinfeed)

@@ -68,6 +68,7 @@ void bind_gil();
 void bind_lambda(py::module_& operators);
 void bind_loader(py::module_& module);
 void bind_operators(py::module_& module);
+void bind_shards(py::module_& module);
 void bind_sources(py::module_& module);
 void bind_tensor(py::module_& module);
 

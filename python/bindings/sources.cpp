@@ -4,6 +4,7 @@
 #include "pinfeed/image.h"
 #include "pinfeed/source.h"
 #include "python/bindings/bindings.h"
+#include "python/bindings/interruptible.h"
 #include "sources/read_file.h"
 
 namespace pinfeed::python {
@@ -49,7 +50,7 @@ void bind_sources(py::module_& module) {
       [](const std::filesystem::path& root, std::vector<std::string> classes) {
         return image_folder(root, {std::move(classes)});
       },
-      ReleaseGil());
+      py::call_guard<Interruptible>());
   module.def("decode", &decode_one);
 }
 

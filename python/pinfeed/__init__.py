@@ -32,6 +32,7 @@ from ._operators.mixing import CutMix, MixUp
 from ._operators.normalize import IMAGENET_MEAN, IMAGENET_STD, Normalize
 from ._operators.policies import AutoAugment, RandAugment, TrivialAugmentWide
 from ._operators.warps import RandomAffine, RandomRotation
+from ._shards import TFRecord, WebDataset
 from ._sources import ImageFolder
 
 __all__ = [
@@ -73,9 +74,11 @@ __all__ = [
     "Resize",
     "SampleError",
     "SourceError",
+    "TFRecord",
     "Tensor",
     "TrivialAugmentWide",
     "Views",
+    "WebDataset",
     "decode",
     "devices",
 ]

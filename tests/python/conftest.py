@@ -63,6 +63,14 @@ def route(request):
     return {"device": device_id(kind), "transfer": "auto" if kind == "cpu" else transfer}
 
 
+@pytest.fixture
+def cache(tmp_path_factory, monkeypatch):
+    """An empty cache folder, which subprocesses use too."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("PINFEED_CACHE", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     if not (SHARED / "data").is_dir():

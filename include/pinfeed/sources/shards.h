@@ -1,0 +1,46 @@
+// Datasets in a few large files. They are indexed when first opened, and the index is cached.
+//
+// Each entry of `shards` or `files` is a local file, a folder of them, or a pattern with wildcards
+// and braces, such as "train-{000..146}.tar". Gzipped files are unpacked once, into the cache. A
+// file that is missing, truncated or damaged so that samples could be lost is a SourceError.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pinfeed/source.h"
+
+namespace pinfeed {
+
+struct WebDatasetOptions {
+  /// The image's extension, or several by preference, as in "jpg;png". By default, any image's.
+  std::string image{};
+  /// The label's extension: "txt" gives captions, and "" no label. Shards with no "cls" at all are
+  /// unlabelled.
+  std::string label = "cls";
+  /// Class names by id. Labels that are text are looked up in them.
+  std::vector<std::string> classes{};
+};
+
+/// Tar files in which neighbours whose names agree up to the first dot are one sample. Its text and
+/// other small members are columns, named by their extensions.
+std::shared_ptr<Source> web_dataset(const std::vector<std::string>& shards,
+                                    const WebDatasetOptions& options = {});
+
+struct TFRecordOptions {
+  std::string image = "image/encoded";
+  /// "" for no label. Files that have nothing under the default name are unlabelled.
+  std::string label = "image/class/label";
+  /// Added to every label: -1 for classic ImageNet records, which count from 1.
+  std::int64_t label_offset = 0;
+  /// Class names by id. Labels that are text are looked up in them.
+  std::vector<std::string> classes{};
+};
+
+/// Files of tf.Example records, whose other features are columns. Every read verifies checksums.
+std::shared_ptr<Source> tf_record(const std::vector<std::string>& files,
+                                  const TFRecordOptions& options = {});
+
+}  // namespace pinfeed

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "python/bindings/bindings.h"
+#include "sources/index/progress.h"
+
+namespace pinfeed::python {
+
+/// Releases the GIL for a scope in which a dataset is indexed, and lets Ctrl-C end that.
+class Interruptible {
+ public:
+  Interruptible()
+      : outer_(std::exchange(detail::poll_for_interrupt, [this] { released_.check_signals(); })) {}
+  Interruptible(const Interruptible&) = delete;
+  Interruptible& operator=(const Interruptible&) = delete;
+  ~Interruptible() { detail::poll_for_interrupt = std::move(outer_); }
+
+ private:
+  WithoutGil released_;
+  std::function<void()> outer_;
+};
+
+}  // namespace pinfeed::python

@@ -1,0 +1,102 @@
+"""Datasets in a few large files, which are indexed once and then read in any order."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from . import _native
+from ._arguments import integer, names
+from ._sources import Source
+
+Shard = str | os.PathLike[str]
+
+
+class WebDataset(Source):
+    """Local tar shards, in which neighbours whose names agree up to the first dot are one sample.
+
+    `shards` is a file, a folder, a pattern such as "train-{000..146}.tar" or "*.tar", or a list of
+    those. `image` is the image's extension, or several as in "jpg;png"; by default, any image's.
+    `label="txt"` gives captions and `None` no label; shards with no `cls` at all are unlabelled.
+    `classes` gives the names by id. Other members are fields, such as "column:json".
+    """
+
+    def __init__(
+        self,
+        shards: Shard | Iterable[Shard],
+        *,
+        image: str | None = None,
+        label: str | None = "cls",
+        classes: Sequence[str] | None = None,
+    ) -> None:
+        self._patterns = _patterns("shards", shards)
+        super().__init__(
+            _native.web_dataset(
+                self._patterns,
+                b"" if image is None else _key("image", image),
+                b"" if label is None else _key("label", label),
+                _classes(classes),
+            )
+        )
+
+    def __repr__(self) -> str:
+        return f"WebDataset({_shown(self._patterns)})"
+
+
+class TFRecord(Source):
+    """Local files of tf.Example records. Every read verifies the record's checksums.
+
+    `files` is a file, a folder, a pattern such as "train-*", or a list of those. `image` and
+    `label` name features; `label=None` gives no label. `label_offset` is added to every label: -1
+    for classic ImageNet records, which count from 1. `classes` gives the names by id. Other
+    features are fields, such as "column:image/filename".
+    """
+
+    def __init__(
+        self,
+        files: Shard | Iterable[Shard],
+        *,
+        image: str = "image/encoded",
+        label: str | None = "image/class/label",
+        label_offset: int = 0,
+        classes: Sequence[str] | None = None,
+    ) -> None:
+        self._patterns = _patterns("files", files)
+        super().__init__(
+            _native.tf_record(
+                self._patterns,
+                _key("image", image),
+                b"" if label is None else _key("label", label),
+                integer("label_offset", label_offset),
+                _classes(classes),
+            )
+        )
+
+    def __repr__(self) -> str:
+        return f"TFRecord({_shown(self._patterns)})"
+
+
+def _patterns(name: str, value: Shard | Iterable[Shard]) -> list[bytes]:
+    if isinstance(value, set | frozenset):
+        raise TypeError(f"{name} must be in order, or ranks would disagree: use sorted({name})")
+    is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    items = list(value) if is_many and isinstance(value, Iterable) else [value]
+    paths = [item for item in items if isinstance(item, str | bytes | os.PathLike)]
+    if len(paths) != len(items):
+        raise TypeError(f"{name} must be a path, a pattern or a list of them, not {value!r}")
+    return [os.path.expanduser(os.fsencode(path)) for path in paths]
+
+
+def _key(name: str, value: object) -> bytes:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be a string, not {value!r}")
+    if not value:
+        raise ValueError(f"{name} must not be empty")
+    return os.fsencode(value)
+
+
+def _classes(classes: Sequence[str] | None) -> list[bytes]:
+    return [] if classes is None else [os.fsencode(name) for name in names("classes", classes)]
+
+
+def _shown(patterns: list[bytes]) -> str:
+    first = repr(os.fsdecode(patterns[0]))
+    return first if len(patterns) == 1 else f"[{first}, and {len(patterns) - 1} more]"

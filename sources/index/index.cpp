@@ -1,0 +1,126 @@
+// A file is kIndexMagic, then the key and each section as a word for its size and its bytes, then a
+// word with the CRC-32C of all that.
+#include "sources/index/index.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "sources/index/cache_entry.h"
+#include "sources/index/crc32c.h"
+#include "sources/index/encoding.h"
+
+namespace pinfeed::detail {
+namespace {
+
+/// Raise the version with any change to what a source puts in its sections.
+constexpr std::string_view kIndexMagic = "pinfeed-index 1\n";
+
+/// It reads the file and not the mapping, where a failing disk would be a signal, and where every
+/// page would stay counted against the process.
+bool checksum_holds(int descriptor, std::size_t size) {
+  std::string buffer(std::size_t{1} << 17, '\0');
+  const auto fill = [&](std::size_t at, std::size_t count) {
+    return pread(descriptor, buffer.data(), count, static_cast<off_t>(at)) ==
+           static_cast<ssize_t>(count);
+  };
+  const std::size_t end = size - 8;
+  std::uint32_t crc = 0;
+  for (std::size_t at = 0; at < end; at += buffer.size()) {
+    const std::size_t count = std::min(buffer.size(), end - at);
+    if (!fill(at, count)) return false;
+    crc = crc32c({buffer.data(), count}, crc);
+  }
+  return fill(end, 8) && word_at(buffer, 0) == crc;
+}
+
+std::optional<Index> map_index(const std::filesystem::path& entry, std::string_view key) {
+  const int descriptor = open(entry.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return {};
+  const off_t size = lseek(descriptor, 0, SEEK_END);
+  void* start = size >= 8 && checksum_holds(descriptor, size)
+                    ? mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0)
+                    : MAP_FAILED;
+  close(descriptor);
+  if (start == MAP_FAILED) return {};
+  return Index::parse({static_cast<const char*>(start), static_cast<std::size_t>(size)}, key,
+                      {start, [size](void* mapped) { munmap(mapped, size); }});
+}
+
+}  // namespace
+
+Index::Index(std::vector<std::string> sections) {
+  const auto kept = std::make_shared<std::vector<std::string>>(std::move(sections));
+  sections_.assign(kept->begin(), kept->end());
+  owner_ = kept;
+}
+
+std::optional<Index> Index::parse(std::string_view file, std::string_view key,
+                                  std::shared_ptr<const void> owner) {
+  if (!file.starts_with(kIndexMagic)) return {};
+  file.remove_prefix(kIndexMagic.size());
+  Index index;
+  while (file.size() >= 16) {
+    const std::uint64_t size = word_at(file, 0);
+    if (size > file.size() - 16) return {};
+    index.sections_.push_back(file.substr(8, size));
+    file.remove_prefix(8 + size);
+  }
+  if (file.size() != 8 || index.size() == 0 || index[0] != key) return {};
+  index.sections_.erase(index.sections_.begin());
+  index.owner_ = std::move(owner);
+  return index;
+}
+
+std::string_view Index::operator[](std::size_t section) const {
+  require_in_index(section < size());
+  return sections_[section];
+}
+
+void Index::write(std::string_view key, const std::function<void(std::string_view)>& out) const {
+  std::uint32_t crc = 0;
+  const auto put = [&](std::string_view bytes) {
+    crc = crc32c(bytes, crc);
+    out(bytes);
+  };
+  const auto word = [](std::uint64_t value) {
+    std::string bytes;
+    put_word(bytes, value);
+    return bytes;
+  };
+  put(kIndexMagic);
+  put(word(key.size()));
+  put(key);
+  for (const std::string_view section : sections_) {
+    put(word(section.size()));
+    put(section);
+  }
+  out(word(crc));
+}
+
+Index cached_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
+                   const std::function<BuiltIndex()>& build) {
+  const std::filesystem::path entry = cache_entry("indexes", key);
+  if (entry.empty()) return build().index;
+  const auto load = [&] {
+    std::optional<Index> index = map_index(entry, key);
+    return index && is_fresh(*index) ? index : std::nullopt;
+  };
+  if (const auto index = load()) return *index;
+  const EntryLock lock(entry);
+  if (const auto index = load()) return *index;
+
+  const BuiltIndex built = build();
+  if (!built.worth_keeping) return built.index;
+  try {
+    EntryDraft draft(entry);
+    built.index.write(key, [&](std::string_view bytes) { draft.write(bytes); });
+    draft.commit();
+  } catch (const std::system_error&) {
+    return built.index;
+  }
+  // Ranks share the pages of a mapping.
+  return load().value_or(built.index);
+}
+
+}  // namespace pinfeed::detail

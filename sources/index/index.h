@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pinfeed::detail {
+
+/// Sections of bytes that say where a dataset's samples are: in memory, or mapped from the cache.
+class Index {
+ public:
+  explicit Index(std::vector<std::string> sections);
+  /// Splits the bytes of an index file, which `owner` keeps alive. Empty if they are cut short, or
+  /// for another key or format version. It does not look at the checksum.
+  static std::optional<Index> parse(std::string_view file, std::string_view key,
+                                    std::shared_ptr<const void> owner);
+
+  std::size_t size() const { return sections_.size(); }
+  /// Throws SourceError if there is no such section.
+  std::string_view operator[](std::size_t section) const;
+  /// Gives the bytes of its file, piece by piece.
+  void write(std::string_view key, const std::function<void(std::string_view)>& out) const;
+
+ private:
+  Index() = default;
+
+  std::shared_ptr<const void> owner_;
+  std::vector<std::string_view> sections_;
+};
+
+struct BuiltIndex {
+  Index index;
+  bool worth_keeping = true;
+};
+
+/// The cached index for `key`, if it is whole and `is_fresh`. Otherwise one process builds and
+/// stores it while the others wait. If it cannot be stored, it stays in memory.
+Index cached_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
+                   const std::function<BuiltIndex()>& build);
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,141 @@
+// The sections: a hash of the shards' stamps, the summary, and then four for each shard: whether it
+// is compressed and its columns' names, its labels, and its rows' ends and bytes.
+#include "sources/shards/shard_index.h"
+
+#include <cstdio>
+#include <mutex>
+#include <thread>
+
+#include "core/cache.h"
+#include "core/text.h"
+#include "sources/shards/inflate.h"
+
+namespace pinfeed::detail {
+namespace {
+
+/// Runs `task` for each shard, in parallel, and puts the shard's name on what goes wrong.
+template <class Task>
+void for_each_shard(const char* verb, const std::vector<ShardFile*>& shards, const Task& task) {
+  std::uint64_t total = 0;
+  for (const ShardFile* shard : shards) total += shard->size();
+  Progress progress(text(verb, " ", shards.size(), shards.size() == 1 ? " shard" : " shards"),
+                    total);
+  progress.run(shards.size(), [&](std::size_t i) {
+    try {
+      task(i, progress);
+    } catch (const ShardDamage& damage) {
+      throw SourceError(text(shards[i]->name(), ": ", damage.what()));
+    } catch (const SampleError& error) {
+      throw SourceError(text(shards[i]->name(), ": ", error.reason()));
+    }
+  });
+}
+
+void unpack_shards(std::vector<ShardFile*> shards) {
+  std::erase_if(shards, [](ShardFile* shard) { return shard->find_unpacked(); });
+  std::once_flag announced;
+  const auto announce = [&] {
+    std::call_once(announced, [&] {
+      std::fprintf(stderr,
+                   "pinfeed: unpacking %s%s into the cache, %s: gzip has no random access\n",
+                   shards[0]->name().c_str(),
+                   shards.size() == 1 ? "" : text(" and ", shards.size() - 1, " more").c_str(),
+                   (cache_folder() / "unpacked").c_str());
+    });
+  };
+  for_each_shard("unpacking", shards,
+                 [&](std::size_t i, Progress& progress) { shards[i]->unpack(progress, announce); });
+}
+
+std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFormat& format) {
+  std::vector<ShardFile*> shards;
+  std::chrono::nanoseconds unsettled_for{0};
+  for (ShardFile& file : files) {
+    shards.push_back(&file);
+    unsettled_for = std::max(unsettled_for, file.stamp().unsettled_for);
+  }
+  std::this_thread::sleep_for(unsettled_for);  // any change after this makes the index stale
+
+  std::vector<ShardTable> tables(shards.size());
+  for_each_shard("opening", shards, [&](std::size_t i, Progress& progress) {
+    std::string head(512, '\0');
+    head.resize(shards[i]->read(0, {reinterpret_cast<std::uint8_t*>(head.data()), head.size()}));
+    tables[i].packed = !format.is_plain(head) && is_deflated(head);
+    progress.advance(shards[i]->size());
+  });
+  std::vector<ShardFile*> packed;
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    if (tables[i].packed) packed.push_back(shards[i]);
+  }
+  unpack_shards(packed);
+
+  for_each_shard("indexing", shards, [&](std::size_t i, Progress& progress) {
+    std::uint64_t reached = 0;
+    ShardWindow window(shards[i]->size(), [&](std::uint64_t offset, std::span<std::uint8_t> into) {
+      if (offset > reached) progress.advance(offset - std::exchange(reached, offset));
+      return shards[i]->read(offset, into);
+    });
+    format.scan(window, tables[i]);
+    tables[i].rows.shrink();
+    tables[i].labels.shrink_to_fit();
+  });
+  return tables;
+}
+
+}  // namespace
+
+Index ShardIndex::assemble(std::vector<ShardTable> tables, std::string_view label,
+                           std::string stamps) {
+  using Labels = ShardSummary::Labels;
+  const ShardSummary summary(tables, label);
+  std::vector<std::string> sections{std::move(stamps), summary.encode()};
+  for (ShardTable& slot : tables) {
+    ShardTable table = std::move(slot);  // so that each is freed in turn
+    std::vector<std::string_view> names(table.columns.size());
+    for (const auto& [name, column] : table.columns) names[column.id] = name;
+    std::string& head = sections.emplace_back();
+    put_number(head, table.packed ? 1 : 0);
+    for (const std::string_view name : names) put_text(head, name);
+
+    const bool has_classes = summary.labels == Labels::ids || summary.labels == Labels::names;
+    const auto labels = reinterpret_cast<const char*>(table.labels.data());
+    sections.emplace_back(labels, labels + (has_classes ? 8 * table.labels.size() : 0));
+    sections.push_back(std::move(table.rows.ends));
+    sections.push_back(std::move(table.rows.bytes));
+  }
+  return Index(std::move(sections));
+}
+
+ShardIndex::ShardIndex(Index sections) : index(std::move(sections)), summary(index[1]) {
+  for (std::size_t at = 2; at < index.size(); at += 4) {
+    IndexCursor head(index[at]);
+    Part& part = parts.emplace_back(Part{head.number() != 0, {}, index[at + 1]});
+    while (head.more()) part.columns.push_back(head.text());
+    rows.add_part(index[at + 2], index[at + 3]);
+  }
+}
+
+ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format) {
+  std::string key = format.key;
+  Digest digest;
+  for (const ShardFile& shard : shards) {
+    put_text(key, shard.absolute_path());
+    digest.add(shard.stamp().value);
+  }
+  const std::string stamps = std::to_string(digest.value());
+  ShardIndex found(cached_index(
+      key, [&](const Index& index) { return index[0] == stamps; },
+      [&] {
+        return BuiltIndex{ShardIndex::assemble(scan_shards(shards, format), format.label, stamps)};
+      }));
+
+  require_in_index(found.parts.size() == shards.size());
+  std::vector<ShardFile*> packed;
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    if (found.parts[i].packed) packed.push_back(&shards[i]);
+  }
+  unpack_shards(packed);
+  return found;
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+
+#include "sources/index/index.h"
+#include "sources/shards/shard_file.h"
+#include "sources/shards/table.h"
+#include "sources/shards/window.h"
+
+namespace pinfeed::detail {
+
+/// What differs between kinds of shards, up to the index.
+struct ShardFormat {
+  /// The format's name and every option that `scan` depends on.
+  std::string key;
+  /// The label's column; empty for none.
+  std::string label;
+  /// Whether a file that starts so is of the format as it is, and not compressed.
+  bool (*is_plain)(std::string_view head);
+  /// Throws ShardDamage.
+  std::function<void(ShardWindow&, ShardTable&)> scan;
+};
+
+/// Where every sample of some shards is.
+struct ShardIndex {
+  struct Part {
+    bool packed = false;
+    std::vector<std::string_view> columns;  ///< by the shard's own ids
+    std::string_view labels;                ///< a word for each sample, if labels are classes
+  };
+
+  /// `stamps` is a hash of the shards' stamps.
+  static Index assemble(std::vector<ShardTable> tables, std::string_view label, std::string stamps);
+  explicit ShardIndex(Index sections);
+
+  Index index;
+  ShardSummary summary;
+  Rows rows;
+  std::vector<Part> parts;
+};
+
+/// From the cache, or else by reading the shards. It leaves the compressed ones unpacked.
+ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format);
+
+}  // namespace pinfeed::detail

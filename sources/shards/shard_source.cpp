@@ -1,0 +1,123 @@
+#include "sources/shards/shard_source.h"
+
+#include "core/text.h"
+
+namespace pinfeed::detail {
+
+ShardSource::ShardSource(const std::vector<std::string>& paths, const ShardFormat& format,
+                         const Options& options)
+    : shards_(paths.begin(), paths.end()),
+      index_(index_shards(shards_, format)),
+      label_(format.label),
+      label_offset_(options.label_offset),
+      classes_(index_.summary.class_names, options.classes, paths.front()) {
+  check_contents(options);
+}
+
+void ShardSource::check_contents(const Options& options) const {
+  using Labels = ShardSummary::Labels;
+  const ShardSummary& summary = index_.summary;
+  const std::string where =
+      shards_[0].name() + (shards_.size() == 1 ? "" : text(" and ", shards_.size() - 1, " more"));
+  if (size() == 0) throw SourceError(where + ": there are no samples");
+
+  std::string others;
+  for (const auto& [name, kind] : summary.columns) {
+    if (others.size() < 600) others += text(others.empty() ? ", which have '" : ", '", name, "'");
+  }
+  if (summary.with_image == 0) {
+    throw SourceError(text(where, ": there is no ", options.image, " in the samples", others,
+                           "; say which is the image with image="));
+  }
+  if (summary.labels == Labels::none && !label_.empty() && !options.label_is_optional) {
+    throw SourceError(text(where, ": there is no '", label_, "' in the samples", others,
+                           "; say which is the label with label="));
+  }
+  if (summary.labels == Labels::values && summary.columns.at(label_) == ColumnKind::opaque) {
+    throw SourceError(text(where, ": the label '", label_, "' is neither text nor numbers"));
+  }
+  if (label_offset_ != 0 && summary.labels != Labels::ids) {
+    throw std::invalid_argument(text("label_offset needs integer labels, unlike those of ", where));
+  }
+}
+
+bool ShardSource::has_classes() const {
+  return index_.summary.labels == ShardSummary::Labels::ids ||
+         index_.summary.labels == ShardSummary::Labels::names;
+}
+
+std::int64_t ShardSource::class_of(std::size_t part, std::size_t place) const {
+  const std::uint64_t stored = word_at(index_.parts[part].labels, place);
+  if (static_cast<std::int64_t>(stored) == kNoLabel) return kNoLabel;
+  if (index_.summary.labels == ShardSummary::Labels::ids) {
+    return static_cast<std::int64_t>(stored + label_offset_);
+  }
+  require_in_index(stored < classes_.ids.size());
+  return classes_.ids[stored];
+}
+
+ColumnKind ShardSource::kind_of(std::string_view column) const {
+  const auto found = index_.summary.columns.find(column);
+  // Otherwise a member that happens to have this name would pass for the label.
+  const bool is_shadowed = column == "label" && label_ != "label";
+  return found == index_.summary.columns.end() || is_shadowed ? ColumnKind::opaque : found->second;
+}
+
+std::vector<std::string> ShardSource::columns() const {
+  std::vector<std::string> names;
+  if (index_.summary.labels != ShardSummary::Labels::none) names.emplace_back("label");
+  for (const auto& [name, kind] : index_.summary.columns) {
+    if (name != "label" && kind != ColumnKind::opaque) names.push_back(name);
+  }
+  return names;
+}
+
+std::optional<std::vector<std::int64_t>> ShardSource::labels() const {
+  if (!has_classes()) return {};
+  std::vector<std::int64_t> all;
+  all.reserve(size());
+  for (std::size_t part = 0; part < shards_.size(); ++part) {
+    for (std::size_t place = 0; place < index_.rows.part_size(part); ++place) {
+      const std::int64_t id = class_of(part, place);
+      all.push_back(id == kNoLabel ? -1 : id);
+    }
+  }
+  return all;
+}
+
+std::optional<std::size_t> ShardSource::typical_bytes() const {
+  return index_.summary.total_image_bytes / index_.summary.with_image;
+}
+
+std::uint64_t ShardSource::digest() const {
+  Digest digest;
+  for (const std::int64_t id : classes_.ids) digest.add(id);
+  return digest.add(label_offset_).add(index_.summary.digest).value();
+}
+
+void ShardSource::read_exactly(const Rows::Row& row, std::uint64_t offset,
+                               std::span<std::uint8_t> into) const {
+  if (shard(row).read(offset, into) == into.size()) return;
+  throw SampleError("its shard was truncated after the dataset was opened");
+}
+
+void ShardSource::set_label(const Rows::Row& row, Sample& sample) const {
+  if (index_.summary.labels == ShardSummary::Labels::none) return;
+  if (!has_classes()) {
+    const auto found = sample.columns.find(label_);
+    if (found == sample.columns.end()) throw SampleError(text("it has no label '", label_, "'"));
+    sample.columns["label"] = found->second;
+    return;
+  }
+  const std::int64_t id = class_of(row.part, row.place);
+  if (id == kNoLabel) {
+    throw SampleError(text("its label '", label_, "' is missing, or is not a class"));
+  }
+  if (!classes_.names.empty() && static_cast<std::uint64_t>(id) >= classes_.names.size()) {
+    throw SampleError(
+        text("its label ", id, " is not among the ", classes_.names.size(), " classes given"));
+  }
+  sample.columns["label"] = id;
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "pinfeed/source.h"
+#include "sources/class_ids.h"
+#include "sources/shards/shard_index.h"
+
+namespace pinfeed::detail {
+
+/// What tar and TFRecord sources share: all but the meaning of a row.
+class ShardSource : public Source {
+ public:
+  std::size_t size() const override { return index_.rows.size(); }
+  std::vector<std::string> columns() const override;
+  std::vector<std::string> classes() const override { return classes_.names; }
+  /// -1 for a sample that has none.
+  std::optional<std::vector<std::int64_t>> labels() const override;
+  std::optional<std::size_t> typical_bytes() const override;
+  std::uint64_t digest() const override;
+
+ protected:
+  struct Options {
+    std::string image;  ///< for messages
+    /// Whether shards that lack the label altogether are unlabelled, and not an error.
+    bool label_is_optional = false;
+    std::int64_t label_offset = 0;
+    std::vector<std::string> classes;
+  };
+
+  ShardSource(const std::vector<std::string>& paths, const ShardFormat& format,
+              const Options& options);
+
+  const ShardIndex& index() const { return index_; }
+  const ShardFile& shard(const Rows::Row& row) const { return shards_[row.part]; }
+  /// Opaque if the column is not offered.
+  ColumnKind kind_of(std::string_view column) const;
+  /// Fills all of `into`, or throws.
+  void read_exactly(const Rows::Row& row, std::uint64_t offset, std::span<std::uint8_t> into) const;
+  /// Call it once the other columns are set. Throws SampleError if the sample has no label.
+  void set_label(const Rows::Row& row, Sample& sample) const;
+
+ private:
+  bool has_classes() const;
+  std::int64_t class_of(std::size_t part, std::size_t place) const;
+  void check_contents(const Options& options) const;
+
+  std::deque<ShardFile> shards_;
+  ShardIndex index_;
+  std::string label_;
+  std::int64_t label_offset_;
+  ClassIds classes_;
+};
+
+}  // namespace pinfeed::detail

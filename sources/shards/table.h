@@ -1,0 +1,65 @@
+// What indexing learns: from one shard, and from all of them.
+#pragma once
+
+#include <limits>
+#include <map>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/digest.h"
+#include "sources/index/rows.h"
+
+namespace pinfeed::detail {
+
+/// A column has the last kind that any of its values needs. An opaque one is not offered.
+enum class ColumnKind { integer, real, vector, text, opaque };
+
+/// Every read brings all the columns, so they must be small beside an image.
+constexpr std::size_t kLargestColumnBytes = 16 << 10;
+constexpr std::int64_t kNoLabel = std::numeric_limits<std::int64_t>::min();
+
+struct ShardTable {
+  /// No class, a class id, or a class name.
+  using Label = std::variant<std::monostate, std::int64_t, std::string>;
+  struct Column {
+    std::size_t id;
+    ColumnKind kind;
+  };
+
+  /// Returns the column's id in this shard. Only a label's is sure to get one: where names are made
+  /// up for each sample, there would be no end to them.
+  std::optional<std::size_t> note_column(std::string_view name, ColumnKind kind, bool is_label);
+  /// Call it after appending the sample's row to rows.bytes.
+  void end_sample(const Label& label, std::optional<std::uint64_t> image_bytes);
+
+  RowWriter rows;
+  Digest digest;
+  bool packed = false;
+  std::map<std::string, Column, std::less<>> columns;
+  std::size_t with_label = 0;
+  std::size_t with_image = 0;
+  std::uint64_t total_image_bytes = 0;
+  /// For each sample: kNoLabel, its class id, or, if `is_named`, the number of its name.
+  std::vector<std::int64_t> labels;
+  std::vector<bool> is_named;
+  std::map<std::string, std::int64_t> names;
+};
+
+struct ShardSummary {
+  enum class Labels { none, ids, names, values };
+
+  /// Also makes the tables' labels class ids, or places in `class_names`.
+  ShardSummary(std::vector<ShardTable>& tables, std::string_view label);
+  explicit ShardSummary(std::string_view encoded);
+  std::string encode() const;
+
+  Labels labels = Labels::none;
+  std::uint64_t digest = 0;
+  std::uint64_t with_image = 0;
+  std::uint64_t total_image_bytes = 0;
+  std::map<std::string, ColumnKind, std::less<>> columns;
+  std::vector<std::string> class_names;
+};
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,39 @@
+// Groups a tar's members into samples, as the webdataset library does.
+#pragma once
+
+#include "pinfeed/sample.h"
+#include "sources/shards/table.h"
+#include "sources/shards/window.h"
+
+namespace pinfeed::detail {
+
+/// Extensions are in lower case, and run from the first dot of a member's own name.
+struct TarChoices {
+  std::vector<std::string> images;  ///< by preference; empty for any image's
+  std::string label;
+  bool label_is_class = false;  ///< whether a label that is no number names a class
+};
+
+/// A sample's row in the index.
+struct TarSample {
+  struct Member {
+    std::optional<std::size_t> column;  ///< empty for the image
+    std::uint64_t offset;
+    std::uint64_t size;
+  };
+
+  TarSample() = default;
+  explicit TarSample(std::string_view row);
+  void encode(std::string& row) const;
+
+  std::string_view key;
+  std::uint32_t image_mark = 0;
+  std::vector<Member> members;  ///< in the order of the file
+};
+
+void scan_tar_samples(ShardWindow& window, const TarChoices& choices, ShardTable& table);
+
+/// A member's text as a number of `kind`, if it is one.
+std::optional<Value> member_number(std::string_view content, ColumnKind kind);
+
+}  // namespace pinfeed::detail
