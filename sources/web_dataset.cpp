@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "core/text.h"
 #include "pinfeed/sources/shards.h"
 #include "sources/image_extensions.h"
@@ -54,7 +56,8 @@ class WebDataset : public ShardSource {
     std::erase_if(stored.members, [&](const Member& member) {
       return member.column && kind_of(column_name(row, member)) == ColumnKind::opaque;
     });
-    if (std::ranges::all_of(stored.members, [](const Member& member) { return member.column; })) {
+    if (std::ranges::all_of(stored.members,
+                            [](const Member& member) { return member.column.has_value(); })) {
       throw SampleError(text("it has no ", image_, " (a sample's members must be files, not ",
                              "links, and lie together, as with tar --sort=name)"));
     }
