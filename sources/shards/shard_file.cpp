@@ -51,6 +51,12 @@ ShardFile::~ShardFile() {
   if (in_memory_) bytes_unpacked_in_memory -= in_memory_->size();
 }
 
+void ShardFile::keep_open() {
+  if (in_memory_ || kept_ != nullptr) return;
+  kept_ = with_retries(name_, [&] { return new File(read_path_.c_str()); });
+  ++shards_kept_open;
+}
+
 void ShardFile::close() {
   if (const File* file = kept_.exchange(nullptr)) {
     delete file;

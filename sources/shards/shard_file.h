@@ -34,9 +34,11 @@ class ShardFile {
   /// Thread-safe, with the retries and errors of read_file. It reads less only at the file's end.
   std::size_t read(std::uint64_t offset, std::span<std::uint8_t> into) const;
 
- private:
+  /// For the many small reads of indexing, however many shards are open. Neither is thread-safe.
+  void keep_open();
   void close();
 
+ private:
   std::string name_;
   std::string path_;
   Stamp stamp_;

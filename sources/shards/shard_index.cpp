@@ -76,7 +76,9 @@ std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFor
       if (offset > reached) progress.advance(offset - std::exchange(reached, offset));
       return shards[i]->read(offset, into);
     });
+    shards[i]->keep_open();
     format.scan(window, tables[i]);
+    shards[i]->close();
     tables[i].rows.shrink();
     tables[i].labels.shrink_to_fit();
   });
