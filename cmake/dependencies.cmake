@@ -7,6 +7,24 @@ pinfeed_require("${Threads_FOUND}" "POSIX threads" libc6-dev)
 find_package(JPEG QUIET)
 pinfeed_require("${JPEG_FOUND}" "libjpeg-turbo" libjpeg-dev)
 
+find_package(PNG QUIET)
+pinfeed_require("${PNG_FOUND}" "libpng" libpng-dev)
+
+# Few distributions ship libwebp's own CMake package.
+find_path(PINFEED_WEBP_INCLUDE_DIR webp/demux.h)
+find_library(PINFEED_WEBP_LIBRARY webp)
+find_library(PINFEED_WEBP_DEMUX_LIBRARY webpdemux)
+if(PINFEED_WEBP_INCLUDE_DIR AND PINFEED_WEBP_LIBRARY AND PINFEED_WEBP_DEMUX_LIBRARY)
+  if(NOT TARGET pinfeed::webp)
+    add_library(pinfeed::webp INTERFACE IMPORTED)
+    target_include_directories(pinfeed::webp INTERFACE ${PINFEED_WEBP_INCLUDE_DIR})
+    target_link_libraries(pinfeed::webp INTERFACE
+      ${PINFEED_WEBP_DEMUX_LIBRARY} ${PINFEED_WEBP_LIBRARY})
+  endif()
+else()
+  pinfeed_require(FALSE "libwebp and libwebpdemux" libwebp-dev)
+endif()
+
 find_package(OpenCL QUIET)
 pinfeed_require("${OpenCL_FOUND}" "the OpenCL ICD loader" ocl-icd-opencl-dev)
 find_path(OPENCL_HPP_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS})

@@ -1,23 +1,36 @@
 #include "decoders/encoded_image.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "core/text.h"
+#include "decoders/codecs.h"
 #include "decoders/jpeg_host.h"
 #include "decoders/raw.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed {
 namespace detail {
+namespace {
+
+/// Enough to recognise a web page, or a pointer to a file that was never fetched.
+std::string first_characters(Bytes bytes) {
+  std::string shown;
+  for (const std::uint8_t byte : bytes.first(std::min<std::size_t>(bytes.size(), 24))) {
+    shown += byte >= ' ' && byte <= '~' ? static_cast<char>(byte) : '.';
+  }
+  return shown;
+}
+
+}  // namespace
 
 EncodedImage::EncodedImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw)
-    : bytes_(bytes), raw_(raw), allow_truncated_(options.allow_truncated) {
+    : file_{bytes, options.allow_truncated}, raw_(raw) {
   if (raw) {
     check_raw(bytes, *raw);
+    header_ = {"raw", raw->size};
   } else {
-    if (bytes.empty()) throw SampleError("the file is empty");
-    if (!is_jpeg(bytes)) throw SampleError("the file is not a JPEG");
-    header_ = read_jpeg_header(bytes);
+    identify(options);
     if (options.exif_orientation) orientation_ = Orientation::from_exif(header_.orientation);
   }
   if (size().area() > options.max_pixels) {
@@ -26,13 +39,56 @@ EncodedImage::EncodedImage(Bytes bytes, const DecodeOptions& options, std::optio
   }
 }
 
-ImageView EncodedImage::decode(Rect region, DecodeBuffers& buffers) const {
-  if (raw_) return unpack_raw(bytes_, *raw_, region, buffers.stored);
-  if (!allow_truncated_ && is_truncated(bytes_, header_)) {
-    throw SampleError("the file is truncated; allow_truncated decodes what there is of it");
+void EncodedImage::identify(const DecodeOptions& options) {
+  if (file_.bytes.empty()) throw SampleError("the file is empty");
+  if (is_jpeg(file_.bytes)) {
+    try {
+      const JpegHeader& jpeg = jpeg_.emplace(read_jpeg_header(file_.bytes));
+      header_ = {"JPEG", jpeg.size, jpeg.orientation};
+    } catch (const UnreadJpegKind&) {
+      if (!offer_to_users(options)) throw;
+    }
+    return;
   }
-  const ImageView stored = decode_jpeg(
-      bytes_, header_, orientation_.stored_region(region, header_.size), buffers.stored);
+  if (std::ranges::any_of(kCodecs, [&](auto codec) { return offer_to(codec()); })) return;
+  if (offer_to_users(options)) return;
+  throw SampleError(text("the file is not an image in a known format; it starts with '",
+                         first_characters(file_.bytes), "'"));
+}
+
+bool EncodedImage::offer_to_users(const DecodeOptions& options) {
+  return std::ranges::any_of(options.decoders, [&](const auto& decoder) {
+    if (!decoder) throw std::invalid_argument("decoders: one of them is null");
+    return offer_to(*decoder);
+  });
+}
+
+bool EncodedImage::offer_to(const Decoder& decoder) {
+  std::optional<ImageHeader> header = decoder.read_header(file_);
+  if (!header) return false;
+  if (header->size.height < 1 || header->size.width < 1) {
+    throw SampleError(text("the ", header->format, "'s header says ", describe(header->size)));
+  }
+  header_ = std::move(*header);
+  decoder_ = &decoder;
+  return true;
+}
+
+ImageView EncodedImage::decode_stored(Rect region, ImageBuffer& buffer) const {
+  if (raw_) return unpack_raw(file_.bytes, *raw_, region, buffer);
+  if (jpeg_) {
+    if (!file_.allow_truncated && is_truncated(file_.bytes, *jpeg_)) throw SampleError(kTruncated);
+    return decode_jpeg(file_.bytes, *jpeg_, region, buffer);
+  }
+  // All of it, so that no crop hides damage.
+  const ImageView whole = buffer.reshape(header_.size);
+  decoder_->decode(file_, header_, whole);
+  return whole.crop(region);
+}
+
+ImageView EncodedImage::decode(Rect region, DecodeBuffers& buffers) const {
+  const ImageView stored =
+      decode_stored(orientation_.stored_region(region, header_.size), buffers.stored);
   return orientation_.is_upright() ? stored : orientation_.turn_upright(stored, buffers.upright);
 }
 

@@ -2,6 +2,7 @@
 
 #include "decoders/jpeg_header.h"
 #include "decoders/orientation.h"
+#include "pinfeed/decoder.h"
 #include "pinfeed/image.h"
 #include "pinfeed/sample.h"
 
@@ -13,27 +14,37 @@ struct DecodeBuffers {
   ImageBuffer upright;
 };
 
-/// An image whose header has been read. It borrows the bytes. Failures are SampleError.
+/// An image whose header has been read. It borrows the bytes and the options' decoders. Failures
+/// are SampleError.
 class EncodedImage {
  public:
   EncodedImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw = {});
 
   /// When upright.
-  Size size() const { return raw_ ? raw_->size : orientation_.upright_size(header_.size); }
+  Size size() const { return orientation_.upright_size(header_.size); }
+  std::string_view format() const { return header_.format; }
   /// Decodes `region` of the upright image, and as little else as the format allows.
   ImageView decode(Rect region, DecodeBuffers& buffers) const;
 
-  Bytes bytes() const { return bytes_; }
+  Bytes bytes() const { return file_.bytes; }
   /// Null if it is not a JPEG.
-  const JpegHeader* jpeg() const { return raw_ ? nullptr : &header_; }
+  const JpegHeader* jpeg() const { return jpeg_ ? &*jpeg_ : nullptr; }
   Orientation orientation() const { return orientation_; }
 
  private:
-  Bytes bytes_;
-  std::optional<RawImage> raw_;
-  JpegHeader header_;
+  void identify(const DecodeOptions& options);
+  bool offer_to(const Decoder& decoder);
+  bool offer_to_users(const DecodeOptions& options);
+  ImageView decode_stored(Rect region, ImageBuffer& buffer) const;
+
+  ImageFile file_;
+  ImageHeader header_;
   Orientation orientation_;
-  bool allow_truncated_;
+  // Exactly one of these is set. JPEG is no Decoder, because it is decoded by region or on a
+  // device.
+  std::optional<RawImage> raw_;
+  std::optional<JpegHeader> jpeg_;
+  const Decoder* decoder_ = nullptr;
 };
 
 }  // namespace pinfeed::detail

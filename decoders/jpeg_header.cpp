@@ -66,11 +66,12 @@ void read_frame(int marker, Bytes body, JpegHeader& header) {
     throw SampleError("the JPEG's frame header is damaged");
   }
   if (body[0] != 8) {
-    throw SampleError(
+    throw UnreadJpegKind(
         text("the JPEG has ", int{body[0]}, "-bit samples; only 8-bit ones are read"));
   }
+  if ((marker & 7) >= 3) throw UnreadJpegKind("the JPEG is lossless or hierarchical");
   header.size = {big_endian(body, 1), big_endian(body, 3)};
-  if (header.size.area() == 0) throw SampleError("the JPEG's header gives no height or width");
+  if (header.size.area() == 0) throw UnreadJpegKind("the JPEG's header gives no height or width");
   header.progressive = (marker & 3) == 2;
   header.components = body[5];
   header.frame = body.subspan(6);
@@ -161,6 +162,17 @@ bool is_truncated(Bytes file, const JpegHeader& header) {
   while (const std::optional<int> marker = walk.marker()) {
     if (marker == kEoi || header.has_one_scan()) return false;
     if (!walk.segment()) break;
+  }
+  return true;
+}
+
+bool has_too_many_scans(Bytes file, const JpegHeader& header) {
+  if (header.has_one_scan()) return false;
+  MarkerWalk walk(file, header.scan_offset);
+  for (int scans = 1; scans <= kMaxScans;) {
+    const std::optional<int> marker = walk.marker();
+    if (!marker || marker == kEoi || !walk.segment()) return false;
+    if (marker == kSos) ++scans;
   }
   return true;
 }

@@ -6,11 +6,20 @@
 #include <optional>
 #include <span>
 
+#include "decoders/bytes.h"
+#include "pinfeed/error.h"
 #include "pinfeed/types.h"
 
 namespace pinfeed::detail {
 
-using Bytes = std::span<const std::uint8_t>;
+/// Each scan of a progressive file visits every block. Encoders write about ten.
+inline constexpr int kMaxScans = 500;
+
+/// A JPEG that may be sound, of a kind that libjpeg-turbo 2.1 lacks. Another decoder may take it.
+class UnreadJpegKind : public SampleError {
+ public:
+  using SampleError::SampleError;
+};
 
 /// What a JPEG says before its first scan.
 struct JpegHeader {
@@ -41,5 +50,7 @@ JpegHeader read_jpeg_header(Bytes file);
 /// Whether the file ends before its image data does. The answer does not depend on which part of
 /// the image is then decoded.
 bool is_truncated(Bytes file, const JpegHeader& header);
+/// Counts by markers alone, so that refusing a file costs no decoding.
+bool has_too_many_scans(Bytes file, const JpegHeader& header);
 
 }  // namespace pinfeed::detail

@@ -13,9 +13,6 @@
 namespace pinfeed::detail {
 namespace {
 
-/// Each scan of a progressive file visits every block. Encoders write about ten.
-constexpr int kMaxScans = 500;
-
 /// One for each file: a reused decompressor would lend the last file's tables to a file without.
 struct Decompressor {
   jpeg_decompress_struct info{};
@@ -33,6 +30,7 @@ struct Decompressor {
       common->err->format_message(common, self.message.data());
       std::longjmp(self.escape, 1);
     };
+    // In a damaged file libjpeg may find scans that has_too_many_scans did not.
     progress.progress_monitor = [](j_common_ptr common) {
       Decompressor& self = of(common);
       if (self.info.input_scan_number <= kMaxScans) return;
@@ -86,6 +84,9 @@ std::string libjpeg_version() {
 }
 
 ImageView decode_jpeg(Bytes file, const JpegHeader& header, Rect region, ImageBuffer& buffer) {
+  if (has_too_many_scans(file, header)) {
+    throw SampleError(text("the JPEG has more than ", kMaxScans, " scans"));
+  }
   Decompressor jpeg;
   jpeg_decompress_struct& info = jpeg.info;
   jpeg.run([&] {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "decoders/bytes.h"
+
 namespace pinfeed::detail {
 
 Orientation Orientation::from_exif(int value) {
@@ -61,7 +63,7 @@ std::optional<int> exif_orientation(std::span<const std::uint8_t> tiff) {
 }
 
 std::optional<int> xmp_orientation(std::span<const std::uint8_t> packet) {
-  const std::string_view xml(reinterpret_cast<const char*>(packet.data()), packet.size());
+  const std::string_view xml = as_chars(packet);
   for (const std::string_view key : {"tiff:Orientation=\"", "tiff:Orientation>"}) {
     const std::size_t at = xml.find(key);
     if (at != std::string_view::npos && at + key.size() < xml.size()) {
@@ -69,6 +71,12 @@ std::optional<int> xmp_orientation(std::span<const std::uint8_t> packet) {
     }
   }
   return {};
+}
+
+int stated_orientation(std::span<const std::uint8_t> exif, std::span<const std::uint8_t> xmp) {
+  constexpr std::string_view kPrefix("Exif\0\0", 6);
+  while (as_chars(exif).starts_with(kPrefix)) exif = exif.subspan(kPrefix.size());
+  return exif_orientation(exif).value_or(xmp_orientation(xmp).value_or(1));
 }
 
 }  // namespace pinfeed::detail

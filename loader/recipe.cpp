@@ -83,7 +83,8 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
     : source(std::move(samples)),
       options(settle(std::move(given))),
       order(count_samples(source.get()), options),
-      decoding{options.exif_orientation, options.allow_truncated, options.max_pixels},
+      decoding{options.exif_orientation, options.allow_truncated, options.max_pixels,
+               options.decoders},
       views(graph.data().outputs) {
   if (!options.max_errors) options.max_errors = std::max<std::size_t>(source->size() / 100, 10);
   if (views.empty()) {

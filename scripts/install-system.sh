@@ -46,6 +46,8 @@ need ninja-build "Ninja" has_program ninja
 need python3-dev "Python 3.10 or later, with its headers" has_python_headers
 need python3-venv "Python's venv and ensurepip modules" has_module ensurepip
 need libjpeg-dev "libjpeg-turbo, with its headers" has_header jpeglib.h
+need libpng-dev "libpng, with its headers" has_header png.h
+need libwebp-dev "libwebp and libwebpdemux, with their headers" has_header webp/demux.h
 need zlib1g-dev "zlib, with its headers" has_header zlib.h
 need libboost-dev "Boost's headers" has_header boost/lockfree/queue.hpp
 need libhwy-dev "Highway 1.0 or later" has_header hwy/highway.h

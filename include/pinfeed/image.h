@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -45,6 +46,8 @@ class ImageBuffer {
   std::vector<Pixel> pixels_;
 };
 
+class Decoder;
+
 struct DecodeOptions {
   /// Turn images upright first.
   bool exif_orientation = true;
@@ -52,6 +55,8 @@ struct DecodeOptions {
   bool allow_truncated = false;
   /// A larger image is refused from its header.
   std::uint64_t max_pixels = 250'000'000;
+  /// Asked in turn about each file that the built-in decoders do not take: see decoder.h.
+  std::vector<std::shared_ptr<const Decoder>> decoders{};
 };
 
 /// Decodes a whole image into `buffer`. Throws SampleError if it is bad.

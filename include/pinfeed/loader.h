@@ -78,6 +78,8 @@ struct LoaderOptions {
   bool exif_orientation = DecodeOptions{}.exif_orientation;
   bool allow_truncated = DecodeOptions{}.allow_truncated;
   std::uint64_t max_pixels = DecodeOptions{}.max_pixels;
+  /// For formats other than JPEG, PNG and WebP: see decoder.h.
+  std::vector<std::shared_ptr<const Decoder>> decoders{};
 };
 
 /// This process's share of the cores, after affinity, cgroup quota and local ranks.
