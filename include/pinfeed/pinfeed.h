@@ -2,7 +2,9 @@
 
 #include "pinfeed/batch.h"
 #include "pinfeed/buffer_pool.h"
+#include "pinfeed/check.h"
 #include "pinfeed/circular_buffer.h"
+#include "pinfeed/decoder.h"
 #include "pinfeed/device.h"
 #include "pinfeed/error.h"
 #include "pinfeed/graph.h"

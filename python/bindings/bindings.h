@@ -62,6 +62,7 @@ inline py::list to_strs(const std::vector<std::string>& texts) {
 Device with_stream(const Device& device, std::uintptr_t stream);
 
 void bind_bench(py::module_& module);
+void bind_check(py::module_& module);
 void bind_device(py::module_& module);
 void bind_doctor(py::module_& module);
 void bind_gil();

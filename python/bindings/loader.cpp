@@ -1,6 +1,7 @@
 #include "pinfeed/loader.h"
 
 #include "python/bindings/bindings.h"
+#include "python/bindings/decoders.h"
 
 namespace pinfeed::python {
 namespace {
@@ -98,7 +99,7 @@ void bind_options(py::module_& module) {
       .value("svm", Transfer::svm);
 
   py::class_<LoaderOptions>(module, "LoaderOptions")
-      .def(py::init<>())
+      .def(py::init([] { return LoaderOptions{.decoders = python_decoders()}; }))
       .def_readwrite("batch_size", &LoaderOptions::batch_size)
       .def_readwrite("shuffle", &LoaderOptions::shuffle)
       .def_readwrite("seed", &LoaderOptions::seed)

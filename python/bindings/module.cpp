@@ -47,5 +47,6 @@ PYBIND11_MODULE(_native, module) {
   bind_operators(module);
   bind_loader(module);
   bind_bench(module);
+  bind_check(module);
   bind_doctor(module);
 }

@@ -4,6 +4,7 @@
 #include "pinfeed/image.h"
 #include "pinfeed/source.h"
 #include "python/bindings/bindings.h"
+#include "python/bindings/decoders.h"
 #include "sources/read_file.h"
 
 namespace pinfeed::python {
@@ -22,7 +23,8 @@ py::array decode_one(const std::string& name, const std::optional<std::string_vi
     } else {
       detail::read_file(name, sample);
     }
-    image = decode(sample.bytes, buffer, {exif_orientation, allow_truncated, max_pixels});
+    image = decode(sample.bytes, buffer,
+                   {exif_orientation, allow_truncated, max_pixels, python_decoders()});
   } catch (const SampleError& error) {
     throw SampleError(-1, name, error.reason());
   }

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from pinfeed import Error
-from pinfeed._commands import bench, doctor, preview
+from pinfeed._commands import bench, check, doctor, preview
 
-_COMMANDS = {"bench": bench, "doctor": doctor, "preview": preview}
+_COMMANDS = {"bench": bench, "check": check, "doctor": doctor, "preview": preview}
 
 _FAILED = 1
 _WRONG_ARGUMENT = 2
