@@ -18,5 +18,8 @@ pinfeed_require("${Boost_FOUND}" "Boost.Lockfree" libboost-dev)
 find_package(hwy CONFIG QUIET)
 pinfeed_require("${hwy_FOUND}" "Highway 1.0 or later" libhwy-dev)
 
+find_package(nlohmann_json 3.9 CONFIG QUIET)
+pinfeed_require("${nlohmann_json_FOUND}" "nlohmann-json" nlohmann-json3-dev)
+
 find_package(ZLIB QUIET)
 pinfeed_require("${ZLIB_FOUND}" "zlib" zlib1g-dev)

@@ -20,4 +20,5 @@
 #include "pinfeed/operators/warps.h"
 #include "pinfeed/pixel_kernel.h"
 #include "pinfeed/source.h"
+#include "pinfeed/sources/file_list.h"
 #include "pinfeed/tensor.h"

@@ -64,6 +64,7 @@ Device with_stream(const Device& device, std::uintptr_t stream);
 void bind_bench(py::module_& module);
 void bind_device(py::module_& module);
 void bind_doctor(py::module_& module);
+void bind_file_list(py::module_& module);
 void bind_gil();
 void bind_lambda(py::module_& operators);
 void bind_loader(py::module_& module);

@@ -44,6 +44,7 @@ PYBIND11_MODULE(_native, module) {
   bind_device(module);
   bind_tensor(module);
   bind_sources(module);
+  bind_file_list(module);
   bind_operators(module);
   bind_loader(module);
   bind_bench(module);

@@ -2,6 +2,7 @@
 
 from ._decode import decode
 from ._errors import BadSample, DeviceError, Error, SampleError, SourceError
+from ._file_list import FileList
 from ._graph import Views
 from ._loader import Loader
 from ._native import DeviceInfo, Tensor, devices
@@ -45,6 +46,7 @@ __all__ = [
     "DeviceError",
     "DeviceInfo",
     "Error",
+    "FileList",
     "GaussianBlur",
     "Grayscale",
     "ImageFolder",

@@ -18,6 +18,23 @@ class Decode(Choice): ...
 class Color(Choice): ...
 class Transfer(Choice): ...
 class Tuning(Choice): ...
+class LabelType(Choice): ...
+
+class FileListOptions:
+    labels: list[Any]
+    root: bytes
+    path_column: str | int
+    label_columns: list[str | int]
+    path_template: bytes
+    classes: list[bytes]
+    label_type: LabelType
+    header: bool
+    delimiter: str | None
+    decimal: str | None
+    encoding: str
+
+def read_file_list(listing: str | bytes, options: FileListOptions, /) -> Source: ...
+def file_list(paths: list[bytes], options: FileListOptions, /) -> Source: ...
 
 class DeviceInfo:
     """One device that a loader can use."""

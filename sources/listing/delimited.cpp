@@ -1,0 +1,46 @@
+#include "sources/listing/layout.h"
+#include "sources/listing/words.h"
+
+namespace pinfeed::detail::listing {
+
+Table read_delimited(std::string_view content, const FileListOptions& options,
+                     const Exists& exists) {
+  FileListOptions settled;
+  settled.path_column = options.path_column;
+  settled.label_columns = options.label_columns;
+  settled.header = options.header;
+  settled.delimiter = options.delimiter;
+  // Excel's "sep=;". Its line ending stays, so that lines keep their numbers.
+  std::string_view rest = content;
+  const std::string_view first = take_line(rest);
+  const std::string_view hint = first.substr(first.starts_with('"') ? 1 : 0);
+  if (hint.size() >= 5 && lower(hint.substr(0, 4)) == "sep=" && !is_image_name(hint)) {
+    settled.delimiter = options.delimiter.value_or(hint[4]);
+    content.remove_prefix(first.size());
+  }
+
+  const Layout layout = find_layout(content, settled, exists);
+  Table table;
+  table.delimiter = layout.dialect.delimiter;
+  table.header_line = layout.header.line;
+  for (std::size_t i = 0; i < layout.width; ++i) {
+    table.columns.push_back({table.header_line != 0 ? layout.header.cells[i] : std::to_string(i)});
+  }
+  RowReader reader(content, layout.dialect);
+  for (Row row; reader.next(row);) {
+    // Listings that were joined end to end repeat their header.
+    if (row.line < layout.first_line) continue;
+    if (row.cells == layout.header.cells && has_column_name(row, settled)) continue;
+    if (row.cells.size() > layout.width) {
+      refuse(row.line, "it has ", row.cells.size(), " cells, but line ",
+             table.header_line != 0 ? table.header_line : layout.first_line, " has ", layout.width,
+             "; quote cells that hold a ", shown({&table.delimiter, 1}), ", or pass delimiter=");
+    }
+    row.cells.resize(layout.width);
+    for (std::size_t i = 0; i < layout.width; ++i) table.columns[i].cells.push_back(row.cells[i]);
+    table.lines.push_back(static_cast<std::uint32_t>(row.line));
+  }
+  return table;
+}
+
+}  // namespace pinfeed::detail::listing

@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <tuple>
+
+#include "sources/listing/layout.h"
+#include "sources/listing/words.h"
+
+namespace pinfeed::detail::listing {
+namespace {
+
+bool has_image(const Row& row) { return image_position(row) < row.cells.size(); }
+
+/// What speaks for a delimiter, strongest first.
+struct Evidence {
+  std::size_t images_set_apart = 0;
+  bool header = false;
+  std::size_t rows_split = 0;
+
+  auto operator<=>(const Evidence&) const = default;
+};
+
+Evidence weigh(const std::vector<Row>& rows, char delimiter, const FileListOptions& options,
+               const Exists& exists) {
+  Evidence evidence;
+  bool in_data = false;
+  for (const Row& row : rows) {
+    const std::size_t image = image_position(row);
+    in_data = in_data || has_image(row);
+    if (row.cells.size() < 2) continue;
+    ++evidence.rows_split;
+    if (!in_data && has_column_name(row, options)) evidence.header = true;
+    // "my cat.jpg" is more often one name than a label and a name.
+    const bool doubtful = delimiter == ' ' && image + 1 == row.cells.size();
+    if (has_image(row) && (!doubtful || exists(row.cells[image]))) ++evidence.images_set_apart;
+  }
+  return evidence;
+}
+
+char find_delimiter(std::string_view content, const FileListOptions& options,
+                    const Exists& exists) {
+  const std::vector<Row> lines = first_rows(content, {});
+  const auto whole = std::ranges::find_if(lines, has_image);
+  char best = '\n';
+  Evidence most;
+  for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
+    const std::vector<Row> rows = first_rows(content, {delimiter});
+    const Evidence evidence = weigh(rows, delimiter, options, exists);
+    const std::size_t images = std::ranges::count_if(rows, has_image);
+    const bool enough = images > 0 ? evidence.images_set_apart * 2 >= images
+                                   : evidence.header || evidence.rows_split * 2 > rows.size();
+    // Spaces in titles and in text split more rows than the true delimiter does.
+    const bool better = delimiter != ' ' || best == '\n'
+                            ? evidence > most
+                            : std::tie(evidence.images_set_apart, evidence.header) >
+                                  std::tie(most.images_set_apart, most.header);
+    if (enough && better) std::tie(best, most) = std::pair(delimiter, evidence);
+  }
+  if (whole != lines.end() && (most.images_set_apart == 0 || exists(whole->cells[0]))) return '\n';
+  if (!lines.empty() && exists(lines.back().cells[0])) return '\n';
+  if (best != '\n') return best;
+  // One column of a spreadsheet, with delimiters after it.
+  for (const char delimiter : {';', ','}) {
+    if (!lines.empty() && lines.back().cells[0].ends_with(delimiter)) return delimiter;
+  }
+  return best;
+}
+
+/// Without quotes, only what the cells hold tells which spaces lie inside them.
+Dialect spaced_dialect(std::string_view content, const FileListOptions& options,
+                       const Exists& exists) {
+  Dialect dialect{' ', true};
+  const std::vector<Row> words = first_rows(content, {' '});
+  const auto data = std::ranges::find_if(words, has_image);
+  if (data == words.end()) return {' '};
+  const Row* header =
+      data != words.begin() && has_column_name(data[-1], options) ? &data[-1] : nullptr;
+  if (const std::size_t image = image_position(*data); image > 0) {
+    const bool named = header != nullptr && image < header->cells.size() &&
+                       meaning_of(header->cells[image]) == Meaning::path && header->cells[0] != "#";
+    if (named || exists(data->cells[image])) return {' '};
+  }
+  dialect.two_cells = header == nullptr || header->cells.size() == 2;
+  for (const Row& row : first_rows(content, {' ', true})) {
+    if (row.line < data->line || row.cells.size() < 3) continue;
+    if (std::ranges::any_of(row.cells, is_numeral)) dialect.two_cells = false;
+  }
+  return dialect;
+}
+
+}  // namespace
+
+std::vector<Row> first_rows(std::string_view content, Dialect dialect) {
+  std::vector<Row> rows;
+  RowReader reader(content, dialect);
+  try {
+    for (Row row; rows.size() < 100 && reader.next(row);) rows.push_back(row);
+  } catch (const SourceError&) {
+    return rows;
+  }
+  return rows;
+}
+
+std::size_t image_position(const Row& row) {
+  return std::ranges::find_if(row.cells, is_image_name) - row.cells.begin();
+}
+
+bool has_column_name(const Row& row, const FileListOptions& options) {
+  auto given = options.label_columns.value_or(std::vector<FileListOptions::Column>{});
+  if (options.path_column) given.push_back(*options.path_column);
+  return std::ranges::any_of(row.cells, [&](const std::string& cell) {
+    const Meaning meaning = meaning_of(cell);
+    return (meaning != Meaning::none && meaning != Meaning::index) ||
+           std::ranges::any_of(given, [&](const auto& column) {
+             const auto* name = std::get_if<std::string>(&column);
+             return name != nullptr && key_of(*name) == key_of(cell);
+           });
+  });
+}
+
+Dialect find_dialect(std::string_view content, const FileListOptions& options,
+                     const Exists& exists) {
+  const char delimiter =
+      options.delimiter ? *options.delimiter : find_delimiter(content, options, exists);
+  return delimiter == ' ' ? spaced_dialect(content, options, exists) : Dialect{delimiter};
+}
+
+}  // namespace pinfeed::detail::listing

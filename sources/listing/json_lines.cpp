@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "sources/listing/rows.h"
+#include "sources/listing/table.h"
+#include "sources/listing/words.h"
+
+namespace pinfeed::detail::listing {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Writing a nested value out again recurses.
+constexpr int kMaxJsonDepth = 64;
+
+Json parse_object(std::string_view source, std::size_t line) {
+  Json::parser_callback_t limit_depth;
+  if (std::ranges::count_if(source, [](char c) { return c == '[' || c == '{'; }) > kMaxJsonDepth) {
+    limit_depth = [&](int depth, Json::parse_event_t, Json&) {
+      if (depth > kMaxJsonDepth) refuse(line, "the limit is ", kMaxJsonDepth, " levels of nesting");
+      return true;
+    };
+  }
+  Json object = Json::parse(source, limit_depth, false);
+  if (!object.is_object()) {
+    refuse(line, shown(source),
+           " is not valid JSON Lines, which has one whole object on each line");
+  }
+  return object;
+}
+
+}  // namespace
+
+Table read_json_lines(std::string_view content) {
+  Table table;
+  std::map<std::string, std::size_t, std::less<>> positions;
+  for (std::size_t line = 1; !content.empty(); ++line) {
+    const std::string_view source = trim(take_line(content));
+    if (source.empty()) continue;
+    const Json object = parse_object(source, line);
+    for (const auto& [name, value] : object.get_ref<const Json::object_t&>()) {
+      const auto [position, is_new] = positions.try_emplace(name, positions.size());
+      if (positions.size() > kMaxColumns) refuse(line, "the limit is ", kMaxColumns, " columns");
+      if (is_new) table.columns.push_back({name});
+      Table::Column& column = table.columns[position->second];
+      while (column.cells.size() < table.lines.size()) column.cells.push_back("");
+      if (value.is_string()) {
+        column.holds_strings = true;
+        column.cells.push_back(value.get_ref<const std::string&>());
+      } else if (value.is_number_unsigned()) {
+        column.cells.push_back(std::to_string(value.get<std::uint64_t>()));  // dump() is slow
+      } else if (!value.is_null()) {
+        column.cells.push_back(value.dump());
+      }
+    }
+    table.lines.push_back(static_cast<std::uint32_t>(line));
+  }
+  for (Table::Column& column : table.columns) {
+    while (column.cells.size() < table.lines.size()) column.cells.push_back("");
+  }
+  if (!table.lines.empty()) table.header_line = table.lines.front();
+  return table;
+}
+
+}  // namespace pinfeed::detail::listing

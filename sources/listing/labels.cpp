@@ -1,0 +1,192 @@
+#include "sources/listing/labels.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "sources/class_ids.h"
+#include "sources/listing/numbers.h"
+#include "sources/listing/words.h"
+
+namespace pinfeed::detail::listing {
+namespace {
+
+using LabelType = FileListOptions::LabelType;
+
+/// The distinct names in a column.
+struct Names {
+  explicit Names(const Texts& cells) {
+    std::unordered_map<std::string_view, std::int64_t> seen;
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      const auto [entry, is_new] = seen.try_emplace(cells[row], seen.size());
+      if (is_new) {
+        names.emplace_back(cells[row]);
+        first_rows.push_back(row);
+      }
+      of_row.push_back(entry->second);
+    }
+  }
+
+  Labels as_classes(const FileListOptions& options) && {
+    ClassIds classes(names, options.classes, "the labels");
+    for (std::int64_t& id : of_row) id = classes.ids[id];
+    return {std::move(of_row), std::move(classes.names)};
+  }
+
+  std::vector<std::string> names;
+  std::vector<std::size_t> first_rows;
+  Integers of_row;
+};
+
+/// Typing errors and numbers in an unknown spelling would pass as classes of their own.
+void check_class_names(const Table& table, const Names& found) {
+  std::unordered_map<std::string, std::size_t> folded;
+  std::optional<std::size_t> number;
+  std::optional<std::size_t> other;
+  const auto line = [&](std::size_t i) { return table.lines[found.first_rows[i]]; };
+  for (std::size_t i = 0; i < found.names.size(); ++i) {
+    const std::string& name = found.names[i];
+    if (const auto [twin, is_new] = folded.try_emplace(lower(trim(name)), i); !is_new) {
+      refuse(line(i), "the label ", shown(name), " is nearly ", shown(found.names[twin->second]),
+             " of line ", line(twin->second), "; spell them alike, or pass label_type='class' ",
+             "if they are two classes, or label_type='text' for captions");
+    }
+    if (!number && resembles_number(name)) number = i;
+    if (!other && !parse_real(name, '.') && !parse_real(name, ',')) other = i;
+  }
+  if (!number) return;
+  const std::size_t odd = other.value_or(*number);
+  refuse(line(odd),
+         "the labels look like numbers, but are not all of one kind: ", shown(found.names[odd]),
+         "; correct it, or pass label_type='class' or label_type='text'");
+}
+
+Labels from_numbers(Values values, const FileListOptions& options) {
+  const auto* ids = std::get_if<Integers>(&values);
+  if (options.label_type == LabelType::floats && ids != nullptr) {
+    return {Reals(ids->begin(), ids->end())};
+  }
+  if (options.classes.empty()) return {std::move(values)};
+  const std::size_t count = options.classes.size();
+  const auto* vectors = std::get_if<Vectors>(&values);
+  if (ids == nullptr && (vectors == nullptr || vectors->width != count)) {
+    throw std::invalid_argument("classes needs labels that are names, ids or one number a class");
+  }
+  for (std::size_t i = 0; ids != nullptr && i < ids->size(); ++i) {
+    if (static_cast<std::size_t>((*ids)[i]) < count) continue;
+    throw SourceError(text("the label ", (*ids)[i], " of sample ", i, " is not among the ", count,
+                           " classes given"));
+  }
+  return {std::move(values), ClassIds({}, options.classes, "").names};
+}
+
+void require_labels(const Table& table, const Table::Column& column, bool numbers) {
+  for (std::size_t row = 0; row < table.lines.size(); ++row) {
+    if (numbers ? !is_missing(column.cells[row]) : !column.cells[row].empty()) continue;
+    refuse(table.lines[row], "the label in the column ", shown(column.name),
+           " is missing; fill it in, remove the row, or pass label_column=[] for no labels");
+  }
+}
+
+[[noreturn]] void refuse_text(const Table& table, const Table::Column& column) {
+  std::size_t row = 0;
+  while (row + 1 < table.lines.size() && parse_real(column.cells[row], '.')) ++row;
+  refuse(table.lines[row], shown(column.cells[row]), " in the column ", shown(column.name),
+         " is not a number, which a float or vector label needs");
+}
+
+Vectors join_columns(const Table& table, const std::vector<std::size_t>& columns,
+                     const FileListOptions& options) {
+  Vectors all{columns.size(), std::vector<float>(columns.size() * table.lines.size())};
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Table::Column& column = table.columns[columns[i]];
+    require_labels(table, column, true);
+    const auto numbers = as_numbers(table, column, options.decimal);
+    if (!numbers || std::holds_alternative<Vectors>(*numbers)) refuse_text(table, column);
+    const auto* integers = std::get_if<Integers>(&*numbers);
+    for (std::size_t row = 0; row < table.lines.size(); ++row) {
+      all.numbers[row * all.width + i] = integers != nullptr
+                                             ? static_cast<float>((*integers)[row])
+                                             : static_cast<float>(std::get<Reals>(*numbers)[row]);
+    }
+  }
+  return all;
+}
+
+/// Spreadsheets and pandas write class ids as 3.0.
+Values whole_if_possible(Values values) {
+  const auto* reals = std::get_if<Reals>(&values);
+  const auto whole = [](double x) { return std::abs(x) < 0x1p53 && x == std::floor(x); };
+  if (reals == nullptr || !std::ranges::all_of(*reals, whole)) return values;
+  return Integers(reals->begin(), reals->end());
+}
+
+}  // namespace
+
+Labels labels_from_table(const Table& table, const std::vector<std::size_t>& columns,
+                         const FileListOptions& options) {
+  const LabelType type = options.label_type;
+  const bool automatic = type == LabelType::automatic;
+  if (columns.size() > 1) {
+    if (!automatic && type != LabelType::floats) {
+      throw std::invalid_argument("label_type cannot make classes or text of several columns");
+    }
+    return from_numbers(join_columns(table, columns, options), options);
+  }
+  const Table::Column& column = table.columns[columns[0]];
+  const bool captions = meaning_of(column.name) == Meaning::caption && options.classes.empty();
+  if (type == LabelType::text || (automatic && captions)) return {column.cells};
+  require_labels(table, column, false);
+
+  const bool named = std::ranges::count(options.classes, column.cells[0]) != 0;
+  if (type == LabelType::floats || (automatic && !named)) {
+    if (auto numbers = as_numbers(table, column, options.decimal)) {
+      require_labels(table, column, true);
+      return from_numbers(automatic ? whole_if_possible(std::move(*numbers)) : *numbers, options);
+    }
+    if (!automatic) refuse_text(table, column);
+  }
+  Names found(column.cells);
+  if (automatic && options.classes.empty()) check_class_names(table, found);
+  return std::move(found).as_classes(options);
+}
+
+Labels labels_from_options(std::size_t count, const FileListOptions& options) {
+  const auto convert = [&]<class Given>(const Given& given) -> Labels {
+    if constexpr (std::is_same_v<Given, std::monostate>) {
+      throw std::logic_error("there are no labels");
+    } else {
+      if (given.size() != count) {
+        throw std::invalid_argument(
+            text("labels has ", given.size(), " entries for ", count, " paths"));
+      }
+      constexpr bool kStrings = std::is_same_v<Given, std::vector<std::string>>;
+      if (options.label_type != LabelType::automatic &&
+          kStrings == (options.label_type == LabelType::floats)) {
+        throw std::invalid_argument(
+            text("label_type does not suit labels that are ", kStrings ? "strings" : "numbers"));
+      }
+      if constexpr (kStrings) {
+        Texts cells;
+        for (const std::string& label : given) cells.push_back(label);
+        if (options.label_type == LabelType::text) return {std::move(cells)};
+        return Names(cells).as_classes(options);
+      } else if constexpr (std::is_same_v<Given, std::vector<std::vector<float>>>) {
+        Vectors all{given[0].size(), {}};
+        for (const auto& row : given) {
+          if (row.empty() || row.size() != all.width) {
+            throw std::invalid_argument("labels that are vectors must have one length, above 0");
+          }
+          all.numbers.insert(all.numbers.end(), row.begin(), row.end());
+        }
+        return from_numbers(std::move(all), options);
+      } else {
+        return from_numbers(given, options);
+      }
+    }
+  };
+  return std::visit(convert, options.labels);
+}
+
+}  // namespace pinfeed::detail::listing

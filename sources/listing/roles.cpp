@@ -1,0 +1,149 @@
+#include "sources/listing/roles.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "sources/listing/words.h"
+
+namespace pinfeed::detail::listing {
+namespace {
+
+using Positions = std::vector<std::size_t>;
+
+template <class Test>
+Positions columns_where(const Table& table, const Test& test) {
+  Positions found;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (test(table.columns[i])) found.push_back(i);
+  }
+  return found;
+}
+
+Positions every_column(const Table& table) {
+  return columns_where(table, [](const auto&) { return true; });
+}
+
+std::string names_of(const Table& table, const Positions& positions) {
+  std::string names;
+  for (const std::size_t i : positions) {
+    if (names.size() > 300) return names + ", ...";
+    if (!names.empty()) names += ", ";
+    names += table.header_line != 0 ? shown(table.columns[i].name) : table.columns[i].name;
+  }
+  return names;
+}
+
+[[noreturn]] void refuse_choice(const Table& table, const Positions& among, const char* remedy) {
+  refuse(table.header_line != 0 ? table.header_line : table.lines.front(),
+         "it is not clear whether ",
+         among.size() == 1 ? "the column " : "any or which of the columns ", names_of(table, among),
+         " holds the ", remedy);
+}
+
+std::size_t given_column(const Table& table, const FileListOptions::Column& column,
+                         const char* option) {
+  const auto* name = std::get_if<std::string>(&column);
+  Positions found;
+  if (name != nullptr) {
+    found = columns_where(table, [&](const auto& each) { return each.name == *name; });
+    if (found.empty()) {
+      found = columns_where(table,
+                            [&](const auto& each) { return key_of(each.name) == key_of(*name); });
+    }
+  } else if (table.delimiter == 0) {
+    throw std::invalid_argument(text(option, " must be a name: JSON's keys have no order"));
+  } else if (const auto i = static_cast<std::size_t>(std::get<int>(column));
+             i < table.columns.size()) {
+    found = {i};
+  }
+  if (found.size() == 1) return found[0];
+  throw std::invalid_argument(
+      text(option, " is ", name != nullptr ? shown(*name) : text(std::get<int>(column)), ", which ",
+           found.empty() ? "is none" : "matches several",
+           " of the listing's columns: ", names_of(table, every_column(table))));
+}
+
+bool counts_rows(const Texts& cells) {
+  const std::size_t first = cells[0] == "1" ? 1 : 0;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i] != std::to_string(first + i)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool holds_images(const Table::Column& column) {
+  const std::size_t count = std::min<std::size_t>(column.cells.size(), 100);
+  std::size_t images = 0;
+  for (std::size_t i = 0; i < count; ++i) images += is_image_name(column.cells[i]) ? 1 : 0;
+  return images * 2 >= count;
+}
+
+std::size_t find_path_column(const Table& table, const FileListOptions& options,
+                             const Exists& exists) {
+  if (options.path_column) return given_column(table, *options.path_column, "path_column");
+  // Files that are there count most, then extensions, then names.
+  std::vector<int> ranks;
+  for (const Table::Column& column : table.columns) {
+    const Meaning meaning = meaning_of(column.name);
+    const bool may_be_paths = meaning < Meaning::index || holds_images(column);
+    const bool there = may_be_paths && exists(column.cells[0]);
+    ranks.push_back((there ? 8 : 0) + (holds_images(column) ? 4 : 0) +
+                    (meaning == Meaning::path ? 2 : 0) + (meaning == Meaning::id ? 1 : 0));
+  }
+  // One missing image must not hand the role to a column of masks.
+  const Positions named = columns_where(table, [](const auto& column) {
+    return meaning_of(column.name) == Meaning::path && holds_images(column);
+  });
+  if (named.size() == 1) return named[0];
+  const int top = *std::ranges::max_element(ranks);
+  Positions best;
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    if (ranks[i] == top) best.push_back(i);
+  }
+  // Bare ids and integer labels look alike, and with no header the id comes first.
+  if (best.size() == 1 ||
+      (table.header_line == 0 && best[0] == 0 && !holds_images(table.columns[0]))) {
+    return best[0];
+  }
+  refuse_choice(table, best, "paths; pass path_column=");
+}
+
+std::vector<std::size_t> find_label_columns(const Table& table, std::size_t path,
+                                            const FileListOptions& options) {
+  constexpr const char* kRemedy =
+      "label; pass label_column= with one, several for a vector, or [] for none";
+  Positions found;
+  if (options.label_columns) {
+    for (const auto& column : *options.label_columns) {
+      found.push_back(given_column(table, column, "label_column"));
+      if (found.back() == path) throw std::invalid_argument("label_column is the column of paths");
+    }
+    return found;
+  }
+  const auto meaning = [&](Meaning wanted) {
+    return columns_where(table, [&](const Table::Column& column) {
+      return &column != &table.columns[path] && meaning_of(column.name) == wanted;
+    });
+  };
+  const auto blank = [&](std::size_t i) { return table.columns[i].cells.all_blank(); };
+  for (const Meaning usual : {Meaning::label, Meaning::target, Meaning::caption}) {
+    found = meaning(usual);
+    if (found.size() > 1) refuse_choice(table, found, kRemedy);
+    if (found.size() == 1) return blank(found[0]) ? Positions{} : found;
+  }
+  found = meaning(Meaning::none);
+  std::erase_if(found, [&](std::size_t i) { return blank(i) || holds_images(table.columns[i]); });
+  if (table.header_line == 0 && !found.empty() && found[0] < path &&
+      counts_rows(table.columns[found[0]].cells)) {
+    if (found.size() == 1) refuse_choice(table, found, kRemedy);
+    found.erase(found.begin());
+  }
+  if (found.size() <= 1) return found;
+  // Hugging Face's metadata files often have no label.
+  if (table.columns[path].name == "file_name") return {};
+  refuse_choice(table, found, kRemedy);
+}
+
+}  // namespace pinfeed::detail::listing

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pinfeed::detail::listing {
+
+struct Dialect {
+  /// A space is any run of blanks. With '\n', a line is one cell.
+  char delimiter = '\n';
+  /// Between spaces: the first cell runs to an image's extension, so it may have spaces in it.
+  bool path_first = false;
+  /// Between spaces: the second cell is the rest of the line.
+  bool two_cells = false;
+};
+
+struct Row {
+  std::size_t line = 0;
+  /// Unquoted, and without the blank ones at the end.
+  std::vector<std::string> cells;
+};
+
+/// Splits text into rows, as RFC 4180 does but with any line ending.
+class RowReader {
+ public:
+  RowReader(std::string_view content, Dialect dialect) : rest_(content), dialect_(dialect) {}
+
+  /// Passes over blank rows, and returns false at the end.
+  bool next(Row& row);
+
+ private:
+  bool read_quoted(std::string& cell);
+  std::size_t plain_length(std::size_t position) const;
+  void skip_blanks(std::string_view& from) const;
+
+  std::string_view rest_;
+  Dialect dialect_;
+  std::size_t line_ = 1;
+};
+
+/// Takes the first line off `rest`, and returns it without its LF, CRLF or CR.
+std::string_view take_line(std::string_view& rest);
+
+}  // namespace pinfeed::detail::listing

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/text.h"
+#include "pinfeed/error.h"
+#include "pinfeed/sources/file_list.h"
+
+namespace pinfeed::detail::listing {
+
+constexpr std::size_t kMaxColumns = 32768;
+
+/// Many strings in one allocation.
+class Texts {
+ public:
+  void push_back(std::string_view item) { ends_.push_back(bytes_.append(item).size()); }
+  std::size_t size() const { return ends_.size(); }
+  std::string_view operator[](std::size_t i) const {
+    const std::size_t begin = i == 0 ? 0 : ends_[i - 1];
+    return {bytes_.data() + begin, ends_[i] - begin};
+  }
+  bool all_blank() const { return bytes_.empty(); }
+
+ private:
+  std::string bytes_;
+  std::vector<std::size_t> ends_;
+};
+
+/// A listing's cells, before they have roles or types.
+struct Table {
+  struct Column {
+    std::string name;  ///< with no header, its position
+    Texts cells{};
+    bool holds_strings = false;  ///< JSON said so
+  };
+
+  std::vector<Column> columns;
+  std::vector<std::uint32_t> lines;  ///< where each row starts, from 1
+  std::size_t header_line = 0;       ///< 0 if the columns have no names
+  char delimiter = 0;                ///< 0 for JSON
+};
+
+/// Whether a cell, completed by the template and the root, names a file.
+using Exists = std::function<bool(std::string_view)>;
+
+Table read_delimited(std::string_view content, const FileListOptions& options,
+                     const Exists& exists);
+Table read_json_lines(std::string_view content);
+
+template <class... Parts>
+[[noreturn]] void refuse(std::size_t line, const Parts&... parts) {
+  throw SourceError(text("line ", line, ": ", parts...));
+}
+
+/// A cell as messages show it.
+inline std::string shown(std::string_view cell) {
+  return text("'", cell.substr(0, 120), cell.size() > 120 ? "...'" : "'");
+}
+
+}  // namespace pinfeed::detail::listing
