@@ -52,8 +52,10 @@ char find_delimiter(std::string_view content, const FileListOptions& options,
                             ? evidence > most
                             : std::tie(evidence.images_set_apart, evidence.header) >
                                   std::tie(most.images_set_apart, most.header);
-    if (enough && better) std::tie(best, most) = std::pair(delimiter, evidence);
+    const bool headed = evidence.header && delimiter != ' ';  // the other columns may be blank
+    if ((enough || headed) && better) std::tie(best, most) = std::pair(delimiter, evidence);
   }
+  if (most.header && best != ' ') return best;
   if (whole != lines.end() && (most.images_set_apart == 0 || exists(whole->cells[0]))) return '\n';
   if (!lines.empty() && exists(lines.back().cells[0])) return '\n';
   if (best != '\n') return best;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "sources/class_ids.h"
+#include "sources/listing/accents.h"
 #include "sources/listing/numbers.h"
 #include "sources/listing/words.h"
 
@@ -39,6 +40,13 @@ struct Names {
   Integers of_row;
 };
 
+std::string fold(std::string_view name) {
+  std::string folded = lower(trim(name));
+  if (folded.ends_with('.')) folded.pop_back();
+  const bool ascii = std::ranges::all_of(folded, [](unsigned char c) { return c < 0x80; });
+  return ascii ? folded : lower(respell_accents(folded, false));
+}
+
 /// Typing errors and numbers in an unknown spelling would pass as classes of their own.
 void check_class_names(const Table& table, const Names& found) {
   std::unordered_map<std::string, std::size_t> folded;
@@ -47,7 +55,7 @@ void check_class_names(const Table& table, const Names& found) {
   const auto line = [&](std::size_t i) { return table.lines[found.first_rows[i]]; };
   for (std::size_t i = 0; i < found.names.size(); ++i) {
     const std::string& name = found.names[i];
-    if (const auto [twin, is_new] = folded.try_emplace(lower(trim(name)), i); !is_new) {
+    if (const auto [twin, is_new] = folded.try_emplace(fold(name), i); !is_new) {
       refuse(line(i), "the label ", shown(name), " is nearly ", shown(found.names[twin->second]),
              " of line ", line(twin->second), "; spell them alike, or pass label_type='class' ",
              "if they are two classes, or label_type='text' for captions");

@@ -31,10 +31,27 @@ bool is_grouped(std::string_view whole, char mark) {
   return true;
 }
 
+/// Respells a typeset minus sign, and no-break spaces between thousands. The result may lie in
+/// `buffer`.
+std::string_view in_ascii(std::string_view cell, std::string& buffer) {
+  cell = trim(cell);
+  if (cell.find_first_of("\xc2\xe2") == cell.npos) return cell;
+  buffer = cell;
+  if (buffer.starts_with("\u2212")) buffer.replace(0, 3, "-");
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
+    for (std::size_t at = 0; (at = buffer.find(space, at)) != buffer.npos;) {
+      buffer.replace(at, space.size(), " ");
+    }
+  }
+  if (is_grouped(buffer.substr(0, buffer.find_first_of(".,")), ' ')) std::erase(buffer, ' ');
+  return buffer;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> parse_integer(std::string_view cell) {
-  cell = trim(cell);
+  std::string buffer;
+  cell = in_ascii(cell, buffer);
   if (const auto number = parse_whole_cell<std::int64_t>(cell)) return number;
   const std::string word = lower(cell.substr(0, 6));
   if (word == "true" || word == "false") return word == "true" ? 1 : 0;
@@ -42,7 +59,8 @@ std::optional<std::int64_t> parse_integer(std::string_view cell) {
 }
 
 std::optional<double> parse_real(std::string_view cell, char decimal) {
-  cell = trim(cell);
+  std::string buffer;
+  cell = in_ascii(cell, buffer);
   if (decimal == '.' && cell.find(',') == cell.npos) return parse_whole_cell<double>(cell);
   const char mark = decimal == '.' ? ',' : '.';
   const std::string_view whole = cell.substr(0, cell.find(decimal));

@@ -68,6 +68,17 @@ def test_celebas_header_lacks_the_first_name(root):
     assert source.labels == [1, -1]
 
 
+def test_numbers_as_spreadsheets_show_them(root):
+    source = opened(root, "path;label\na.jpg;\u22120,5\nb.jpg;1\xa0250,75\nb.png;2.000,5\n")
+    assert field(source) == [-0.5, 1250.75, 2000.5]
+
+
+@pytest.mark.parametrize("gap", ",;\t")
+def test_a_blank_label_column_leaves_the_source_unlabelled(root, gap):
+    source = opened(root, f"id{gap}label\n1{gap}\n", path_template="{}.jpg")
+    assert (field(source, "column:id"), source.labels) == (["1"], None)
+
+
 AMBIGUOUS = [
     ("path;label\na.jpg;1,250\n", "line 2.*decimal=", {"decimal": ","}, [1.25]),
     ("path;label\na.jpg;1.250\n", "line 2.*decimal=", {"decimal": ","}, [1250]),
@@ -78,6 +89,8 @@ AMBIGUOUS = [
     ("a.jpg,1\nb.jpg,l\n", "line 2.*label_type=", {"label_type": "class"}, [0, 1]),
     ("a.jpg,5%\nb.jpg,6%\n", "line 1.*label_type=", {"label_type": "class"}, [0, 1]),
     ("a.jpg,cat\nb.jpg,Cat\n", "line 2.*label_type=", {"label_type": "class"}, [1, 0]),
+    ("a.jpg,cat\nb.jpg,cat.\n", "line 2.*label_type=", {"label_type": "class"}, [0, 1]),
+    ("a.jpg,\xe9\nb.jpg,e\u0301\n", "line 2.*label_type=", {"label_type": "class"}, [1, 0]),
     ("a.jpg,あ\n".encode("shift_jis").replace(b"\x82", b"\x90"), "line 1.*encoding=",
      {"encoding": "shift_jis"}, [0]),
 ]  # fmt: skip
