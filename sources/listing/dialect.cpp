@@ -15,7 +15,7 @@ struct Evidence {
   bool header = false;
   std::size_t rows_split = 0;
 
-  auto operator<=>(const Evidence&) const = default;
+  auto ranked() const { return std::tuple(images_set_apart, header, rows_split); }
 };
 
 Evidence weigh(const std::vector<Row>& rows, char delimiter, const FileListOptions& options,
@@ -49,7 +49,7 @@ char find_delimiter(std::string_view content, const FileListOptions& options,
                                    : evidence.header || evidence.rows_split * 2 > rows.size();
     // Spaces in titles and in text split more rows than the true delimiter does.
     const bool better = delimiter != ' ' || best == '\n'
-                            ? evidence > most
+                            ? evidence.ranked() > most.ranked()
                             : std::tie(evidence.images_set_apart, evidence.header) >
                                   std::tie(most.images_set_apart, most.header);
     const bool headed = evidence.header && delimiter != ' ';  // the other columns may be blank
