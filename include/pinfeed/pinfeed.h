@@ -23,4 +23,5 @@
 #include "pinfeed/pixel_kernel.h"
 #include "pinfeed/source.h"
 #include "pinfeed/sources/shards.h"
+#include "pinfeed/sources/file_list.h"
 #include "pinfeed/tensor.h"

@@ -65,6 +65,7 @@ void bind_bench(py::module_& module);
 void bind_check(py::module_& module);
 void bind_device(py::module_& module);
 void bind_doctor(py::module_& module);
+void bind_file_list(py::module_& module);
 void bind_gil();
 void bind_lambda(py::module_& operators);
 void bind_loader(py::module_& module);
