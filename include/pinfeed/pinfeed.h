@@ -20,4 +20,7 @@
 #include "pinfeed/operators/warps.h"
 #include "pinfeed/pixel_kernel.h"
 #include "pinfeed/source.h"
+#include "pinfeed/sources/arrays.h"
+#include "pinfeed/sources/concat.h"
+#include "pinfeed/sources/subset.h"
 #include "pinfeed/tensor.h"

@@ -61,9 +61,13 @@ inline py::list to_strs(const std::vector<std::string>& texts) {
 /// A CUDA device's context with one of the caller's streams.
 Device with_stream(const Device& device, std::uintptr_t stream);
 
+void bind_arrays(py::module_& module);
+void bind_arrow(py::module_& module);
 void bind_bench(py::module_& module);
+void bind_combined(py::module_& module);
 void bind_device(py::module_& module);
 void bind_doctor(py::module_& module);
+void bind_from_sequence(py::module_& module);
 void bind_gil();
 void bind_lambda(py::module_& operators);
 void bind_loader(py::module_& module);

@@ -45,6 +45,10 @@ PYBIND11_MODULE(_native, module) {
   bind_tensor(module);
   bind_sources(module);
   bind_operators(module);
+  bind_arrays(module);
+  bind_arrow(module);
+  bind_combined(module);
+  bind_from_sequence(module);
   bind_loader(module);
   bind_bench(module);
   bind_doctor(module);

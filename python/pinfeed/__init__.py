@@ -1,7 +1,11 @@
 """A fast, exact image loader for training."""
 
+from ._arrays import Arrays
+from ._arrow import Arrow
+from ._combined import Concat, Subset
 from ._decode import decode
 from ._errors import BadSample, DeviceError, Error, SampleError, SourceError
+from ._from_sequence import FromSequence
 from ._graph import Views
 from ._loader import Loader
 from ._native import DeviceInfo, Tensor, devices
@@ -37,14 +41,18 @@ from ._sources import ImageFolder
 __all__ = [
     "IMAGENET_MEAN",
     "IMAGENET_STD",
+    "Arrays",
+    "Arrow",
     "AutoAugment",
     "BadSample",
     "CenterCrop",
     "ColorJitter",
+    "Concat",
     "CutMix",
     "DeviceError",
     "DeviceInfo",
     "Error",
+    "FromSequence",
     "GaussianBlur",
     "Grayscale",
     "ImageFolder",
@@ -73,6 +81,7 @@ __all__ = [
     "Resize",
     "SampleError",
     "SourceError",
+    "Subset",
     "Tensor",
     "TrivialAugmentWide",
     "Views",

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from os import PathLike
 from typing import Any, ClassVar
 
@@ -5,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from typing_extensions import Self
 
+from .._arrow_column import Column
 from . import operators as operators
 
 class Choice:
@@ -74,6 +76,24 @@ def image_folder(root: str | PathLike[str], classes: list[bytes], /) -> Source: 
 def decode(
     name: bytes, data: bytes | None, exif: bool, truncated: bool, max_pixels: int, /
 ) -> NDArray[np.uint8]: ...
+def arrays(
+    images: NDArray[Any], labels: list[bytes] | NDArray[Any] | None, classes: list[bytes], /
+) -> Source: ...
+def arrow(
+    size: int,
+    rows: NDArray[Any],
+    encoded: Column | None,
+    path: Column | None,
+    columns: dict[str, Column],
+    label_names: list[bytes],
+    classes: list[bytes],
+    /,
+) -> Source: ...
+def from_sequence(
+    fetch: Callable[[int], object], size: int, labelled: bool, classes: list[bytes], /
+) -> Source: ...
+def subset(source: Source, indices: NDArray[Any], /) -> Source: ...
+def concat(sources: list[Source], classes: list[bytes], /) -> Source: ...
 
 class Operator: ...
 

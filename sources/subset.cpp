@@ -1,0 +1,60 @@
+#include "pinfeed/sources/subset.h"
+
+#include <stdexcept>
+
+#include "core/digest.h"
+#include "core/text.h"
+
+namespace pinfeed {
+namespace {
+
+class Subset : public Source {
+ public:
+  Subset(std::shared_ptr<const Source> source, std::vector<std::size_t> indices)
+      : source_(std::move(source)), indices_(std::move(indices)) {}
+
+  std::size_t size() const override { return indices_.size(); }
+  void read(std::size_t index, Sample& sample) const override {
+    source_->read(indices_[index], sample);
+  }
+  std::string name(std::size_t index) const override { return source_->name(indices_[index]); }
+  std::vector<std::string> columns() const override { return source_->columns(); }
+  std::vector<std::string> classes() const override { return source_->classes(); }
+  std::optional<std::size_t> typical_bytes() const override { return source_->typical_bytes(); }
+
+  std::optional<std::vector<std::int64_t>> labels() const override {
+    const std::optional<std::vector<std::int64_t>> all = source_->labels();
+    if (!all) return std::nullopt;
+    std::vector<std::int64_t> chosen;
+    chosen.reserve(size());
+    for (const std::size_t index : indices_) chosen.push_back((*all)[index]);
+    return chosen;
+  }
+
+  std::uint64_t digest() const override {
+    detail::Digest digest;
+    digest.add(source_->digest());
+    for (const std::size_t index : indices_) digest.add(index);
+    return digest.value();
+  }
+
+ private:
+  std::shared_ptr<const Source> source_;
+  std::vector<std::size_t> indices_;
+};
+
+}  // namespace
+
+std::shared_ptr<Source> subset(std::shared_ptr<const Source> source,
+                               std::vector<std::size_t> indices) {
+  if (!source) throw std::invalid_argument("Subset: the source is null");
+  const std::size_t size = source->size();
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    if (indices[i] < size) continue;
+    throw std::invalid_argument(detail::text("Subset: indices[", i, "] is ", indices[i],
+                                             ", but the source has ", size, " samples"));
+  }
+  return std::make_shared<Subset>(std::move(source), std::move(indices));
+}
+
+}  // namespace pinfeed

@@ -1,0 +1,12 @@
+"""What a loader delivers from a source, sample by sample."""
+
+import pinfeed as pf
+
+
+def field(source, name, **options):
+    """One field of every sample: HWC arrays for "image", else plain Python values."""
+    with pf.Loader(source, batch_size=1, fields=[name], layout="nhwc", **options) as loader:
+        values = [batch[0] for (batch,) in loader]
+    return [
+        value if name == "image" or isinstance(value, str) else value.tolist() for value in values
+    ]
