@@ -7,5 +7,5 @@ pybind11_add_module(_native NO_EXTRAS ${bindings})
 set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)  # pybind11 parses slowly
 target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(_native PRIVATE -O1)  # glue: it compiles much faster and runs no slower
-target_link_libraries(_native PRIVATE pinfeed::pinfeed pinfeed_benchmark)
+target_link_libraries(_native PRIVATE pinfeed::pinfeed pinfeed_benchmark Boost::headers)
 install(TARGETS _native LIBRARY DESTINATION pinfeed)

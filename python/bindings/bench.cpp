@@ -1,3 +1,6 @@
+#include <bit>
+#include <boost/crc.hpp>
+
 #include "benchmark/run.h"
 #include "loader/outbox.h"
 #include "python/bindings/bindings.h"
@@ -67,6 +70,13 @@ std::string run(const Settings& settings, const Dataset& dataset,
   return run_throughput(settings, dataset, contenders, [&] { released.check_signals(); });
 }
 
+/// TFRecord's masked CRC-32C. It is Boost's, so that the copy checks the reader's own.
+std::uint32_t tfrecord_checksum(std::string_view data) {
+  const std::uint32_t crc =
+      boost::crc<32, 0x1edc6f41, 0xffffffff, 0xffffffff, true, true>(data.data(), data.size());
+  return std::rotr(crc, 15) + 0xa282ead8;
+}
+
 }  // namespace
 
 void bind_bench(py::module_& native) {
@@ -104,6 +114,7 @@ void bind_bench(py::module_& native) {
 
   module.def("recipe_graph", &recipe_graph);
   module.def("run", &run);
+  module.def("tfrecord_checksum", &tfrecord_checksum);
 }
 
 }  // namespace pinfeed::python

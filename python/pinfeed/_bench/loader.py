@@ -5,21 +5,25 @@ from functools import partial
 import pinfeed as pf
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.recipes import transforms_of
-from pinfeed._native import bench
+from pinfeed._graph import Transforms
+from pinfeed._native import Source, bench
 
 
-def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contender]:
-    device = device_name(settings.device)
-    return [
-        Contender("pinfeed", device, partial(_open, dataset, settings, recipe), recipe)
-        for recipe in settings.chosen_recipes()
-    ]
+def contenders(source: Source, settings: bench.Settings, name: str = "pinfeed") -> list[Contender]:
+    found = []
+    for recipe in settings.chosen_recipes():
+        transforms = transforms_of(recipe, normalize=settings.dtype != "uint8")
+        opens = partial(open_feed, source, transforms, settings)
+        found.append(Contender(name, device_name(settings.device), opens, recipe))
+    return found
 
 
-def _open(dataset: bench.Dataset, settings: bench.Settings, recipe: str, threads: int) -> Feed:
+def open_feed(
+    source: Source, transforms: Transforms, settings: bench.Settings, threads: int
+) -> Feed:
     loader = pf.Loader(
-        dataset,
-        transforms_of(recipe, normalize=settings.dtype != "uint8"),
+        source,
+        transforms,
         batch_size=settings.batch_size,
         shuffle=True,
         last_batch="drop",

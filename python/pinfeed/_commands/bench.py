@@ -1,7 +1,9 @@
 """`pinfeed bench`."""
 
 import argparse
+import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from pinfeed import Error
@@ -55,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "device": "cpu; cuda with --train",
         "train": "none",
         "threads": defaults.threads[0],
-        "files": f"all; {bench.COMPARED_FILES} with --compare",
+        "files": f"all; {bench.COMPARED_FILES} with --compare or --sources",
     }
     parser.add_argument(
         "data", metavar="DATA", type=Path, help="a folder of images, or of class folders"
@@ -87,6 +89,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help=f"--compare with only these: {', '.join(_PEERS)}",
     )
+    parser.add_argument(
+        "--sources",
+        action="store_true",
+        help="measure the files as tar, TFRecord, Arrow and a Python sequence too, and Arrays",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
 
@@ -98,6 +105,10 @@ def run(arguments: argparse.Namespace) -> int:
     for name in ("data", *_OPTIONS, "against", "json"):
         setattr(settings, name, getattr(arguments, name))
     settings.check()
+    if arguments.sources:
+        if settings.train:
+            raise ValueError("--sources and --train cannot be combined")
+        settings.files = settings.files or bench.COMPARED_FILES
     dataset = bench.Dataset(settings)
     contenders = loader.contenders(dataset, settings)
     try:
@@ -114,5 +125,11 @@ def run(arguments: argparse.Namespace) -> int:
         raise Error(
             f"--compare and --train need {error.name}: pip install torch torchvision"
         ) from error
-    print(bench.run(settings, dataset, contenders), end="")
+    with ExitStack() as stack:
+        if arguments.sources:
+            from pinfeed._bench import sources
+
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="pinfeed-bench-"))
+            contenders += sources.contenders(dataset, settings, Path(scratch))
+        print(bench.run(settings, dataset, contenders), end="")
     return 0

@@ -1,0 +1,91 @@
+"""Writes a folder's files in other formats, and opens the copies."""
+
+import io
+import os
+import struct
+import tarfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pinfeed as pf
+from pinfeed._native import Source, bench
+
+Files = list[tuple[Path, int]]
+"""Paths and class ids."""
+
+_SHARD_FILES = 1000
+_ARROW_BATCH_ROWS = 100  # what `datasets` writes for images
+
+
+def tar(files: Files, folder: Path) -> Source:
+    shards = []
+    for start in range(0, len(files), _SHARD_FILES):
+        shards.append(folder / f"{start:09}.tar")
+        with tarfile.open(shards[-1], "w") as shard:
+            for key, (path, label) in enumerate(files[start : start + _SHARD_FILES], start):
+                for suffix, data in (".cls", b"%d" % label), (path.suffix, path.read_bytes()):
+                    member = tarfile.TarInfo(f"{key:09}{suffix}")
+                    member.size = len(data)
+                    shard.addfile(member, io.BytesIO(data))
+    with _cache_in(folder):
+        return pf.WebDataset(shards)
+
+
+def tfrecord(files: Files, folder: Path) -> Source:
+    shards = []
+    for start in range(0, len(files), _SHARD_FILES):
+        shards.append(folder / f"{start:09}.tfrecord")
+        with shards[-1].open("wb") as shard:
+            for path, label in files[start : start + _SHARD_FILES]:
+                example = _example(path.read_bytes(), label)
+                for part in struct.pack("<Q", len(example)), example:
+                    shard.write(part + struct.pack("<I", bench.tfrecord_checksum(part)))
+    with _cache_in(folder):
+        return pf.TFRecord(shards)
+
+
+def arrow(files: Files, folder: Path) -> Source:
+    """A memory-mapped stream of batches, as `datasets` keeps one."""
+    import pyarrow as pa
+
+    image = pa.struct({"bytes": pa.binary(), "path": pa.string()})
+    schema = pa.schema({"image": image, "label": pa.int64()})
+    copy = str(folder / "data.arrow")
+    with pa.ipc.new_stream(copy, schema) as stream:
+        for start in range(0, len(files), _ARROW_BATCH_ROWS):
+            rows = [
+                {"image": {"bytes": path.read_bytes(), "path": ascii(path.name)}, "label": label}
+                for path, label in files[start : start + _ARROW_BATCH_ROWS]
+            ]
+            stream.write_batch(pa.RecordBatch.from_pylist(rows, schema))
+    return pf.Arrow(pa.ipc.open_stream(pa.memory_map(copy)).read_all())
+
+
+@contextmanager
+def _cache_in(folder: Path) -> Iterator[None]:
+    """So that a copy's index is removed with it."""
+    before = os.environ.get("PINFEED_CACHE", "")
+    os.environ["PINFEED_CACHE"] = str(folder)
+    try:
+        yield
+    finally:
+        os.environ["PINFEED_CACHE"] = before
+
+
+def _example(encoded: bytes, label: int) -> bytes:
+    """A tf.Example. Field 1 of a feature is a list of bytes, and field 3 one of integers."""
+    features = {
+        b"image/class/label": _field(3, _field(1, _varint(label))),
+        b"image/encoded": _field(1, _field(1, encoded)),
+    }
+    entries = (_field(1, _field(1, key) + _field(2, value)) for key, value in features.items())
+    return _field(1, b"".join(entries))
+
+
+def _field(number: int, payload: bytes) -> bytes:
+    return _varint(number << 3 | 2) + _varint(len(payload)) + payload
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
