@@ -24,4 +24,7 @@
 #include "pinfeed/source.h"
 #include "pinfeed/sources/shards.h"
 #include "pinfeed/sources/file_list.h"
+#include "pinfeed/sources/arrays.h"
+#include "pinfeed/sources/concat.h"
+#include "pinfeed/sources/subset.h"
 #include "pinfeed/tensor.h"

@@ -1,8 +1,12 @@
 """A fast, exact image loader for training."""
 
+from ._arrays import Arrays
+from ._arrow import Arrow
+from ._combined import Concat, Subset
 from ._decode import decode
 from ._errors import BadSample, DeviceError, Error, SampleError, SourceError
 from ._file_list import FileList
+from ._from_sequence import FromSequence
 from ._graph import Views
 from ._loader import Loader
 from ._native import DeviceInfo, Tensor, devices
@@ -39,15 +43,19 @@ from ._sources import ImageFolder
 __all__ = [
     "IMAGENET_MEAN",
     "IMAGENET_STD",
+    "Arrays",
+    "Arrow",
     "AutoAugment",
     "BadSample",
     "CenterCrop",
     "ColorJitter",
+    "Concat",
     "CutMix",
     "DeviceError",
     "DeviceInfo",
     "Error",
     "FileList",
+    "FromSequence",
     "GaussianBlur",
     "Grayscale",
     "ImageFolder",
@@ -77,6 +85,7 @@ __all__ = [
     "SampleError",
     "SourceError",
     "TFRecord",
+    "Subset",
     "Tensor",
     "TrivialAugmentWide",
     "Views",
