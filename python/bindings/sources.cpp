@@ -4,8 +4,8 @@
 #include "pinfeed/image.h"
 #include "pinfeed/source.h"
 #include "python/bindings/bindings.h"
-#include "python/bindings/interruptible.h"
 #include "python/bindings/decoders.h"
+#include "python/bindings/interruptible.h"
 #include "sources/read_file.h"
 
 namespace pinfeed::python {
