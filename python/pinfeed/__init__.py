@@ -1,12 +1,7 @@
 """A fast, exact image loader for training."""
 
-from ._arrays import Arrays
-from ._arrow import Arrow
-from ._combined import Concat, Subset
 from ._decode import decode
 from ._errors import BadSample, DeviceError, Error, SampleError, SourceError
-from ._file_list import FileList
-from ._from_sequence import FromSequence
 from ._graph import Views
 from ._loader import Loader
 from ._native import DeviceInfo, Tensor, devices
@@ -37,8 +32,13 @@ from ._operators.mixing import CutMix, MixUp
 from ._operators.normalize import IMAGENET_MEAN, IMAGENET_STD, Normalize
 from ._operators.policies import AutoAugment, RandAugment, TrivialAugmentWide
 from ._operators.warps import RandomAffine, RandomRotation
-from ._shards import TFRecord, WebDataset
-from ._sources import ImageFolder
+from ._sources.arrays import Arrays
+from ._sources.arrow import Arrow
+from ._sources.combined import Concat, Subset
+from ._sources.file_list import FileList
+from ._sources.from_sequence import FromSequence
+from ._sources.image_folder import ImageFolder
+from ._sources.shards import TFRecord, WebDataset
 
 __all__ = [
     "IMAGENET_MEAN",
@@ -84,8 +84,8 @@ __all__ = [
     "Resize",
     "SampleError",
     "SourceError",
-    "TFRecord",
     "Subset",
+    "TFRecord",
     "Tensor",
     "TrivialAugmentWide",
     "Views",

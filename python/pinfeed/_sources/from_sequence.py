@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from . import _native
-from ._errors import SampleError, SourceError
-from ._source_arguments import check_pixels, class_names, host_array
-from ._sources import Source
+from .. import _native
+from .._errors import SampleError, SourceError
+from .arguments import check_pixels, class_names, host_array
+from .base import Source
 
 _MOST_PROBES = 100
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from . import _native
-from ._source_arguments import check_pixels, class_names, host_array
-from ._sources import Source
+from .. import _native
+from .arguments import check_pixels, class_names, host_array
+from .base import Source
 
 
 class Arrays(Source):

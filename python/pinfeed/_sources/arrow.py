@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
-from ._arrow_column import Column, column_of, plain
-from ._source_arguments import class_names
-from ._sources import Source
+from .. import _native
+from .arguments import class_names
+from .arrow_column import Column, column_of, plain
+from .base import Source
 
 
 class Arrow(Source):

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _native
-from ._arguments import choice, integer, names
-from ._sources import Source
+from .. import _native
+from .._arguments import choice, integer, names
+from .base import Source
 
 Path = str | os.PathLike[str]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from . import _native
-from ._source_arguments import class_names, host_array
-from ._sources import Source
+from .. import _native
+from .arguments import class_names, host_array
+from .base import Source
 
 
 class Subset(Source):

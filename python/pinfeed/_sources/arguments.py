@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import names
+from .._arguments import names
 
 
 def class_names(classes: Sequence[str] | None) -> list[bytes]:

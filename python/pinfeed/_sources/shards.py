@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from . import _native
-from ._arguments import integer, names
-from ._sources import Source
+from .. import _native
+from .._arguments import integer, names
+from .base import Source
 
 Shard = str | os.PathLike[str]
 

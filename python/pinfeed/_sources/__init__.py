@@ -1,0 +1,1 @@
+"""Datasets, read in place."""

@@ -1,0 +1,33 @@
+"""What the commands take as DATA."""
+
+import tarfile
+
+import pytest
+
+import pinfeed as pf
+from pinfeed._commands.source import open_source
+
+
+def test_each_kind_is_told_by_its_name(folder, tmp_path):
+    files = sorted(folder.glob("*/*.jpg"))
+    (tmp_path / "shards").mkdir()
+    for number in range(2):
+        with tarfile.open(tmp_path / "shards" / f"{number}.tar", "w") as shard:
+            for file in files[number::2]:
+                shard.add(file, file.name)
+    (tmp_path / "list.csv").write_text("path,label\n" + "".join(f"{file},1\n" for file in files))
+    for data, kind in [
+        (folder, pf.ImageFolder),
+        (tmp_path / "shards", pf.WebDataset),
+        (tmp_path / "shards" / "{0..1}.tar", pf.WebDataset),
+        (tmp_path / "shards" / "*", pf.WebDataset),
+        (tmp_path / "list.csv", pf.FileList),
+    ]:
+        source = open_source(data)
+        assert (type(source), len(source)) == (kind, len(files))
+    with pytest.raises(pf.SourceError, match="absent"):
+        open_source(tmp_path / "absent")
+
+
+def test_records_are_told_by_their_names(shared_data):
+    assert isinstance(open_source(shared_data / "formats" / "tfrecord"), pf.TFRecord)
