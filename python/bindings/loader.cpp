@@ -3,6 +3,7 @@
 #include <pybind11/numpy.h>
 
 #include "python/bindings/bindings.h"
+#include "python/bindings/decoders.h"
 
 namespace pinfeed::python {
 namespace {
@@ -126,7 +127,7 @@ void bind_options(py::module_& module) {
 
   py::class_<LoaderOptions> options(module, "LoaderOptions");
   bind_samplers(options);
-  options.def(py::init<>())
+  options.def(py::init([] { return LoaderOptions{.decoders = python_decoders()}; }))
       .def_readwrite("batch_size", &LoaderOptions::batch_size)
       .def_readwrite("shuffle", &LoaderOptions::shuffle)
       .def_readwrite("seed", &LoaderOptions::seed)

@@ -33,19 +33,30 @@ from ._operators.normalize import IMAGENET_MEAN, IMAGENET_STD, Normalize
 from ._operators.policies import AutoAugment, RandAugment, TrivialAugmentWide
 from ._operators.warps import RandomAffine, RandomRotation
 from ._samplers import RepeatedSampler, WeightedSampler
-from ._sources import ImageFolder
+from ._sources.arrays import Arrays
+from ._sources.arrow import Arrow
+from ._sources.combined import Concat, Subset
+from ._sources.file_list import FileList
+from ._sources.from_sequence import FromSequence
+from ._sources.image_folder import ImageFolder
+from ._sources.shards import TFRecord, WebDataset
 
 __all__ = [
     "IMAGENET_MEAN",
     "IMAGENET_STD",
+    "Arrays",
+    "Arrow",
     "AutoAugment",
     "BadSample",
     "CenterCrop",
     "ColorJitter",
+    "Concat",
     "CutMix",
     "DeviceError",
     "DeviceInfo",
     "Error",
+    "FileList",
+    "FromSequence",
     "GaussianBlur",
     "Grayscale",
     "ImageFolder",
@@ -75,9 +86,12 @@ __all__ = [
     "Resize",
     "SampleError",
     "SourceError",
+    "Subset",
+    "TFRecord",
     "Tensor",
     "TrivialAugmentWide",
     "Views",
+    "WebDataset",
     "WeightedSampler",
     "decode",
     "devices",

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from os import PathLike
 from typing import Any, ClassVar
 
@@ -5,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from typing_extensions import Self
 
+from .._arrow_column import Column
 from . import operators as operators
 
 class Choice:
@@ -18,6 +20,23 @@ class Decode(Choice): ...
 class Color(Choice): ...
 class Transfer(Choice): ...
 class Tuning(Choice): ...
+class LabelType(Choice): ...
+
+class FileListOptions:
+    labels: list[Any]
+    root: bytes
+    path_column: str | int
+    label_columns: list[str | int]
+    path_template: bytes
+    classes: list[bytes]
+    label_type: LabelType
+    header: bool
+    delimiter: str | None
+    decimal: str | None
+    encoding: str
+
+def read_file_list(listing: str | bytes, options: FileListOptions, /) -> Source: ...
+def file_list(paths: list[bytes], options: FileListOptions, /) -> Source: ...
 
 class DeviceInfo:
     """One device that a loader can use."""
@@ -71,9 +90,33 @@ class Source:
     def _classes(self) -> list[str]: ...
 
 def image_folder(root: str | PathLike[str], classes: list[bytes], /) -> Source: ...
+def web_dataset(
+    shards: list[bytes], image: bytes, label: bytes, classes: list[bytes], /
+) -> Source: ...
+def tf_record(
+    files: list[bytes], image: bytes, label: bytes, offset: int, classes: list[bytes], /
+) -> Source: ...
 def decode(
     name: bytes, data: bytes | None, exif: bool, truncated: bool, max_pixels: int, /
 ) -> NDArray[np.uint8]: ...
+def arrays(
+    images: NDArray[Any], labels: list[bytes] | NDArray[Any] | None, classes: list[bytes], /
+) -> Source: ...
+def arrow(
+    size: int,
+    rows: NDArray[Any],
+    encoded: Column | None,
+    path: Column | None,
+    columns: dict[str, Column],
+    label_names: list[bytes],
+    classes: list[bytes],
+    /,
+) -> Source: ...
+def from_sequence(
+    fetch: Callable[[int], object], size: int, labelled: bool, classes: list[bytes], /
+) -> Source: ...
+def subset(source: Source, indices: NDArray[Any], /) -> Source: ...
+def concat(sources: list[Source], classes: list[bytes], /) -> Source: ...
 
 class Operator: ...
 
@@ -138,6 +181,9 @@ class Loader:
     def close(self) -> None: ...
 
 def take_warnings() -> list[str]: ...
+def check(
+    source: Source, threads: int, truncated: bool, max_pixels: int, progress: object, /
+) -> dict[str, Any]: ...
 def host_facts() -> dict[str, Any]: ...
 def nvrtc_version() -> str: ...
 def runs_kernels(device: Device, /) -> bool: ...
