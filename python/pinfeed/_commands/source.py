@@ -13,6 +13,7 @@ HELP = (
     "or a pattern), a Parquet file, or a saved Hugging Face dataset"
 )
 
+_IMAGE = re.compile(r"\.(jpe?g|png|webp)$", re.IGNORECASE)
 _TAR = re.compile(r"\.(tar|tar\.gz|tgz)$", re.IGNORECASE)
 _RECORDS = re.compile(r"(\.tfrec\w*|\.records?|-of-[\d*]+)(\.gz)?$", re.IGNORECASE)
 
@@ -24,8 +25,8 @@ def open_source(data: Path) -> Source:
         return pf.Arrow(_needed("datasets", data).load_from_disk(str(data)))
     if data.is_dir():
         names = [path.name for path in data.iterdir() if not path.name.startswith(".")]
-        if any((data / name).is_dir() for name in names):
-            return pf.ImageFolder(data)  # an archive beside class folders is what they came from
+        if any(_IMAGE.search(name) or (data / name).is_dir() for name in names):
+            return pf.ImageFolder(data)  # an archive beside images is what they came from
     else:
         names = [data.name, *(path.name for path in data.parent.glob(data.name or "*"))]
     if any(_TAR.search(name) for name in names):
