@@ -103,15 +103,18 @@ void Pipeline::schedule(Cursor cursor) {
   dismiss_decoders();
 }
 
-void Pipeline::write(Job& job, std::size_t sample, Reader& reader, std::size_t number) noexcept {
+void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
+                     WorkerPool::Turn& turn) noexcept {
   const Recipe& recipe = plant_.recipe;
   Record& record = job.records[sample];
   try {
     record.index = recipe.order.index_at(job.span.first.epoch, job.span.first.position + sample);
     reader.with_replacement(job, sample, [&] {
       const Sample& read = reader.read(record);
-      const WorkerPool::Loan worker(workers_, number);
-      if (!stopping_) worker->write(job, sample, read, backlog_);
+      const auto work = [&](Worker& worker) {
+        if (!stopping_) worker.write(job, sample, read, backlog_);
+      };
+      turn.run(std::cref(work));  // by reference, so that nothing is allocated
     });
   } catch (...) {
     record.error = std::current_exception();
@@ -137,7 +140,8 @@ void Pipeline::decode(std::size_t number) {
     const Task task = tasks_->pop();
     if (task.job == nullptr) return;
     Job& job = *task.job;
-    if (!stopping_) write(job, task.sample, reader, number);
+    WorkerPool::Turn turn(workers_, number);  // it ends after the commit, which it would delay
+    if (!stopping_) write(job, task.sample, reader, turn);
     if (--job.unwritten > 0) continue;
     // A slot with skipped samples is dropped. The job may be gone as soon as its slot is committed,
     // so the lease leaves it first.

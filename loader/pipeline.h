@@ -10,6 +10,7 @@
 #include "loader/outbox.h"
 #include "loader/plant.h"
 #include "loader/read_demand.h"
+#include "loader/reader.h"
 #include "loader/worker_pool.h"
 
 namespace pinfeed::detail {
@@ -42,7 +43,7 @@ class Pipeline {
   void schedule(Cursor cursor);
   void add_decoders(std::size_t total);
   void decode(std::size_t number);
-  void write(Job& job, std::size_t sample, Reader& reader, std::size_t number) noexcept;
+  void write(Job& job, std::size_t sample, Reader& reader, WorkerPool::Turn& turn) noexcept;
   void submit();
   void dismiss_decoders();
   void stop();

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <semaphore.h>
+
 #include <boost/lockfree/queue.hpp>
 #include <cstddef>
-
-#include "loader/semaphore.h"
 
 namespace pinfeed::detail {
 
@@ -16,19 +16,23 @@ struct Task {
 };
 
 /// First in, first out, with no lock to fight over. The semaphore counts the tasks, so that an idle
-/// thread sleeps.
+/// thread sleeps. It is POSIX's: libstdc++ 12's std::counting_semaphore can lose a wake-up.
 class TaskQueue {
  public:
   /// With at most `capacity` tasks waiting, nothing is allocated after this.
-  explicit TaskQueue(std::size_t capacity) : tasks_(capacity) {}
+  explicit TaskQueue(std::size_t capacity) : tasks_(capacity) { sem_init(&count_, 0, 0); }
+  TaskQueue(const TaskQueue&) = delete;
+  TaskQueue& operator=(const TaskQueue&) = delete;
+  ~TaskQueue() { sem_destroy(&count_); }
 
   void push(Task task) {
     tasks_.push(task);
-    count_.release();
+    sem_post(&count_);
   }
 
   Task pop() {
-    count_.acquire();
+    while (sem_wait(&count_) != 0) {  // a signal interrupted it
+    }
     Task task;
     tasks_.pop(task);
     return task;
@@ -36,7 +40,7 @@ class TaskQueue {
 
  private:
   boost::lockfree::queue<Task> tasks_;
-  Semaphore count_;
+  sem_t count_{};
 };
 
 }  // namespace pinfeed::detail

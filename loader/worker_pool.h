@@ -1,55 +1,58 @@
 #pragma once
 
-#include <atomic>
+#include <condition_variable>
 #include <deque>
-#include <memory>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <vector>
 
-#include "loader/reader.h"
-#include "loader/semaphore.h"
 #include "loader/worker.h"
 
 namespace pinfeed::detail {
 
-/// One Worker for each of the loader's `threads`. A thread borrows one after its read, so however
-/// many wait for storage, no more than that decode.
+/// One Worker for each of the loader's `threads`. A thread needs one only after its read, so
+/// however many wait for storage, no more than that decode. If none is free, a thread that has one
+/// does the work instead: handing the worker over would leave a core idle until the other thread
+/// woke.
 class WorkerPool {
-  struct alignas(128) Seat {
-    Seat(const Recipe& recipe, BufferPool& host_pool) : worker(recipe, host_pool) {}
-    std::atomic<bool> taken = false;
-    Worker worker;  // belongs to whoever set `taken`
-  };
-
  public:
-  WorkerPool(const Recipe& recipe, BufferPool& host_pool) : free_(recipe.options.threads) {
-    while (seats_.size() < recipe.options.threads) seats_.emplace_back(recipe, host_pool);
-  }
+  using Work = std::function<void(Worker&)>;
 
-  class Loan {
+  WorkerPool(const Recipe& recipe, BufferPool& host_pool);
+
+  /// One thread's dealings with the pool for one sample.
+  class Turn {
    public:
-    /// Waits for a worker, and takes number `usual` if it is free: its memory is in this core's
-    /// cache.
-    Loan(WorkerPool& pool, std::size_t usual) : pool_(pool) {
-      pool.free_.acquire();
-      do {
-        seat_ = &pool.seats_[usual++ % pool.seats_.size()];
-      } while (seat_->taken.exchange(true));
-    }
-    Loan(const Loan&) = delete;
-    Loan& operator=(const Loan&) = delete;
-    ~Loan() {
-      seat_->taken = false;
-      pool_.free_.release();
-    }
-    Worker* operator->() const { return &seat_->worker; }
+    /// It takes worker number `usual` if that is free, whose memory is in this core's cache.
+    Turn(WorkerPool& pool, std::size_t usual) : pool_(pool), usual_(usual) {}
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    /// If it got a worker, it first does all the work that is waiting.
+    ~Turn();
+
+    /// Returns when `work` is done, on this thread or another, and throws what it threw.
+    void run(const Work& work);
 
    private:
     WorkerPool& pool_;
-    Seat* seat_;
+    std::size_t usual_;
+    Worker* worker_ = nullptr;
   };
 
  private:
-  std::deque<Seat> seats_;
-  Semaphore free_;
+  struct Request {
+    const Work& work;
+    std::exception_ptr error{};
+    bool done = false;  // under mutex_
+    std::condition_variable finished{};
+  };
+
+  std::deque<Worker> workers_;
+  std::mutex mutex_;
+  // Both are under mutex_, and one of them is always empty.
+  std::vector<Worker*> free_;
+  std::deque<Request*> waiting_;
 };
 
 }  // namespace pinfeed::detail
