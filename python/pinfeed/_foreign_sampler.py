@@ -4,6 +4,7 @@ import copy
 import itertools
 import sys
 from collections.abc import Iterator, Sized
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class ForeignSampler:
         self._last: tuple[Any, ...] | None = None  # the settings of the last epoch that began
         self._step = 1  # how far the sampler's own epoch moved then
         self._foreseen: tuple[int, tuple[Any, ...] | None] | None = None
+        self._known_epoch: int | None = 0  # the sampler's own, when it was last set or read here
 
     def ranks(self) -> tuple[int, int] | None:
         """Those that it shards by, if it says."""
@@ -42,13 +44,17 @@ class ForeignSampler:
         return count // batch_size if drop else -(-count // batch_size)
 
     def set_epoch(self, epoch: int) -> None:
-        for sampler in (self.sampler, getattr(self.sampler, "sampler", None)):
-            if callable(method := getattr(sampler, "set_epoch", None)):
-                method(epoch)
-                return
+        if (sampler := self._epoch_keeper()) is not None:
+            sampler.set_epoch(epoch)
+            self._known_epoch = self._own_epoch()
 
     def begin(self, loader: _native.Loader) -> None:
         """Gives the order of the epoch that is about to start."""
+        # Trainers set the epoch on the sampler, and the loader's draws and position must follow.
+        own = self._own_epoch()
+        if own is not None and own != self._known_epoch:
+            loader.set_epoch(own)
+        self._known_epoch = own
         epoch = loader.upcoming_epoch()
         settings = _settings(self.sampler)
         if settings is None or self._foreseen != (epoch, settings):
@@ -67,6 +73,14 @@ class ForeignSampler:
         epoch = loader.upcoming_epoch()
         self._give(loader, epoch, twin)
         self._foreseen = (epoch, _settings(twin))
+
+    def _epoch_keeper(self) -> Any:
+        nested = (self.sampler, getattr(self.sampler, "sampler", None))
+        return next((each for each in nested if callable(getattr(each, "set_epoch", None))), None)
+
+    def _own_epoch(self) -> int | None:
+        epoch = getattr(self._epoch_keeper(), "epoch", None)
+        return int(epoch) if isinstance(epoch, Integral) and 0 <= int(epoch) < 2**63 else None
 
     def _give(self, loader: _native.Loader, epoch: int, sampler: Any) -> None:
         items = list(sampler if isinstance(sampler, Sized) else _bounded(sampler))
