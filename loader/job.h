@@ -9,6 +9,7 @@
 
 #include "augment/device_finisher.h"
 #include "augment/view_packer.h"
+#include "core/stopwatch.h"
 #include "decoders/device/device_decoder.h"
 #include "loader/arena.h"
 #include "loader/order.h"
@@ -36,7 +37,11 @@ struct Record {
   /// Its room for pixels, once taken. A replacement inherits it.
   std::optional<std::size_t> pixel_room;
 
+  std::uint32_t thread = 0;
+  Instant read_at;
+  Instant decode_at;
   double read_s = 0;
+  double blocked_s = 0;  ///< the part of read_s that was off the CPU
   double decode_s = 0;
   double augment_s = 0;
 };

@@ -47,6 +47,14 @@ const LoaderOptions& Loader::options() const { return state_->recipe.options; }
 
 LoaderStats Loader::stats() const { return state_->stats(); }
 
+std::string Loader::report() const { return state_->report(); }
+
+void Loader::start_trace(const std::filesystem::path& path, std::size_t max_events) {
+  state_->tracer().start(path, max_events);
+}
+
+void Loader::stop_trace() { state_->tracer().stop(); }
+
 std::vector<BadSample> Loader::errors() const { return state_->errors(); }
 
 std::string Loader::describe() const {

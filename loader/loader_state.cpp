@@ -36,7 +36,7 @@ LoaderState::LoaderState(std::shared_ptr<const Source> source, const Graph& grap
                          LoaderOptions options)
     : recipe(std::move(source), graph, std::move(options)),
       orders_(recipe),
-      plant_(std::make_unique<Plant>(recipe)),
+      plant_(std::make_unique<Plant>(recipe, tracer_)),
       next_seed_(recipe.options.seed),
       errors_(recipe.options.max_errors.value_or(0)) {}
 
@@ -61,6 +61,7 @@ std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
     // A cancelled pipeline may be stuck in a read, so it is waited for as a batch is.
     if (pipeline_ && pipeline_->cancelled() && !pipeline_->outbox()->has_threads())
       pipeline_.reset();
+    if (!pipeline_) statistics_.note_cold_start();
     if (!pipeline_) pipeline_ = std::make_unique<Pipeline>(*plant_, orders_, cursor_);
     const std::shared_ptr<Outbox> outbox = pipeline_->outbox();
     if (std::optional<Delivery> delivery = outbox->try_pop()) {
@@ -115,7 +116,7 @@ void LoaderState::deliver(Delivery& delivery, double waited_s) {
   } catch (const SampleError&) {
     delivery.error = std::current_exception();
   }
-  if (!delivery.error) statistics_.add(delivery.stats, waited_s);
+  if (!delivery.error) statistics_.add(delivery, waited_s);
 }
 
 std::size_t LoaderState::size() const {
@@ -142,6 +143,7 @@ void LoaderState::set_epoch(std::uint64_t epoch) {
 void LoaderState::set_order(std::uint64_t epoch, GivenOrder order) {
   check_given(recipe, order);
   const auto lock = lock_here();
+  if (!running_ && epoch == next_start_.epoch && !orders_.of(epoch)) statistics_.note_cold_start();
   if (orders_.give(epoch, std::move(order)) && pipeline_) pipeline_->cancel();
 }
 
@@ -170,7 +172,7 @@ void LoaderState::load_state_dict(std::string_view json) {
 
 LoaderStats LoaderState::stats() const {
   const auto lock = lock_here();
-  LoaderStats stats = statistics_.summary(recipe.options.threads);
+  LoaderStats stats = statistics_.summary();
   if (plant_ && !recipe.options.device.is_host()) {
     stats.pinned_bytes = plant_->ring.depth() * plant_->ring.slot_bytes();
     stats.device_bytes =
@@ -178,6 +180,18 @@ LoaderStats LoaderState::stats() const {
     if (plant_->ring.transfer() == Transfer::copy) stats.device_bytes += stats.pinned_bytes;
   }
   return stats;
+}
+
+std::string LoaderState::report() const {
+  auto lock = lock_here();
+  const Statistics now = statistics_;
+  lock.unlock();  // the advice may look for devices
+  return now.report();
+}
+
+Tracer& LoaderState::tracer() {
+  const auto lock = lock_here();
+  return tracer_;
 }
 
 std::vector<BadSample> LoaderState::errors() const {

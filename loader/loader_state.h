@@ -34,6 +34,9 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   std::string state_dict();
   void load_state_dict(std::string_view json);
   LoaderStats stats() const;
+  std::string report() const;
+  /// Throws in a forked child.
+  Tracer& tracer();
   std::vector<BadSample> errors() const;
   void record_use(const Device& queue);
   void close();
@@ -54,6 +57,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   void deliver(Delivery& delivery, double waited_s);
 
   Orders orders_;
+  Tracer tracer_{recipe};
 
   // Everything below is under mutex_, which is never held while waiting for a batch or a thread.
   mutable std::mutex mutex_;
@@ -68,7 +72,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   bool warned_of_padding_ = false;
   std::vector<std::string> warnings_;  // for the next batch to bring
   std::optional<Fingerprint> fingerprint_;
-  Statistics statistics_;
+  Statistics statistics_{recipe, tracer_};
   ErrorLog errors_;
 };
 

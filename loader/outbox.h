@@ -7,6 +7,8 @@
 #include <mutex>
 #include <optional>
 
+#include "core/stopwatch.h"
+#include "loader/effort.h"
 #include "loader/order.h"
 
 namespace pinfeed::detail {
@@ -25,6 +27,9 @@ struct Delivery {
   std::vector<BadSample> replaced{};
   /// This batch's counts and times.
   LoaderStats stats{};
+  /// What `stats` does not hold.
+  Effort effort{};
+  Instant ready{};
 };
 
 /// Where finished batches wait for the consumer.

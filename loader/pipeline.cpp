@@ -115,6 +115,7 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
                      WorkerPool::Turn& turn) noexcept {
   const Recipe& recipe = plant_.recipe;
   Record& record = job.records[sample];
+  record.thread = static_cast<std::uint32_t>(number);
   try {
     record.index = job.span.order->index_at(job.span.position(sample));
     reader.with_replacement(job, sample, [&] {

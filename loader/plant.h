@@ -9,14 +9,14 @@ namespace pinfeed::detail {
 
 /// A loader's memory and kernels: what is costly to make, and lasts across seeks.
 struct Plant {
-  explicit Plant(const Recipe& to_make)
+  Plant(const Recipe& to_make, Tracer& tracer)
       : recipe(to_make),
         budget(recipe),
         device_pool(recipe.options.device),
         scratch_pool(recipe.options.device),
         ring(recipe.options.device,
              {budget.slot_bytes, recipe.options.depth, recipe.options.transfer}),
-        submitter(recipe, budget, host_pool, device_pool, scratch_pool) {}
+        submitter(recipe, budget, host_pool, device_pool, scratch_pool, tracer) {}
 
   const Recipe& recipe;
   const Budget budget;

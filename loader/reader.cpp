@@ -24,6 +24,7 @@ const Sample& Reader::read(Record& record) {
   seconds_queued_for_locks = 0;
   const double cpu_before = was_slow_ ? thread_cpu_seconds() : 0;
   Stopwatch watch;
+  if (record.read_s == 0) record.read_at = watch.lap_start();
   recipe_.source->read(record.index, sample_);
   const double elapsed = watch.lap();
   record.read_s += elapsed;
@@ -32,6 +33,7 @@ const Sample& Reader::read(Record& record) {
     const double working = was_slow_ ? thread_cpu_seconds() - cpu_before : kSlowSeconds;
     blocked_s_ = std::max(elapsed - working - seconds_queued_for_locks, 0.0);
   }
+  record.blocked_s += blocked_s_;
   was_slow_ = elapsed > kSlowSeconds;
 
   record.columns.clear();

@@ -31,6 +31,16 @@ LoaderStats tally(const Job& job) {
   return stats;
 }
 
+Effort sample_effort(const Job& job) {
+  Effort effort;
+  for (const Record& record : job.records) {
+    effort.blocked_s += record.blocked_s;
+    effort.longest_read_s = std::max(effort.longest_read_s, record.read_s);
+    effort.longest_decode_s = std::max(effort.longest_decode_s, record.decode_s + record.augment_s);
+  }
+  return effort;
+}
+
 }  // namespace
 
 Flight::~Flight() {
@@ -38,12 +48,13 @@ Flight::~Flight() {
 }
 
 Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
-                     BufferPool& device_pool, BufferPool& scratch_pool)
+                     BufferPool& device_pool, BufferPool& scratch_pool, Tracer& tracer)
     : recipe_(recipe),
       budget_(budget),
       host_pool_(host_pool),
       device_pool_(device_pool),
       scratch_pool_(scratch_pool),
+      tracer_(tracer),
       lanes_{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
       repairer_(recipe) {
   const Device& device = recipe.options.device;
@@ -63,9 +74,10 @@ Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& hos
 Flight Submitter::launch(ReadLease slot) {
   Stopwatch watch;
   Flight flight(next_lane());
-  ++launched_;
+  flight.lane_number = launched_++ % lanes_.size();
   flight.job = std::any_cast<std::shared_ptr<Job>>(slot.metadata());
-  flight.delivery = {.span = flight.job->span, .stats = tally(*flight.job)};
+  flight.delivery = {
+      .span = flight.job->span, .stats = tally(*flight.job), .effort = sample_effort(*flight.job)};
   flight.upload = slot.staging().transfer();
   flight.mark("start");
   try {
@@ -75,6 +87,7 @@ Flight Submitter::launch(ReadLease slot) {
     flight.delivery.error = std::current_exception();
   }
   flight.mark("finish");
+  tracer_.add_submit("launch", flight.job->span, watch.lap_start());
   flight.delivery.stats.host_stage_s["submit"] = watch.lap();
   return flight;
 }
@@ -122,22 +135,25 @@ Batch::Field Submitter::make_field(const FieldSpec& field, Flight& flight) {
     return made;
   }
   if (const auto& begun = job.host_views[field.which])
-    return {field.name, upload(begun->tensor, flight)};
+    return {field.name, upload(begun->tensor, flight, true)};
   const Size size = job.records.front().sizes[field.which];
   return {field.name, Tensor(device_pool_, recipe_.formats[field.which].spec(job.span.size, size),
                              &flight.lane)};
 }
 
-Tensor Submitter::upload(const Tensor& tensor, Flight& flight) {
+Tensor Submitter::upload(const Tensor& tensor, Flight& flight, bool timed) {
   if (flight.lane.is_host()) return tensor;
   const std::span<const std::byte> bytes = flight.uploading.emplace_back(tensor).host();
   Tensor copy(device_pool_, tensor.spec(), &flight.lane);
+  if (timed) flight.mark(kReuseStage);
   flight.lane.stream().write(copy.memory(Access::write), 0, bytes.data(), bytes.size());
+  if (timed) flight.mark("upload");
   return copy;
 }
 
 Delivery Submitter::land(Flight flight) {
   flight.marks.back().second->wait();
+  tracer_.add_flight(flight);
   LoaderStats& stats = flight.delivery.stats;
   if (const auto& [start, end] = flight.upload; start) {
     stats.device_stage_s["upload"] = end->seconds_since(*start);
@@ -158,6 +174,7 @@ Delivery Submitter::land(Flight flight) {
     std::ranges::copy(record.replaced, std::back_inserter(flight.delivery.replaced));
   }
   flight.job.reset();  // it shares the error, which from here on is the consumer's alone
+  flight.delivery.ready = Instant::clock::now();
   return std::move(flight.delivery);
 }
 
@@ -193,7 +210,9 @@ void Submitter::repair(Flight& flight) {
   stats.decoded_on_device -= flagged;
   stats.decoded_on_host += flagged;
   stats.host_reasons["flagged"] += flagged;
-  stats.host_stage_s["submit"] += watch.lap();
+  tracer_.add_submit("repair", job.span, watch.lap_start());
+  flight.delivery.effort.repair_s = watch.lap();
+  stats.host_stage_s["submit"] += flight.delivery.effort.repair_s;
 }
 
 }  // namespace pinfeed::detail

@@ -9,6 +9,7 @@
 #include "loader/job.h"
 #include "loader/outbox.h"
 #include "loader/repairer.h"
+#include "loader/tracer.h"
 
 namespace pinfeed::detail {
 
@@ -22,6 +23,7 @@ struct Flight {
   void mark(std::string_view stage) { marks.emplace_back(stage, lane.stream().record()); }
 
   Device lane;
+  std::uint32_t lane_number = 0;
   std::shared_ptr<Job> job;
   Delivery delivery;
   /// Host tensors that queued uploads still read.
@@ -39,7 +41,7 @@ struct Flight {
 class Submitter {
  public:
   Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
-            BufferPool& device_pool, BufferPool& scratch_pool);
+            BufferPool& device_pool, BufferPool& scratch_pool, Tracer& tracer);
 
   /// Null if no scans go to the device.
   const DeviceDecoder* decoder() const { return decoder_ ? &*decoder_ : nullptr; }
@@ -54,7 +56,8 @@ class Submitter {
  private:
   void queue_work(const Memory& slot, Flight& flight);
   Batch::Field make_field(const FieldSpec& field, Flight& flight);
-  Tensor upload(const Tensor& tensor, Flight& flight);
+  /// Only a view is large enough to be worth the events that time it.
+  Tensor upload(const Tensor& tensor, Flight& flight, bool timed = false);
   void repair(Flight& flight);
 
   const Recipe& recipe_;
@@ -62,6 +65,7 @@ class Submitter {
   BufferPool& host_pool_;
   BufferPool& device_pool_;
   BufferPool& scratch_pool_;
+  Tracer& tracer_;
   std::vector<Device> lanes_;
   std::size_t launched_ = 0;
   std::optional<DeviceDecoder> decoder_;

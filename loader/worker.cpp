@@ -24,6 +24,7 @@ Worker::Worker(const Recipe& recipe, BufferPool& host_pool)
 void Worker::write(Job& job, std::size_t sample, const Sample& read, const Backlog& backlog) {
   Stopwatch watch;
   Record& record = job.records[sample];
+  record.decode_at = watch.lap_start();
   record.views.clear();
   const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
   job.plan(recipe_, sample, image.size(), plans_);

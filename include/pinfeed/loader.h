@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <iterator>
 #include <map>
@@ -112,6 +113,11 @@ struct LoaderStats {
   ///   "flagged"     the device found the scan damaged, or lost its place in it
   std::map<std::string, std::uint64_t> host_reasons;
   double consumer_wait_s = 0;
+  /// The part of that for batches that could not be prefetched: the first, and those after a seek.
+  double startup_wait_s = 0;
+  /// The share of its time that the consumer waited over the last 200 batches, leaving out those
+  /// waits and its own long pauses.
+  double wait_share = 0;
   /// Seconds in each stage, summed over threads: "read", "decode", "augment" and "submit".
   std::map<std::string, double> host_stage_s;
   /// Seconds in each stage on the device, from its events: "upload", "huffman", "index", "idct" and
@@ -119,7 +125,7 @@ struct LoaderStats {
   std::map<std::string, double> device_stage_s;
   std::size_t pinned_bytes = 0;
   std::size_t device_bytes = 0;
-  /// What the consumer waits for: "storage", "decode", "transfer", "device", or "none".
+  /// What it waited for then: "storage", "decode", "transfer", "device", or "none".
   std::string bottleneck;
 };
 
@@ -206,6 +212,13 @@ class Loader {
   /// The options, with the defaults filled in.
   const LoaderOptions& options() const;
   LoaderStats stats() const;
+  /// For people: what the consumer waits for, and which settings would help.
+  std::string report() const;
+  /// Starts to record what the threads and the device do. It keeps the latest `max_events`, of 64
+  /// bytes each. A file that cannot be written is a std::system_error.
+  void start_trace(const std::filesystem::path& path, std::size_t max_events = 1'000'000);
+  /// Writes that file, as JSON that Perfetto opens. It works after close() too.
+  void stop_trace();
   /// The bad samples of the batches delivered so far under OnError::replace, each once.
   std::vector<BadSample> errors() const;
   /// The stages of each view: what is fused, and where it runs.

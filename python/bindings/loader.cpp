@@ -51,6 +51,7 @@ py::dict stats_of(const Loader& loader) {
       "host_reasons"_a = stats.host_reasons, "consumer_wait_s"_a = stats.consumer_wait_s,
       "host_stage_s"_a = stats.host_stage_s, "device_stage_s"_a = stats.device_stage_s,
       "pinned_bytes"_a = stats.pinned_bytes, "device_bytes"_a = stats.device_bytes,
+      "startup_wait_s"_a = stats.startup_wait_s, "wait_share"_a = stats.wait_share,
       "bottleneck"_a = stats.bottleneck);
 }
 
@@ -187,6 +188,9 @@ void bind_loader(py::module_& module) {
       .def("load_state_dict", &Loader::load_state_dict, ReleaseGil())
       .def("errors", &errors_of)
       .def("stats", &stats_of)
+      .def("report", &Loader::report, ReleaseGil())
+      .def("start_trace", &Loader::start_trace, ReleaseGil())
+      .def("stop_trace", &Loader::stop_trace, ReleaseGil())
       .def("describe", &Loader::describe, ReleaseGil())
       .def("record_use", &Loader::record_use, ReleaseGil())
       .def("close", &Loader::close, ReleaseGil());

@@ -7,6 +7,7 @@ import json
 import os
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from . import _native
@@ -20,6 +21,7 @@ from ._graph import Transforms, build_graph, snapshot
 from ._iterator import EpochIterator
 from ._ranks import require_agreement, resolve
 from ._samplers import set_sampler
+from ._trace import tracing
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -166,6 +168,7 @@ class Loader:
         self._source, self._graph, self._options = source, graph, options
         self._settled = False
         self._loaded: str | None = None
+        self._trace: tuple[str, int] | None = None
         self._streams: set[int] = set()
         self._device = open_device(device, framework)
         ranks = self._ranks_now()
@@ -256,6 +259,19 @@ class Loader:
         """Counts, times and memory, for the batches delivered so far."""
         return self._native.stats()
 
+    def report(self) -> str:
+        """What the loop has lately been waiting for, and which settings would help."""
+        return self._native.report()
+
+    def trace(
+        self, path: str | os.PathLike[str], *, max_events: int = 1_000_000
+    ) -> AbstractContextManager[None]:
+        """Records a `with` block, and at its end writes a file that Perfetto opens.
+
+        It keeps the latest `max_events`, of 64 bytes each. A sample makes up to three.
+        """
+        return tracing(self, path, max_events)
+
     def preview(self, count: int = 16) -> Image:
         """A contact sheet of `count` augmented samples with their labels."""
         from ._preview import preview_of
@@ -312,6 +328,8 @@ class Loader:
             self._native.set_epoch(before.upcoming_epoch())
             for stream in list(self._streams):
                 self.record_stream(stream)
+            if self._trace:
+                self._native.start_trace(*self._trace)
             before.close()
         self._settled = True
 

@@ -1,0 +1,83 @@
+#include "loader/statistics.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "loader/bottleneck.h"
+#include "loader/report.h"
+
+namespace pinfeed::detail {
+namespace {
+
+template <class Number>
+void add_each(std::map<std::string, Number>& sums, const std::map<std::string, Number>& more) {
+  for (const auto& [name, value] : more) sums[name] += value;
+}
+
+/// Fills in what the batch's LoaderStats already hold.
+Effort effort_of(const Delivery& delivery, const Recipe& recipe) {
+  const auto get = [](const auto& map, const char* name) {
+    const auto found = map.find(name);
+    return found == map.end() ? 0.0 : static_cast<double>(found->second);
+  };
+  const LoaderStats& stats = delivery.stats;
+  Effort effort = delivery.effort;
+  effort.read_s = get(stats.host_stage_s, "read");
+  effort.decode_s = get(stats.host_stage_s, "decode") + get(stats.host_stage_s, "augment");
+  effort.upload_s = get(stats.device_stage_s, "upload");
+  effort.finish_s = get(stats.device_stage_s, "finish");
+  for (const auto& [stage, seconds] : stats.device_stage_s) {
+    if (stage != "upload" && stage != "finish") effort.device_decode_s += seconds;
+  }
+  effort.launch_s = get(stats.host_stage_s, "submit") - effort.repair_s;
+  // An upload from memory that is not pinned holds the submit thread up too.
+  if (!recipe.finishes_on_device)
+    effort.launch_s = std::max(effort.launch_s - effort.upload_s, 0.0);
+  effort.format = get(stats.host_reasons, "format");
+  effort.transforms = get(stats.host_reasons, "transforms");
+  effort.no_room = get(stats.host_reasons, "no_room");
+  effort.images = static_cast<double>(stats.images);
+  return effort;
+}
+
+}  // namespace
+
+void Statistics::add(const Delivery& delivery, double waited_s) {
+  const LoaderStats& batch = delivery.stats;
+  total_.images += batch.images;
+  total_.batches += batch.batches;
+  total_.decoded_on_host += batch.decoded_on_host;
+  total_.decoded_on_device += batch.decoded_on_device;
+  total_.consumer_wait_s += waited_s;
+  add_each(total_.host_reasons, batch.host_reasons);
+  add_each(total_.host_stage_s, batch.host_stage_s);
+  add_each(total_.device_stage_s, batch.device_stage_s);
+
+  const Instant now = Instant::clock::now();
+  const Instant left = last_delivery_.value_or(later_by(now, -waited_s));
+  const Instant asked = std::max(later_by(now, -waited_s), left);  // threads may share an iterator
+  const std::uint64_t epoch = delivery.span.order->epoch;
+  if (std::exchange(cold_, false)) {
+    total_.startup_wait_s += waited_s;
+  } else {
+    // Taking a batch that is ready is no wait for the loader, even if the thread loses its core.
+    const Instant waited_from = delivery.ready > asked ? asked : now;
+    recent_.add({seconds_between(left, waited_from), seconds_between(waited_from, now),
+                 epoch != last_epoch_, effort_of(delivery, recipe_)});
+  }
+  tracer_.add_turn(delivery.span, left, asked, now);
+  last_delivery_ = now;
+  last_epoch_ = epoch;
+}
+
+LoaderStats Statistics::summary() const {
+  const Period recent = recent_.sum();
+  LoaderStats stats = total_;
+  stats.wait_share = recent.wait_share();
+  stats.bottleneck = bottleneck_of(recent, recipe_.options);
+  return stats;
+}
+
+std::string Statistics::report() const { return report_on(recent_.sum(), total_, recipe_); }
+
+}  // namespace pinfeed::detail
