@@ -1,6 +1,5 @@
 #include "loader/advice.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/text.h"
@@ -9,8 +8,6 @@ namespace pinfeed::detail {
 namespace {
 
 using Advice = std::vector<std::string>;
-
-bool has_gpu() { return std::ranges::any_of(devices(), &DeviceInfo::is_gpu); }
 
 std::string more_threads(const LoaderOptions& options) {
   const std::size_t cores = default_threads();
@@ -44,7 +41,8 @@ Advice on_decoders(const Effort& effort, const Recipe& recipe) {
   const LoaderOptions& options = recipe.options;
   Advice advice;
   if (!options.device.info().is_gpu) {
-    if (has_gpu()) advice.emplace_back("Set device=\"auto\": a GPU can decode and augment.");
+    // Looking for one would start its driver, after which the process could not fork.
+    advice.emplace_back("If there is a GPU, set device=\"auto\": it can decode and augment.");
   } else if (options.decode == Decode::host) {
     advice.emplace_back("Set decode=\"auto\", so that the GPU decodes what the host cannot.");
   }
@@ -86,7 +84,7 @@ Advice on_bus(const Effort& effort, const Recipe& recipe) {
 Advice on_kernels(const Effort& effort, const Recipe& recipe) {
   const LoaderOptions& options = recipe.options;
   if (!options.device.info().is_gpu) {
-    return {text("This device is no GPU. Set device=\"", has_gpu() ? "auto" : "cpu", "\".")};
+    return {"This device is no GPU. Set device=\"auto\", which takes a GPU or else the host."};
   }
   Advice advice;
   if (effort.device_decode_s > effort.finish_s) {

@@ -37,7 +37,8 @@ struct Record {
   /// Its room for pixels, once taken. A replacement inherits it.
   std::optional<std::size_t> pixel_room;
 
-  std::uint32_t thread = 0;
+  std::uint32_t read_thread = 0;
+  std::uint32_t decode_thread = 0;
   Instant read_at;
   Instant decode_at;
   double read_s = 0;

@@ -183,10 +183,8 @@ LoaderStats LoaderState::stats() const {
 }
 
 std::string LoaderState::report() const {
-  auto lock = lock_here();
-  const Statistics now = statistics_;
-  lock.unlock();  // the advice may look for devices
-  return now.report();
+  const auto lock = lock_here();
+  return statistics_.report();
 }
 
 Tracer& LoaderState::tracer() {

@@ -11,6 +11,7 @@ namespace pinfeed::detail {
 namespace {
 
 thread_local const Pipeline* pipeline_of_this_thread = nullptr;
+thread_local std::uint32_t number_of_this_thread = 0;  // among the decoder threads
 
 }  // namespace
 
@@ -115,12 +116,13 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
                      WorkerPool::Turn& turn) noexcept {
   const Recipe& recipe = plant_.recipe;
   Record& record = job.records[sample];
-  record.thread = static_cast<std::uint32_t>(number);
+  record.read_thread = number_of_this_thread;
   try {
     record.index = job.span.order->index_at(job.span.position(sample));
     reader.with_replacement(job, sample, [&] {
       const Sample& read = reader.read(record);
       const auto work = [&](Worker& worker) {
+        record.decode_thread = number_of_this_thread;
         if (!stopping_) worker.write(job, sample, read, backlog_);
       };
       turn.run(std::cref(work));  // by reference, so that nothing is allocated
@@ -139,6 +141,7 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
 
 void Pipeline::decode(std::size_t number) {
   const std::size_t threads = plant_.recipe.options.threads;
+  number_of_this_thread = number;
   Reader reader(plant_.recipe);
   for (;;) {
     if (number >= threads) {

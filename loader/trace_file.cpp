@@ -25,6 +25,10 @@ std::string name_of_track(std::uint32_t track, std::size_t threads) {
 /// each track's first instant.
 std::map<std::uint32_t, Instant> separate_slices(std::deque<Slice>& slices) {
   constexpr std::chrono::nanoseconds kRounding(2);  // times are read back as decimal fractions
+  // A decoder thread's slices come by batch, and the others' in the order in which they happened.
+  std::ranges::stable_sort(slices, {}, [](const Slice& slice) {
+    return slice.track >= kFirstThreadTrack ? slice.start : Instant::min();
+  });
   std::map<std::uint32_t, Instant> starts;
   for (auto slice = slices.rbegin(); slice != slices.rend(); ++slice) {
     Instant& next = starts.try_emplace(slice->track, Instant::max()).first->second;

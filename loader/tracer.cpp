@@ -55,14 +55,16 @@ void Tracer::add_flight(const Flight& flight) {
   const std::lock_guard lock(mutex_);
   for (const Record& record : flight.job->records) {
     Instant at = record.read_at;
+    std::uint32_t thread = record.read_thread;
     const auto add = [&](std::string_view name, double seconds) {
       if (seconds <= 0) return;
       const Instant start = std::exchange(at, later_by(at, seconds));
-      keep(name, kFirstThreadTrack + record.thread, span, start, at,
+      keep(name, kFirstThreadTrack + thread, span, start, at,
            static_cast<std::int64_t>(record.index));
     };
     add("read", record.read_s);
     at = record.decode_at;
+    thread = record.decode_thread;
     add(record.scan ? "pack scan" : "decode", record.decode_s);
     add("augment", record.augment_s);
   }
