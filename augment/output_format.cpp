@@ -1,8 +1,11 @@
 #include "augment/output_format.h"
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
+#include "augment/divide_levels.h"
+#include "augment/view.h"
 #include "core/text.h"
 
 namespace pinfeed::detail {
@@ -45,13 +48,15 @@ void write_as(const OutputFormat& format, ImageView image, std::byte* sample) {
 
 }  // namespace
 
-OutputFormat::OutputFormat(const Outline& outline, std::optional<DType> wanted,
-                           Layout memory_layout, int channel_count)
-    : dtype(wanted.value_or(outline.normalization || blends(outline) ? DType::float32
-                                                                     : DType::uint8)),
+OutputFormat::OutputFormat(const View& view, std::optional<DType> wanted, Layout memory_layout,
+                           int channel_count)
+    : dtype(wanted.value_or(view.outline.normalization || blends(view.outline) ? DType::float32
+                                                                               : DType::uint8)),
       layout(memory_layout),
-      channels(outline.channels.value_or(channel_count)) {
-  const std::optional<Normalization>& normalization = outline.normalization;
+      channels(view.outline.channels.value_or(channel_count)) {
+  const std::optional<Normalization>& normalization = view.outline.normalization;
+  const bool divides = std::ranges::any_of(
+      view.chain, [](const Link& link) { return link.op.name() == DivideLevels::name; });
   const bool is_float =
       dtype == DType::float32 || dtype == DType::float16 || dtype == DType::bfloat16;
   if (!is_float && dtype != DType::uint8) {
@@ -61,7 +66,7 @@ OutputFormat::OutputFormat(const Outline& outline, std::optional<DType> wanted,
   if (!is_float && normalization) {
     throw std::invalid_argument("dtype uint8 cannot hold what Normalize gives: use a float dtype");
   }
-  if (!is_float && blends(outline)) {
+  if (!is_float && blends(view.outline)) {
     throw std::invalid_argument("dtype uint8 cannot hold what MixUp gives: use a float dtype");
   }
   const Tensor exact(Device(), {{channels, 256}, DType::float32});
@@ -70,7 +75,7 @@ OutputFormat::OutputFormat(const Outline& outline, std::optional<DType> wanted,
     for (int level = 0; level < 256; ++level) {
       // In float32, step by step as torchvision's ToDtype and Normalize.
       float value = static_cast<float>(level);
-      if (is_float) value *= static_cast<float>(1.0 / 255);
+      if (is_float) value = divides ? value / 255 : value * static_cast<float>(1.0 / 255);
       if (normalization) {
         value = (value - for_channel(normalization->mean, channel, channels)) /
                 for_channel(normalization->std, channel, channels);

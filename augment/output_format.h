@@ -11,11 +11,13 @@
 
 namespace pinfeed::detail {
 
+struct View;
+
 /// How a view's 8-bit pixels become a tensor. Normalize and the dtype are one table for each
 /// channel, so the host and the device have no arithmetic to disagree on.
 struct OutputFormat {
   /// Throws std::invalid_argument for a combination that cannot work.
-  OutputFormat(const Outline& outline, std::optional<DType> wanted, Layout memory_layout,
+  OutputFormat(const View& view, std::optional<DType> wanted, Layout memory_layout,
                int channel_count);
 
   DType dtype;

@@ -127,7 +127,7 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
   }
   finishes_on_device = !options.device.is_host();
   for (const View& view : views) {
-    formats.emplace_back(view.outline, options.dtype, options.layout, channels());
+    formats.emplace_back(view, options.dtype, options.layout, channels());
     if (view.outline.mixing) mixed_view = formats.size() - 1;
     if (!view.outline.size) finishes_on_device = false;
   }

@@ -1,3 +1,4 @@
+#include "augment/divide_levels.h"
 #include "pinfeed/pinfeed.h"
 #include "python/bindings/bindings.h"
 
@@ -70,6 +71,7 @@ void bind_operators(py::module_& module) {
   add<CenterCrop, Size>(operators);
   add<ColorJitter, MaybeRange, MaybeRange, MaybeRange, MaybeRange>(operators);
   add<CutMix, double, std::optional<int>, double>(operators);
+  add<detail::DivideLevels>(operators);
   add<GaussianBlur, Size, Range>(operators);
   add<Grayscale, int>(operators);
   add<MixUp, double, std::optional<int>, double>(operators);
