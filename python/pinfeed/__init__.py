@@ -1,5 +1,8 @@
 """A fast, exact image loader for training."""
 
+import importlib as _importlib
+import typing as _typing
+
 from ._decode import decode
 from ._errors import BadSample, DeviceError, Error, SampleError, SourceError
 from ._graph import Views
@@ -96,3 +99,13 @@ __all__ = [
     "decode",
     "devices",
 ]
+
+if _typing.TYPE_CHECKING:
+    from . import torch as torch
+else:
+
+    def __getattr__(name):
+        """`pinfeed.torch` imports PyTorch, so it waits until it is asked for."""
+        if name == "torch":
+            return _importlib.import_module("pinfeed.torch")
+        raise AttributeError(f"module 'pinfeed' has no attribute {name!r}")

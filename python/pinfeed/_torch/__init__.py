@@ -1,0 +1,1 @@
+"""What pinfeed.torch.DataLoader is made of."""
