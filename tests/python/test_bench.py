@@ -161,7 +161,7 @@ def test_json_has_a_row_for_each_thread_count_with_the_medians_of_its_rounds(rep
 def test_compare_gives_each_peer_and_its_ratio(report, jpegs, dtype, layout):
     pytest.importorskip("torchvision")
     rows = report(jpegs, "--compare", "--dtype", dtype, "--layout", layout)["results"]
-    names = ["pinfeed", "dataloader-pillow", "dataloader-v2", "libjpeg-turbo"]
+    names = ["pinfeed", "pinfeed-torch", "dataloader-pillow", "dataloader-v2", "libjpeg-turbo"]
     assert [row["name"] for row in rows] == names
     for row in rows:
         assert row["pinfeed_ratio"] == pytest.approx(rows[0]["images_per_s"] / row["images_per_s"])

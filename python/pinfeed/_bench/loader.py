@@ -1,6 +1,7 @@
 """pinfeed's own Loader, as a training script uses it."""
 
 from functools import partial
+from typing import Any
 
 import pinfeed as pf
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
@@ -38,7 +39,7 @@ def open_feed(
         depth=settings.depth,
     )
     prefetch = settings.depth + bench.BATCHES_PAST_RING
-    return Feed(_batches(loader), prefetch, stage_seconds=partial(_stage_seconds, loader))
+    return Feed(_batches(loader), prefetch, stage_seconds=lambda: stage_seconds(loader.stats()))
 
 
 def _batches(loader: pf.Loader) -> Batches:
@@ -47,7 +48,6 @@ def _batches(loader: pf.Loader) -> Batches:
             yield from loader
 
 
-def _stage_seconds(loader: pf.Loader) -> dict[str, float]:
-    stats = loader.stats()
+def stage_seconds(stats: dict[str, Any]) -> dict[str, float]:
     on_device = {f"device_{stage}": spent for stage, spent in stats["device_stage_s"].items()}
     return {**stats["host_stage_s"], **on_device}

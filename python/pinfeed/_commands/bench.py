@@ -24,7 +24,7 @@ def _counts(words: str) -> list[int]:
     return [_count(word) for word in words.split(",")]
 
 
-_PEERS = ("dataloader-pillow", "dataloader-v2", "libjpeg-turbo")
+_PEERS = ("pinfeed-torch", "dataloader-pillow", "dataloader-v2", "libjpeg-turbo")
 
 
 def _peers(words: str) -> list[str]:
@@ -80,7 +80,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare",
         action="store_true",
-        help="measure PyTorch's DataLoader and bare libjpeg-turbo too",
+        help="measure pinfeed.torch.DataLoader, PyTorch's own and bare libjpeg-turbo too",
     )
     parser.add_argument(
         "--against",
@@ -112,6 +112,10 @@ def run(arguments: argparse.Namespace) -> int:
     dataset = bench.Dataset(settings)
     contenders = loader.contenders(dataset, settings)
     try:
+        if settings.compares_with("pinfeed-torch") and "basic" in settings.chosen_recipes():
+            from pinfeed._bench import drop_in
+
+            contenders.append(drop_in.contender(dataset, settings))
         if settings.compares_with("dataloader-pillow") or settings.compares_with("dataloader-v2"):
             from pinfeed._bench import dataloader
 
