@@ -163,7 +163,12 @@ class DataLoader:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, such as a spawned rank gets, starts as an unused one does."""
-        unused = {"_opened": None, "_loaded": None, "_sought": False, "_epoch_of_draw": {}}
+        unused: dict[str, Any] = {
+            "_opened": None,
+            "_loaded": None,
+            "_sought": False,
+            "_epoch_of_draw": {},
+        }
         return {**vars(self), **unused, "_loaders": None, "_contents": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -16,7 +16,8 @@ def settle_labels(
     if set(map(type, targets)) <= {int} and all(each is None for each in transforms):
         return targets, None
     rows: dict[Any, int] = {}
-    ids, labels = [], []
+    ids: list[int] = []
+    labels: list[Any] = []
     draws = _generator_states()
     for target, transform in zip(targets, transforms, strict=True):
         is_scalar = isinstance(target, int | float | str | np.generic)
