@@ -100,7 +100,8 @@ std::uint64_t LoaderState::begin_epoch() {
         "this loader pads its last batch with repeated samples, which an evaluation would count "
         "twice; add \"valid\" to fields to tell them apart");
   }
-  if (!running_) cursor_ = next_start_;  // the pipeline skips an empty epoch too
+  // The pipeline may still be waiting for an empty epoch's order, which is soon forgotten.
+  if (!running_ && pipeline_) pipeline_->cancel();
   return ++ticket_;
 }
 

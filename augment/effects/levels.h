@@ -20,6 +20,8 @@ FUNCTION uint solarize_pixel(uint pixel, int threshold) {
           (blue_of(pixel) >= threshold ? 0xff0000U : 0));
 }
 
+FUNCTION long as_in_float(long value) { return (long)(float)value; }
+
 // The hue in 255ths of a turn, rounded down. It lies `lack` / `chroma` of a sixth before or, with a
 // `sign` of 1, after sixth number `sixth`.
 FUNCTION int hue_level(int sixth, int sign, int lack, int chroma) {
@@ -29,9 +31,8 @@ FUNCTION int hue_level(int sixth, int sign, int lack, int chroma) {
   // On a boundary, the rounding of Pillow's floats decides. Devices may divide floats inexactly, so
   // this is in fixed point, and a float only rounds.
   const long one = 1L << 48;
-  const long share = (long)(float)(lack * one / chroma);
-  const long sixths = (long)(float)(sixth * one + sign * share);
-  const long turn = (long)(float)((sixths < 0 ? sixths + 6 * one : sixths) / 6);
+  const long sixths = as_in_float(sixth * one + sign * as_in_float(lack * one / chroma));
+  const long turn = as_in_float((sixths < 0 ? sixths + 6 * one : sixths) / 6);
   return (int)(turn * 255 >> 48);
 }
 

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import sys
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
@@ -31,6 +31,7 @@ class ForeignSampler:
         self._step = 1  # how far the sampler's own epoch moved then
         self._foreseen: tuple[int, tuple[Any, ...] | None] | None = None
         self._known_epoch: int | None = 0  # the sampler's own, when it was last set or read here
+        self.stuck_at: int | None = None  # its epoch, if nothing moves that along with the loader's
 
     def ranks(self) -> tuple[int, int] | None:
         """Those that it shards by, if it says."""
@@ -46,7 +47,7 @@ class ForeignSampler:
     def set_epoch(self, epoch: int) -> None:
         if (sampler := self._epoch_keeper()) is not None:
             sampler.set_epoch(epoch)
-            self._known_epoch = self._own_epoch()
+            self._known_epoch, self.stuck_at = self._own_epoch(), None
 
     def begin(self, loader: _native.Loader) -> None:
         """Gives the order of the epoch that is about to start."""
@@ -56,6 +57,7 @@ class ForeignSampler:
             loader.set_epoch(own)
         self._known_epoch = own
         epoch = loader.upcoming_epoch()
+        self.stuck_at = None if own == epoch else own
         settings = _settings(self.sampler)
         if settings is None or self._foreseen != (epoch, settings):
             self._give(loader, epoch, self.sampler)
@@ -83,7 +85,7 @@ class ForeignSampler:
         return int(epoch) if isinstance(epoch, Integral) and 0 <= int(epoch) < 2**63 else None
 
     def _give(self, loader: _native.Loader, epoch: int, sampler: Any) -> None:
-        items = list(sampler if isinstance(sampler, Sized) else _bounded(sampler))
+        items = list(sampler if hasattr(sampler, "__len__") else _bounded(sampler))
         sizes = [len(batch) for batch in items] if self.batches else []
         if self.batches:
             items = list(itertools.chain.from_iterable(items))

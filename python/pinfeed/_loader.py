@@ -236,6 +236,8 @@ class Loader:
     def state_dict(self) -> dict[str, Any]:
         """Where the run stands after the batches delivered so far. It is the same on all ranks."""
         state: dict[str, Any] = json.loads(self._native.state_dict())
+        if self._foreign and self._foreign.stuck_at is not None:
+            state["sampler_epoch"] = self._foreign.stuck_at
         return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -249,6 +251,9 @@ class Loader:
         self._native.load_state_dict(text)
         self._loaded = text
         self.set_epoch(self._native.upcoming_epoch())
+        if self._foreign and "sampler_epoch" in state:
+            self._foreign.set_epoch(int(state["sampler_epoch"]))
+            self._foreign.stuck_at = int(state["sampler_epoch"])
 
     @property
     def errors(self) -> list[BadSample]:

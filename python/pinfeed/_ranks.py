@@ -31,6 +31,6 @@ def require_agreement(settled: tuple[int, int]) -> None:
     if group is not None and group != settled:
         raise RuntimeError(
             f"this loader was first used as rank {settled[0]} of {settled[1]}, but the process "
-            f"group says rank {group[0]} of {group[1]}. Use it, len() included, only after the group "
-            "is initialised; or give rank and world_size (world_size=1 reads everything here)"
+            f"group says rank {group[0]} of {group[1]}. Use it, len() included, only after the "
+            "group is initialised; or give rank and world_size (world_size=1 reads everything here)"
         )

@@ -37,10 +37,10 @@ std::string_view in_ascii(std::string_view cell, std::string& buffer) {
   cell = trim(cell);
   if (cell.find_first_of("\xc2\xe2") == cell.npos) return cell;
   buffer = cell;
-  if (buffer.starts_with("\u2212")) buffer.replace(0, 3, "-");
+  if (buffer.starts_with("\u2212")) buffer.replace(0, 3, 1, '-');
   for (const std::string_view space : {"\u00a0", "\u202f"}) {
     for (std::size_t at = 0; (at = buffer.find(space, at)) != buffer.npos;) {
-      buffer.replace(at, space.size(), " ");
+      buffer.replace(at, space.size(), 1, ' ');
     }
   }
   if (is_grouped(buffer.substr(0, buffer.find_first_of(".,")), ' ')) std::erase(buffer, ' ');

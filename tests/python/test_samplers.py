@@ -109,15 +109,23 @@ def test_a_distributed_sampler_resumes_and_repeats():
     assert indices(itertools.islice(resumed.repeat(), 6)) == indices(unbroken[6:])
 
 
-def test_a_sampler_may_give_epochs_of_any_length():
-    class Varying:
-        lengths = iter([5, 0, 2])
+def test_a_sampler_whose_epoch_is_never_set_resumes_in_its_own_order():
+    broken, resumed = (make(sampler=data.DistributedSampler(range(COUNT), 2, 1)) for _ in range(2))
+    order = indices(broken)
+    next(iter(broken))
+    resumed.load_state_dict(broken.state_dict())
+    assert indices(resumed) == order[4:]
 
+
+def test_a_sampler_may_give_epochs_of_any_length():
+    lengths = itertools.cycle([5, 0, 2])
+
+    class Varying:
         def __iter__(self):
-            return iter(range(next(self.lengths)))
+            return iter(range(next(lengths)))
 
     loader = make(sampler=Varying())
-    assert [indices(loader) for _ in range(3)] == [[0, 1, 2, 3, 4], [], [0, 1]]
+    assert [indices(loader) for _ in range(300)] == [[0, 1, 2, 3, 4], [], [0, 1]] * 100
 
 
 def test_repeat_runs_the_epochs_in_turn():

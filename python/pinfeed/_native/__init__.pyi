@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from typing_extensions import Self
 
-from .._arrow_column import Column
+from .._sources.arrow_column import Column
 from . import operators as operators
 
 class Choice:
