@@ -35,7 +35,7 @@ demo: $(installed)
 
 test: build needs-test
 	ctest --test-dir $(release) --output-on-failure --no-tests=error --timeout 300
-	$(bin)/python -m pytest
+	$(bin)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 build: $(installed)
 	cmake --build $(release)

@@ -53,7 +53,6 @@ Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& hos
       budget_(budget),
       host_pool_(host_pool),
       device_pool_(device_pool),
-      scratch_pool_(scratch_pool),
       tracer_(tracer),
       lanes_{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
       repairer_(recipe) {
@@ -62,6 +61,13 @@ Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& hos
   if (recipe.sends_scans()) {
     decoder_.emplace(device, recipe.options.tuning, scratch_pool);
     statuses_ = device.backend().allocate(MemoryKind::pinned, kMaxFlights * budget.status_bytes);
+  }
+  for (const Device& lane : lanes_) {
+    const auto acquire = [&](std::size_t bytes) {
+      return scratch_pool.acquire({bytes, Lifetime::scratch, false, &lane});
+    };
+    if (decoder_) scratch_.push_back(acquire(budget.scratch_bytes));
+    if (budget.stage_bytes != 0) stages_.push_back(acquire(budget.stage_bytes));
   }
   const DeviceFinisher::Options options{recipe.sends_scans(), recipe.channels() == 1,
                                         recipe.options.tuning};
@@ -94,10 +100,10 @@ Flight Submitter::launch(ReadLease slot) {
 
 void Submitter::queue_work(const Memory& slot, Flight& flight) {
   const Job& job = *flight.job;
-  std::optional<Buffer> scratch;
-  if (decoder_ && job.decode_lists.images.count != 0) {
-    scratch =
-        scratch_pool_.acquire({budget_.scratch_bytes, Lifetime::scratch, false, &flight.lane});
+  const std::size_t lane = (launched_ - 1) % lanes_.size();
+  const bool has_scans = decoder_ && job.decode_lists.images.count != 0;
+  const Buffer* scratch = has_scans ? &scratch_[lane] : nullptr;
+  if (has_scans) {
     decoder_->launch(flight.lane, slot, scratch->memory(), job.decode_lists,
                      [&](std::string_view stage) { flight.mark(stage); });
   }
@@ -106,20 +112,16 @@ void Submitter::queue_work(const Memory& slot, Flight& flight) {
   Batch& batch = flight.delivery.batch;
   batch.size = job.span.size;
   for (const FieldSpec& field : recipe_.fields) batch.fields.push_back(make_field(field, flight));
-  std::optional<Buffer> stage;
-  if (budget_.stage_bytes != 0) {
-    stage = scratch_pool_.acquire({budget_.stage_bytes, Lifetime::scratch, false, &flight.lane});
-  }
   flight.mark(kReuseStage);
-  const FinishInputs inputs{slot, scratch ? &scratch->memory() : nullptr,
-                            stage ? &stage->memory() : nullptr};
+  const FinishInputs inputs{slot, has_scans ? &scratch->memory() : nullptr,
+                            stages_.empty() ? nullptr : &stages_[lane].memory()};
   for (const FieldSpec& field : recipe_.fields) {
     if (field.kind != FieldSpec::Kind::view || flight.lane.is_host()) continue;
     finishers_[field.which].launch(flight.lane, inputs, job.view_lists[field.which],
                                    job.records.front().sizes[field.which], batch[field.name]);
   }
 
-  if (scratch) {
+  if (has_scans) {
     std::byte* statuses = statuses_->host() + launched_ % kMaxFlights * budget_.status_bytes;
     flight.lane.stream().read(statuses, scratch->memory(), 0,
                               DeviceDecoder::status_bytes(batch.size));

@@ -64,9 +64,11 @@ class Submitter {
   const Budget& budget_;
   BufferPool& host_pool_;
   BufferPool& device_pool_;
-  BufferPool& scratch_pool_;
   Tracer& tracer_;
   std::vector<Device> lanes_;
+  // One for each lane, or none. A lane runs its batches in order, so they can share these.
+  std::vector<Buffer> scratch_;
+  std::vector<Buffer> stages_;
   std::size_t launched_ = 0;
   std::optional<DeviceDecoder> decoder_;
   std::unique_ptr<Memory> statuses_;       // pinned; flights use its parts in turn

@@ -30,7 +30,7 @@ TEST(Arena, KeepsPixelRoomForEverySampleThatIsNotWritten) {
   ASSERT_TRUE(arena.place_scan({512, 0, 0}));
   // That scan turns out to be the host's, and its room is lost.
   for (std::size_t i = 0; i < 3; ++i) EXPECT_EQ(arena.place_pixels(), 512 + i * 1024);
-  EXPECT_EQ(arena.end() + 3 * kListEntry, budget.slot_bytes);
+  EXPECT_EQ(arena.end() + 6 * kListEntry, budget.slot_bytes);
 }
 
 TEST(Arena, AWrittenScanGivesItsPixelRoomToOthers) {
