@@ -27,7 +27,7 @@ package_inputs := CMakeLists.txt pyproject.toml scripts/unity.cmake \
 cxx_files = $(shell find $(library) tests examples -name '*.h' -o -name '*.cpp' -o -name '*.cl')
 
 .PHONY: demo test build install examples installable needs-examples
-.PHONY: lint format check-format check-python check-cxx
+.PHONY: lint format check-format check-layers check-python check-cxx
 .NOTPARALLEL:
 
 demo: $(installed)
@@ -49,7 +49,7 @@ examples: installable needs-examples
 installable: $(installed)
 	cmake --build $(release) --target pinfeed-bench
 
-lint: check-format check-python check-cxx
+lint: check-format check-layers check-python check-cxx
 
 format: needs-lint
 	@clang-format -i $(cxx_files)
@@ -64,6 +64,9 @@ check-format: needs-lint
 check-python: needs-lint needs-test
 	$(bin)/python -m ruff check .
 	$(bin)/python -m mypy
+
+check-layers:
+	$(PYTHON) scripts/check_layers.py
 
 check-cxx: needs-lint
 	scripts/clang-tidy.sh $(bin)/python build/tidy
