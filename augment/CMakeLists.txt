@@ -8,7 +8,8 @@ set(jpeg ${PROJECT_SOURCE_DIR}/decoders/device)
 set(pixels ${PROJECT_SOURCE_DIR}/include/pinfeed/pixel_functions.h effects/levels.h)
 pinfeed_embed(pinfeed_augment finish ${jpeg}/layout.h store.cl finish.cl)
 pinfeed_embed(pinfeed_augment resize
-  ${jpeg}/layout.h ${jpeg}/pixels.cl ${pixels} resize_layout.h store.cl resize.cl)
+  ${jpeg}/../jpeg_arithmetic.h ${jpeg}/layout.h ${jpeg}/pixels.cl
+  ${pixels} resize_layout.h store.cl resize.cl)
 pinfeed_embed(pinfeed_augment effects
   ${jpeg}/layout.h ${PROJECT_SOURCE_DIR}/device/element.h ${pixels} store.cl
   effects/noise.h effects/tables.h effects/filters.h effects/warps.h effects/dispatch.h

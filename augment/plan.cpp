@@ -177,8 +177,8 @@ void Plan::pad(Padding padding, PaddingMode mode, Fill fill) {
   if (least < -2 * detail::kMaxSide || most > 2 * detail::kMaxSide) {
     throw std::invalid_argument("Plan::pad: the padding is too large");
   }
-  const auto crop_what_is_negative = [&] {
-    if (least >= 0) return;
+  const auto crop_what_is_negative = [&, any = least < 0] {
+    if (!any) return;
     const Padding lost{std::min(padding.left, 0), std::min(padding.top, 0),
                        std::min(padding.right, 0), std::min(padding.bottom, 0)};
     const Size kept = detail::padded(size_, lost);

@@ -1,9 +1,11 @@
 pinfeed_library(decoders
   SOURCES encoded_image.cpp jpeg_header.cpp jpeg_host.cpp orientation.cpp raw.cpp
           png.cpp png_chunks.cpp png_metadata.cpp webp.cpp
+          baseline/blocks.cpp baseline/decoder.cpp baseline/tables.cpp
           device/device_decoder.cpp device/scan_description.cpp device/scan_packer.cpp
           device/unstuff.cpp
   PUBLIC pinfeed_device
   PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB pinfeed::webp hwy::hwy)
+set_source_files_properties(baseline/blocks.cpp PROPERTIES COMPILE_OPTIONS -fwrapv)
 pinfeed_embed(pinfeed_decoders jpeg_decoder
-  device/layout.h device/lookups.cl device/huffman.cl device/index.cl device/idct.cl)
+  jpeg_arithmetic.h device/layout.h device/lookups.cl device/huffman.cl device/index.cl device/idct.cl)

@@ -74,10 +74,13 @@ bool EncodedImage::offer_to(const Decoder& decoder) {
   return true;
 }
 
-ImageView EncodedImage::decode_stored(Rect region, ImageBuffer& buffer) const {
+ImageView EncodedImage::decode_stored(Rect region, DecodeBuffers& buffers) const {
+  ImageBuffer& buffer = buffers.stored;
   if (raw_) return unpack_raw(file_.bytes, *raw_, region, buffer);
   if (jpeg_) {
     if (!file_.allow_truncated && is_truncated(file_.bytes, *jpeg_)) throw SampleError(kTruncated);
+    if (const auto image = buffers.baseline.decode(file_.bytes, *jpeg_, region, buffer))
+      return *image;
     return decode_jpeg(file_.bytes, *jpeg_, region, buffer);
   }
   // All of it, so that no crop hides damage.
@@ -87,8 +90,7 @@ ImageView EncodedImage::decode_stored(Rect region, ImageBuffer& buffer) const {
 }
 
 ImageView EncodedImage::decode(Rect region, DecodeBuffers& buffers) const {
-  const ImageView stored =
-      decode_stored(orientation_.stored_region(region, header_.size), buffers.stored);
+  const ImageView stored = decode_stored(orientation_.stored_region(region, header_.size), buffers);
   return orientation_.is_upright() ? stored : orientation_.turn_upright(stored, buffers.upright);
 }
 

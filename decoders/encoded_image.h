@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoders/baseline/decoder.h"
 #include "decoders/jpeg_header.h"
 #include "decoders/orientation.h"
 #include "pinfeed/decoder.h"
@@ -12,6 +13,7 @@ namespace pinfeed::detail {
 struct DecodeBuffers {
   ImageBuffer stored;
   ImageBuffer upright;
+  BaselineDecoder baseline;
 };
 
 /// An image whose header has been read. It borrows the bytes and the options' decoders. Failures
@@ -35,7 +37,7 @@ class EncodedImage {
   void identify(const DecodeOptions& options);
   bool offer_to(const Decoder& decoder);
   bool offer_to_users(const DecodeOptions& options);
-  ImageView decode_stored(Rect region, ImageBuffer& buffer) const;
+  ImageView decode_stored(Rect region, DecodeBuffers& buffers) const;
 
   ImageFile file_;
   ImageHeader header_;

@@ -2,30 +2,6 @@
 // local memory and transforms them, so coefficients never reach global memory, and blocks outside
 // the window are never decoded.
 
-// The 8-point inverse DCT of Loeffler, Ligtenberg and Moschytz with 13-bit constants, rounded where
-// libjpeg's accurate integer method rounds. It works in place on v[0], v[step], ..., v[7 * step].
-FUNCTION void inverse_dct(int* v, int step, int bias, int shift) {
-  const int x1 = v[step], x2 = v[2 * step], x3 = v[3 * step];
-  const int x5 = v[5 * step], x6 = v[6 * step], x7 = v[7 * step];
-
-  const int sum = (v[0] + v[4 * step]) * 8192 + bias;
-  const int difference = (v[0] - v[4 * step]) * 8192 + bias;
-  const int turned_a = x2 * 10703 + x6 * 4433;
-  const int turned_b = x2 * 4433 - x6 * 10704;
-  const int even[4] = {sum + turned_a, difference + turned_b, difference - turned_b,
-                       sum - turned_a};
-
-  const int p = (x7 + x3) * -6436 + (x5 + x1) * 9633;
-  const int q = (x7 + x3) * 9633 + (x5 + x1) * 6437;
-  const int odd[4] = {x1 * 4926 - x7 * 7373 + q, x3 * 4177 - x5 * 20995 + p,
-                      x5 * -4176 - x3 * 20995 + q, x7 * -4927 - x1 * 7373 + p};
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    v[i * step] = (even[i] + odd[i]) >> shift;
-    v[(7 - i) * step] = (even[i] - odd[i]) >> shift;
-  }
-}
-
 // The sum of a component's DC differences from the start of the scan to a block.
 FUNCTION uint dc_sum(GLOBAL uchar* scratch, GLOBAL const ScanImage* image, uint tile_shift,
                      BlockEntry entry, uint component) {

@@ -61,12 +61,7 @@ FUNCTION uint chroma_quad(GLOBAL const uchar* scratch, const Planes* planes, uin
 }
 
 FUNCTION uint to_rgb(uint lumas, uint blues, uint reds, uint shift) {
-  const int y = (int)(lumas >> shift & 255) * 65536 + 32768;
-  const int cb = (int)(blues >> shift & 255) - 128;
-  const int cr = (int)(reds >> shift & 255) - 128;
-  return clamp((y + 91881 * cr) >> 16, 0, 255) |
-         clamp((y - 22554 * cb - 46802 * cr) >> 16, 0, 255) << 8 |
-         clamp((y + 116130 * cb) >> 16, 0, 255) << 16;
+  return ycbcr_to_rgb(lumas >> shift & 255, blues >> shift & 255, reds >> shift & 255);
 }
 
 // Four pixels from (x, y) of the stored image, where x is a multiple of 4.
