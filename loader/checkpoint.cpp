@@ -105,7 +105,8 @@ Checkpoint Checkpoint::from_json(std::string_view text_of_it, const Fingerprint&
       refuse_state("its 'seed' is not a number");
     return checkpoint;
   } catch (const json::exception& error) {
-    refuse_state(text("this is not what state_dict gave: ", error.what()));
+    const std::string_view what = error.what();  // after the library's own "[code] "
+    refuse_state(text("this is not what state_dict gave: ", what.substr(what.find(' ') + 1)));
   }
 }
 

@@ -23,7 +23,7 @@ struct Fingerprint {
   std::string sampler;
 };
 
-/// A place in a run. docs/training.md gives the format.
+/// A place in a run. docs/formats.md gives the format.
 struct Checkpoint {
   std::uint64_t seed = 0;
   Cursor next;

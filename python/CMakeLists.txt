@@ -9,3 +9,4 @@ target_include_directories(_native PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(_native PRIVATE -O1)  # glue: it compiles much faster and runs no slower
 target_link_libraries(_native PRIVATE pinfeed::pinfeed pinfeed_benchmark Boost::headers)
 install(TARGETS _native LIBRARY DESTINATION pinfeed)
+target_compile_definitions(_native PRIVATE PINFEED_VERSION="${PROJECT_VERSION}")

@@ -41,6 +41,7 @@ PYBIND11_MODULE(_native, module) {
   using namespace pinfeed::python;
   py::register_local_exception_translator(translate);
   bind_gil();
+  module.attr("__version__") = PINFEED_VERSION;
   bind_device(module);
   bind_tensor(module);
   bind_sources(module);

@@ -8,6 +8,7 @@ from ._errors import BadSample, DeviceError, Error, SampleError, SourceError
 from ._graph import Views
 from ._loader import Loader
 from ._native import DeviceInfo, Tensor, devices
+from ._native import __version__ as __version__
 from ._operators.choice import RandomApply, RandomChoice
 from ._operators.color import (
     ColorJitter,
@@ -38,6 +39,7 @@ from ._operators.warps import RandomAffine, RandomRotation
 from ._samplers import RepeatedSampler, WeightedSampler
 from ._sources.arrays import Arrays
 from ._sources.arrow import Arrow
+from ._sources.base import Source
 from ._sources.combined import Concat, Subset
 from ._sources.file_list import FileList
 from ._sources.from_sequence import FromSequence
@@ -88,6 +90,7 @@ __all__ = [
     "RepeatedSampler",
     "Resize",
     "SampleError",
+    "Source",
     "SourceError",
     "Subset",
     "TFRecord",

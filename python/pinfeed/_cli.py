@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from pinfeed import Error
+from pinfeed import Error, __version__
 from pinfeed._commands import bench, check, doctor, preview
 
 _COMMANDS = {"bench": bench, "check": check, "doctor": doctor, "preview": preview}
@@ -16,6 +16,7 @@ _INTERRUPTED = 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="pinfeed", description="An image loader for training.")
+    parser.add_argument("--version", action="version", version=f"pinfeed {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in _COMMANDS.items():
         module.add_arguments(

@@ -20,7 +20,7 @@ from ._frameworks import check_framework, converter, dtype_name
 from ._graph import Transforms, build_graph, snapshot
 from ._iterator import EpochIterator
 from ._ranks import require_agreement, resolve
-from ._samplers import set_sampler
+from ._samplers import epoch_length, set_sampler
 from ._trace import tracing
 
 if TYPE_CHECKING:
@@ -123,7 +123,11 @@ class Loader:
             if name not in ("self", "source", "transforms")
         }
         if not isinstance(source, _native.Source):
-            raise TypeError(f"source must be a pinfeed source such as ImageFolder, not {source!r}")
+            kind = f"{type(source).__module__}.{type(source).__name__}"
+            raise TypeError(
+                f"source must be a pinfeed source such as pf.ImageFolder, not a {kind}; "
+                "pinfeed.torch.DataLoader takes torchvision's datasets"
+            )
         self._transforms = snapshot(transforms)
         graph, self._groups = build_graph(self._transforms)
         dtype = dtype_name(dtype)
@@ -201,6 +205,9 @@ class Loader:
     def repeat(self) -> Iterator[Any]:
         """Runs one epoch after another, for ever."""
         return EpochIterator(self, for_ever=True)
+
+    def __repr__(self) -> str:
+        return f"<pinfeed.Loader of {self.dataset!r}, batches of {self.batch_size}, on {self.device.id}>"
 
     def __str__(self) -> str:
         """The stages of each view: what is fused, and where it runs."""
@@ -362,3 +369,14 @@ class _EpochSetter:
 
     def set_epoch(self, epoch: int) -> None:
         self._loader.set_epoch(epoch)
+
+    def __bool__(self) -> bool:
+        return True  # without len(), which would settle the ranks
+
+    def __len__(self) -> int:
+        """Samples in an epoch on this rank, with the padding that makes ranks equal."""
+        loader = self._loader
+        count = loader._options.epoch_size or epoch_length(
+            loader._settings["sampler"], len(loader._source)
+        )
+        return -(-count // loader.world_size)

@@ -60,3 +60,10 @@ def set_sampler(options: _native.LoaderOptions, sampler: Any) -> bool:
     else:
         return sampler is None
     return True
+
+
+def epoch_length(sampler: Any, samples: int) -> int:
+    """Over all ranks, for a sampler that the library runs."""
+    if isinstance(sampler, WeightedSampler):
+        return sampler.num_samples
+    return samples if sampler is None or isinstance(sampler, RepeatedSampler) else len(sampler)

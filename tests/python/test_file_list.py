@@ -117,7 +117,7 @@ def test_a_missing_file_is_a_bad_sample(root):
         ({"labels": [[1], [1, 2], [3]]}, ValueError, "one length"),
         ({"listing": set(NAMES)}, TypeError, "sequence"),
         ({"listing": []}, pf.SourceError, "empty"),
-        ({"listing": ["s3://bucket/a.jpg"]}, pf.SourceError, "URL"),
+        ({"listing": ["s3:///a.jpg"]}, pf.SourceError, "URL"),
         ({"listing": "nowhere.csv"}, pf.SourceError, r"nowhere\.csv: .*cannot be read"),
         ({"path_template": ".jpg"}, ValueError, "path_template"),
         ({"label_column": "y"}, ValueError, "for a listing file"),

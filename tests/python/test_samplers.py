@@ -75,6 +75,7 @@ def test_epoch_size_cuts_an_epoch_or_adds_passes():
 def test_a_sequence_of_indices_is_sharded(kind):
     sampler = kind([9, 1, 1, 29])
     assert indices(make(sampler=sampler, rank=1, world_size=2)) == [1, 29]
+    assert len(make(sampler=sampler, rank=1, world_size=3).sampler) == 2
 
 
 def test_a_pytorch_sampler_is_read_each_epoch_and_not_sharded_again():

@@ -63,7 +63,7 @@ def test_shards_come_by_list_glob_braces_or_folder(tmp_path):
             pf.WebDataset(tmp_path / name)
 
 
-@pytest.mark.parametrize("url", ["https://example.invalid/{0..9}.tar", "pipe:cat a.tar"])
+@pytest.mark.parametrize("url", ["https:///{0..9}.tar", "pipe:cat a.tar"])
 def test_urls_are_refused(url):
     with pytest.raises(pf.SourceError, match="local path"):
         pf.WebDataset(url)

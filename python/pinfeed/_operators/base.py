@@ -39,7 +39,10 @@ def to_chain(name: str, ops: Iterable[Operator]) -> tuple[Operator, ...]:
     chain = tuple(ops)
     for op in chain:
         if not isinstance(op, Operator):
-            raise TypeError(f"{name}: {op!r} is not a pinfeed operator")
+            raise TypeError(
+                f"{name}: {op!r} is not a pinfeed operator. Use pinfeed's of the same name, "
+                "pf.Lambda for a function, or pinfeed.torch.DataLoader for torchvision's transforms"
+            )
     return chain
 
 

@@ -62,7 +62,8 @@ class Contents:
         )
         if base is None:
             self.problems.append(
-                f"{name}: it is no ImageFolder of torchvision's, Subset or ConcatDataset"
+                f"{name}: it is no ImageFolder of torchvision's, Subset or ConcatDataset "
+                "(pf.Loader takes pinfeed's own sources, and any dataset through pf.FromSequence)"
             )
             return None
         for method in ("__getitem__", "__getitems__", "__len__"):
