@@ -8,15 +8,13 @@
 namespace pinfeed::detail {
 namespace {
 
-constexpr std::size_t kMaxTile = 256;  // as in huffman.cl
-
 constexpr const char* kDecoderSource =
 #include "jpeg_decoder.inc"
     ;
 
 std::size_t common_tile(const std::shared_ptr<const BuiltProgram>& program) {
-  return std::min(Kernel(program, "mark_blocks", kMaxTile).group_size(),
-                  Kernel(program, "index_blocks", kMaxTile).group_size());
+  return std::min(Kernel(program, "mark_blocks", kernel::MAX_TILE).group_size(),
+                  Kernel(program, "index_blocks", kernel::MAX_TILE).group_size());
 }
 
 }  // namespace

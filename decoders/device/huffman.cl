@@ -3,8 +3,6 @@
 // work-item decodes one stretch from a guess, and again for as long as its neighbour ends
 // elsewhere. No coefficient is kept: the result is a mark on the first bit of every block.
 
-#define MAX_TILE 256
-
 FUNCTION Stretch stretch_of(GLOBAL const uchar* slot, GLOBAL const ScanImage* image, uint number) {
   if (image->stretch_table != 0) return IN_SLOT(Stretch, image->stretch_table)[number];
   Stretch stretch;

@@ -20,6 +20,8 @@ enum {
   LOOKUP_SECTION = 1024,
   LOOKUP_ENTRIES = 4096,
   MAX_TABLE_PAIRS = 3,
+  // The most stretches that one work-group takes. mark_blocks numbers them in a byte.
+  MAX_TILE = 256,
   // Blocks that one work-group of the IDCT takes.
   IDCT_CHUNK = 128,
   FINISH_PIXELS_PER_ITEM = 4,
