@@ -203,7 +203,9 @@ class CudaBackend : public Backend {
   std::shared_ptr<Stream> new_stream() override { return std::make_shared<CudaStream>(context_); }
 
   std::size_t local_memory_bytes() const override { return 48 << 10; }  // on every CUDA device
-  std::string compile_options() const override { return text(kCompileOptions, " ", architecture_); }
+  std::string compile_options() const override {
+    return text(kCompileOptions, " ", architecture_, " NVRTC ", nvrtc_version());
+  }
   std::shared_ptr<Program> compile(const std::string& source) override {
     return load(cuda::compile(source, architecture_));
   }
