@@ -72,8 +72,10 @@ std::string compile(const std::string& source, int architecture) {
   api.architecture_count.call(&count);
   std::vector<int> known(count);
   api.architectures.call(known.data());
-  // For a GPU newer than this NVRTC, make PTX for the driver to finish.
-  const bool native = known.empty() || architecture <= known.back();
+  // For a GPU that this NVRTC does not know, make an older one's PTX for the driver to finish. The
+  // list has gaps: 12.8 knows 10.1 and 12.0, but not 10.3.
+  std::erase_if(known, [&](int listed) { return listed > architecture; });
+  const bool native = known.empty() || architecture == known.back();
   const std::string target =
       native ? text("-arch=sm_", architecture) : text("-arch=compute_", known.back());
 
