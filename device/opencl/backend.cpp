@@ -242,6 +242,8 @@ class OpenClBackend : public Backend {
     check_opencl(clEnqueueWriteBuffer(allocations_(), buffer_of(*memory), CL_TRUE, 0, 1, &zero, 0,
                                       nullptr, nullptr),
                  "clEnqueueWriteBuffer");
+    // A blocking write may return before it lands, and then undo another queue's.
+    check_opencl(allocations_.finish(), "clFinish");
     return memory;
   }
 
