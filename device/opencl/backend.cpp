@@ -75,7 +75,9 @@ struct OpenClEvent : Event {
     cl_int state = CL_COMPLETE;
     check_opencl(event.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state), "clGetEventInfo");
     if (state < 0) check_opencl(state, "a queued command");
-    return state == CL_COMPLETE;
+    if (state != CL_COMPLETE) return false;
+    check_opencl(event.wait(), "clWaitForEvents");  // only this makes the results visible
+    return true;
   }
   // NVIDIA's clWaitForEvents spins on a core, so this naps instead, for a share of the time that
   // has passed.
@@ -86,7 +88,6 @@ struct OpenClEvent : Event {
       std::this_thread::sleep_for(nap);
       waited += nap;
     }
-    check_opencl(event.wait(), "clWaitForEvents");  // only this makes the results visible
   }
   double seconds_since(const Event& earlier) const override {
     const auto end = event.getProfilingInfo<CL_PROFILING_COMMAND_END>();
