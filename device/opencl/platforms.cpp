@@ -34,7 +34,9 @@ std::vector<cl_platform_id> nvidia_platforms() {
 }
 
 bool is_gpu(const cl::Device& device) {
-  return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0;
+  // The type is a set of bits, and a simulator sets both.
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  return (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0;
 }
 
 std::vector<cl::Device> find_devices() {
