@@ -12,12 +12,15 @@
 namespace pinfeed::detail {
 namespace {
 
+/// OpenCL refuses to make or map an empty buffer.
+std::size_t at_least_one(std::size_t bytes) { return std::max<std::size_t>(bytes, 1); }
+
 class OpenClMemory : public Memory {
  public:
   OpenClMemory(MemoryKind kind, std::size_t bytes, const cl::Context& context, cl_mem_flags flags)
       : Memory(kind, bytes) {
     cl_int status = CL_SUCCESS;
-    buffer_ = cl::Buffer(context, flags, std::max<std::size_t>(bytes, 1), nullptr, &status);
+    buffer_ = cl::Buffer(context, flags, at_least_one(bytes), nullptr, &status);
     check_opencl(status, "clCreateBuffer");
   }
   explicit OpenClMemory(const cl::Buffer& buffer)
@@ -191,7 +194,7 @@ class OpenClStream : public Stream {
                                                         : CL_MAP_READ | CL_MAP_WRITE;
     cl_int status = CL_SUCCESS;
     void* mapped = clEnqueueMapBuffer(queue_(), buffer_of(memory), CL_FALSE, flags, 0,
-                                      memory.size(), 0, nullptr, nullptr, &status);
+                                      at_least_one(memory.size()), 0, nullptr, nullptr, &status);
     check_opencl(status, "clEnqueueMapBuffer");
     return static_cast<std::byte*>(mapped);
   }

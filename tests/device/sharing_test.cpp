@@ -100,6 +100,10 @@ class Mappings : public OnRoute {
 };
 INSTANTIATE_TEST_SUITE_P(, Mappings, testing::ValuesIn(best_routes()), route_name);
 
+TEST_P(Mappings, OfAnEmptyTensorAreEmpty) {
+  EXPECT_TRUE(Tensor(device, {{0, 3}, DType::int32}).map(Access::read).bytes().empty());
+}
+
 TEST_P(Mappings, WritesReachBothSides) {
   std::ranges::fill(tensor.host(Access::write), std::byte{1});
   std::ranges::fill(tensor.map(Access::write).bytes(), std::byte{2});
