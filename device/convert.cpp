@@ -3,6 +3,7 @@
 
 #include "device/host_prelude.h"
 #include "device/kernel.h"
+#include "device/opencl/opencl.h"
 #include "pinfeed/tensor.h"
 
 namespace pinfeed {
@@ -33,6 +34,14 @@ std::pair<std::uint32_t, std::uint32_t> transposition(const TensorSpec& from,
   return planar ? std::pair(channels, area) : std::pair(area, channels);
 }
 
+bool kernel_can_copy(const Tensor& from, const Tensor& to) {
+  const Device& queue = to.device();
+  if (queue.is_host() || queue.backend().handle() != from.device().backend().handle()) return false;
+  return queue.info().kind != DeviceKind::opencl ||
+         (detail::is_open_to_kernels(from.memory(Access::read), Access::read) &&
+          detail::is_open_to_kernels(to.memory(Access::write), Access::write));
+}
+
 }  // namespace
 
 void Tensor::copy_to(const Tensor& target) const {
@@ -43,7 +52,7 @@ void Tensor::copy_to(const Tensor& target) const {
   const auto to_type = static_cast<std::uint32_t>(target.dtype());
   const Device& queue = target.device();
 
-  if (!queue.is_host() && queue.backend().handle() == device().backend().handle()) {
+  if (kernel_can_copy(*this, target)) {
     const auto program = detail::build_program(queue,
 #include "convert.inc"
     );

@@ -340,4 +340,9 @@ std::unique_ptr<Memory> wrap_opencl(const Device& device, cl_mem buffer) {
   return std::make_unique<OpenClMemory>(theirs);
 }
 
+bool is_open_to_kernels(const Memory& memory, Access access) {
+  const cl_mem_flags flags = cl::Buffer(buffer_of(memory), true).getInfo<CL_MEM_FLAGS>();
+  return (flags & (access == Access::read ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) == 0;
+}
+
 }  // namespace pinfeed::detail

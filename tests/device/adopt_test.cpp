@@ -93,6 +93,21 @@ TEST_F(OwnContext, AWrappedBufferIsUsedInPlaceAndItsTailIsLeftAlone) {
   EXPECT_EQ(read(buffer, 100), expected);
 }
 
+// Most drivers let a kernel break the flags, but Oclgrind reports it.
+TEST_F(OwnContext, AWrappedBufferThatKernelsMayOnlyReadOrWriteIsCopiedBothWays) {
+  const TensorSpec spec{{5}, DType::uint8};
+  for (const cl_mem_flags flags : {CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY}) {
+    cl_mem limited = clCreateBuffer(context, flags, 5, nullptr, nullptr);
+    const Tensor wrapped = Tensor::wrap(device, limited, spec);
+    clReleaseMemObject(limited);
+    const Tensor from(device, spec), to(device, spec);
+    std::ranges::fill(from.host_as<std::uint8_t>(Access::write), 7);
+    from.copy_to(wrapped);
+    wrapped.copy_to(to);
+    EXPECT_EQ(values(to), Bytes(5, 7));
+  }
+}
+
 TEST_F(OwnContext, WhatIsAdoptedOrWrappedOutlivesTheCallersReferences) {
   queue_fill(device, buffer, 100, 5);
   const Tensor tensor = Tensor::wrap(device, buffer, {{100}, DType::uint8});
