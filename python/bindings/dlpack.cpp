@@ -27,6 +27,7 @@ struct Legacy {
 
 struct Versioned {
   static constexpr const char* kCapsule = "dltensor_versioned";
+  static constexpr std::uint64_t kIsCopied = 2;
   std::uint32_t major = 1, minor = 0;
   void* owner;
   void (*deleter)(Versioned*);
@@ -53,7 +54,7 @@ struct Export {
 };
 
 template <class Managed>
-py::capsule make_capsule(const Tensor& tensor) {
+py::capsule make_capsule(const Tensor& tensor, bool is_copy) {
   std::unique_ptr<Export<Managed>> owner(new Export<Managed>{tensor});
   const auto [device_type, device_number] = dlpack_device(tensor);
   Managed& managed = owner->managed;
@@ -67,6 +68,7 @@ py::capsule make_capsule(const Tensor& tensor) {
                          owner->shape.data(),
                          owner->strides.data(),
                          0};
+  if constexpr (requires { managed.flags; }) managed.flags = is_copy ? Managed::kIsCopied : 0;
   managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->owner); };
   managed.owner = owner.release();
   return py::capsule(&managed, Managed::kCapsule, [](PyObject* capsule) {
@@ -85,8 +87,9 @@ std::pair<int, int> dlpack_device(const Tensor& tensor) {
   return {kTypeByKind.at(static_cast<std::size_t>(info.kind)), info.index};
 }
 
-py::capsule to_dlpack(const Tensor& tensor, bool versioned) {
-  return versioned ? make_capsule<Versioned>(tensor) : make_capsule<Legacy>(tensor);
+py::capsule to_dlpack(const Tensor& tensor, bool versioned, bool is_copy) {
+  return versioned ? make_capsule<Versioned>(tensor, is_copy)
+                   : make_capsule<Legacy>(tensor, is_copy);
 }
 
 }  // namespace pinfeed::python

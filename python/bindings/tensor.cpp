@@ -47,12 +47,12 @@ py::capsule export_dlpack(const Tensor& tensor, std::optional<std::intptr_t> str
     if (tensor.device().info().kind == DeviceKind::cuda && stream != -1) {
       given.record_use(with_stream(tensor.device(), stream.value_or(0)));
     }
-    return to_dlpack(given, versioned);
+    return to_dlpack(given, versioned, copy == true);
   }
   if (wanted != Pair{1, 0} || copy == false) {
     throw py::buffer_error("a tensor is exported where it is, or as a copy on the host");
   }
-  return to_dlpack(duplicate(on_host(tensor)), versioned);
+  return to_dlpack(duplicate(on_host(tensor)), versioned, true);
 }
 
 std::uintptr_t address(const void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }

@@ -18,3 +18,8 @@ def address_of(tensor):
     """Where a native tensor's first element is: the first word of the old kind of capsule."""
     capsule = tensor.__dlpack__(stream=-1)
     return ctypes.c_void_p.from_address(_get_pointer(capsule, b"dltensor")).value
+
+
+def flags_of(capsule):
+    """They follow the version, the owner and the deleter."""
+    return ctypes.c_uint64.from_address(_get_pointer(capsule, b"dltensor_versioned") + 24).value

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import pinfeed as pf
-from capsules import address_of, capsule_name
+from capsules import address_of, capsule_name, flags_of
 from conftest import KINDS, device_id
 from optional import require
 
@@ -52,6 +52,14 @@ def test_a_capsule_holds_its_memory_until_it_is_dropped_even_if_never_used(folde
         later = {address_of_next()[0] for _ in range(50)}
     assert held not in later
     assert len(later) < 10
+
+
+def test_a_capsule_says_whether_it_is_a_copy(folder, device):
+    is_copied = 2
+    images, _ = first_batch(folder, device=device, framework="native")
+    assert flags_of(images.__dlpack__(max_version=(1, 0), dl_device=(1, 0), copy=True)) == is_copied
+    unasked = images.__dlpack__(max_version=(1, 0), dl_device=(1, 0))
+    assert flags_of(unasked) == (0 if device == "cpu" else is_copied)
 
 
 def test_a_copy_is_exported_only_when_it_is_allowed(folder, device):
