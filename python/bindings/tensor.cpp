@@ -34,6 +34,9 @@ py::array to_numpy(const Tensor& tensor) {
 py::capsule export_dlpack(const Tensor& tensor, std::optional<std::intptr_t> stream,
                           std::optional<Pair> max_version, std::optional<Pair> dl_device,
                           std::optional<bool> copy) {
+  if (stream && (*stream < -1 || (*stream != -1 && tensor.device().is_host()))) {
+    throw py::value_error("stream must be None, -1 or, for a CUDA tensor, a stream's handle");
+  }
   const bool versioned = max_version && max_version->first >= 1;
   const Pair wanted = dl_device.value_or(dlpack_device(tensor));
   if (wanted == dlpack_device(tensor)) {

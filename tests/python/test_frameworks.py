@@ -62,6 +62,13 @@ def test_a_capsule_says_whether_it_is_a_copy(folder, device):
     assert flags_of(unasked) == (0 if device == "cpu" else is_copied)
 
 
+@pytest.mark.parametrize(("where", "stream"), [("cpu", 1), (None, -2)])
+def test_a_stream_that_dlpack_does_not_allow_is_refused(folder, device, where, stream):
+    images, _ = first_batch(folder, device=where or device, framework="native")
+    with pytest.raises(ValueError, match="stream must be"):
+        images.__dlpack__(stream=stream)
+
+
 def test_a_copy_is_exported_only_when_it_is_allowed(folder, device):
     expected, _ = first_batch(folder)
     images, _ = first_batch(folder, device=device, framework="native")
