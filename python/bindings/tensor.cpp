@@ -92,8 +92,12 @@ void bind_tensor(py::module_& module) {
       .def(
           "__array__",
           [](const Tensor& self, const py::object& dtype, const py::object& copy) {
-            const char* convert = copy.is(py::bool_(true)) ? "array" : "asarray";
-            return py::module_::import("numpy").attr(convert)(to_numpy(self), dtype);
+            const py::module_ numpy = py::module_::import("numpy");
+            if (copy.is_none()) return numpy.attr("asarray")(to_numpy(self), dtype);
+            if (!py::bool_(copy) && !self.device().is_host()) {
+              throw py::value_error("a tensor on a device becomes an array only as a copy");
+            }
+            return numpy.attr("array")(to_numpy(self), dtype, py::arg("copy") = copy);
           },
           py::arg("dtype") = py::none(), py::arg("copy") = py::none())
       .def("__dlpack__", &export_dlpack, py::kw_only(), py::arg("stream") = py::none(),

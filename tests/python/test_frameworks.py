@@ -69,6 +69,12 @@ def test_a_stream_that_dlpack_does_not_allow_is_refused(folder, device, where, s
         images.__dlpack__(stream=stream)
 
 
+def test_numpy_gets_no_copy_when_it_forbids_one(folder, device):
+    images, _ = first_batch(folder, device=device, framework="native")
+    with pytest.raises(ValueError, match="copy"):
+        np.asarray(images, dtype=np.float64 if device == "cpu" else None, copy=False)
+
+
 def test_a_copy_is_exported_only_when_it_is_allowed(folder, device):
     expected, _ = first_batch(folder)
     images, _ = first_batch(folder, device=device, framework="native")
