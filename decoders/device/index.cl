@@ -44,7 +44,8 @@ FUNCTION void index_word(Indexer* s, uint marks, uint word, uint next_word) {
     marks ^= 0x80000000U >> bit;
     const uint next32 = (uint)(((ulong)word << 32 | next_word) << bit >> 32);
     const uint pair = s->block_pair >> 2 * s->in_mcu & 3;
-    uint found = s->lookups[pair * LOOKUP_SECTION + (next32 >> 22)];
+    // As one sum, LLVM makes this a funnel shift, which Oclgrind cannot run.
+    uint found = (s->lookups + pair * LOOKUP_SECTION)[next32 >> 22];
     if (found == 0) found = search_code(&s->image->codes[2 * pair], false, next32 >> 16, 17);
     const uint field = 20 * (s->block_component >> 2 * s->in_mcu & 3);
     s->dc = (s->dc + ((ulong)(value_of(found, next32) & 0xffff) << field)) & DC_FIELDS;
