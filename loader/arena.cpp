@@ -52,10 +52,11 @@ Budget::Budget(const Recipe& recipe) : views(recipe.views.size()) {
   const std::size_t ceiling = std::min(1024 * kMiB, options.device.info().memory_bytes / 128);
   const std::size_t scans =
       std::min(options.batch_size * (file + file / 2 + views * 12 * kKiB), ceiling);
-  slot_bytes =
-      std::min(round_up(std::max(slot_bytes, scans), kAlignment) + 32 * kMiB, kAddressable);
+  // A device of under 1 GiB leaves so large a photograph to the host.
+  const std::size_t spare = std::min(32 * kMiB, round_up(4 * ceiling, kAlignment));
+  slot_bytes = std::min(round_up(std::max(slot_bytes, scans), kAlignment) + spare, kAddressable);
   status_bytes = round_up(DeviceDecoder::status_bytes(options.batch_size), kAlignment);
-  scratch_bytes = std::clamp(4 * scans, 128 * kMiB, kAddressable);
+  scratch_bytes = std::clamp(4 * scans, 4 * spare, kAddressable);
 }
 
 Arena::Arena(const Budget& budget, std::size_t samples)

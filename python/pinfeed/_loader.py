@@ -207,7 +207,7 @@ class Loader:
         return EpochIterator(self, for_ever=True)
 
     def __repr__(self) -> str:
-        return f"<pinfeed.Loader of {self.dataset!r}, batches of {self.batch_size}, on {self.device.id}>"
+        return f"<Loader of {self.dataset!r}, batches of {self.batch_size}, on {self.device.id}>"
 
     def __str__(self) -> str:
         """The stages of each view: what is fused, and where it runs."""
