@@ -6,6 +6,5 @@ pinfeed_library(decoders
           device/unstuff.cpp
   PUBLIC pinfeed_device
   PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB pinfeed::webp hwy::hwy)
-set_source_files_properties(baseline/blocks.cpp PROPERTIES COMPILE_OPTIONS -fwrapv)
 pinfeed_embed(pinfeed_decoders jpeg_decoder
   jpeg_arithmetic.h device/layout.h device/lookups.cl device/huffman.cl device/index.cl device/idct.cl)

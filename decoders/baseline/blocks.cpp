@@ -18,7 +18,6 @@ namespace pinfeed::detail::HWY_NAMESPACE {
 
 constexpr std::size_t kLanes = BlockGroup::kBlocks;
 
-/// Values that are out of range may overflow before they are reported, so this file has -fwrapv.
 HWY_FLATTEN bool transform_lanes(int* __restrict coefficients, const int* __restrict quantizer,
                                  std::uint32_t* __restrict out, std::size_t stride) {
   std::array<unsigned, kLanes> excess{};
@@ -31,12 +30,12 @@ HWY_FLATTEN bool transform_lanes(int* __restrict coefficients, const int* __rest
       unsigned between = 0;
       for (std::size_t y = 0; y < 8; ++y) {
         v[y] = column[y * 8 * kLanes] * quantizer[8 * y + x];
-        before |= v[y] + 8192;
+        before |= v[y] + 8192U;
       }
       kernel::inverse_dct(v.data(), 1, 1 << 10, 11);
       for (std::size_t y = 0; y < 8; ++y) {
         column[y * 8 * kLanes] = v[y];
-        between |= v[y] + 16384;
+        between |= v[y] + 16384U;
       }
       excess[lane] |= before >> 14 | between >> 15;
     }
