@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace pinfeed::bench {
@@ -30,6 +32,12 @@ class Feed {
   virtual StageSeconds stage_seconds() const { return {}; }
 };
 
+/// How far pixels are from Pillow's, in levels of 0 to 255.
+struct Distance {
+  double mean = 0;
+  double largest = 0;
+};
+
 /// Something to measure. Each round opens a new feed.
 struct Contender {
   std::string name;
@@ -37,6 +45,13 @@ struct Contender {
   std::string device;
   std::function<std::unique_ptr<Feed>(std::size_t threads)> open;
   std::string recipe = "basic";
+  /// Where its work differs from the recipe's.
+  std::string note{};
+  std::optional<Distance> distance{};
+  /// Why it cannot run. It is then listed, and never opened.
+  std::string left_out{};
+  /// If set, a failure ends only its own row. Gives the reason, or rethrows to end the run.
+  std::function<std::string(std::exception_ptr)> explain_failure{};
 };
 
 }  // namespace pinfeed::bench

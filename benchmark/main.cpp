@@ -23,6 +23,7 @@ int run(int argc, char** argv) {
   Settings settings;
   std::string data;
   bool ring = false;
+  bool json = false;
 
   CLI::App app("Measures how fast pinfeed turns a folder of images into training batches.");
   app.option_defaults()->always_capture_default();
@@ -51,17 +52,20 @@ int run(int argc, char** argv) {
   auto* compare = app.add_flag("--compare", settings.compare, "measure bare libjpeg-turbo too");
   app.add_flag("--ring", ring, "measure the ring alone, by default on --device opencl")
       ->excludes(data_option, recipe, threads, batch_size, dtype, layout, files, compare);
-  app.add_flag("--json", settings.json, "print JSON instead of tables");
+  app.add_flag("--json", json, "print JSON instead of tables");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongArgument;
   }
   settings.check();
+  const auto print = [&](const Report& report) {
+    std::cout << (json ? report.json : report.tables);
+  };
 
   if (ring) {
     if (device->count() == 0) settings.device = "opencl";
-    std::cout << run_ring(settings);
+    print(run_ring(settings));
     return 0;
   }
   if (data.empty()) throw std::invalid_argument("give DATA, a folder of images, or --ring");
@@ -71,7 +75,7 @@ int run(int argc, char** argv) {
   for (const std::string& name : settings.chosen_recipes()) {
     contenders.push_back(loader_contender(dataset, settings, name));
   }
-  std::cout << run_throughput(settings, *dataset, contenders);
+  print(run_throughput(settings, *dataset, contenders));
   return 0;
 }
 

@@ -71,19 +71,25 @@ std::vector<Row> measure(const std::vector<Contender>& contenders, const Setting
   std::vector<Row> rows;
   for (const std::size_t threads : settings.threads) {
     for (const Contender& each : contenders) {
-      rows.push_back({each.name, each.device, each.recipe, threads, {}});
+      rows.push_back({each, threads, {}});
     }
   }
   const std::size_t turns = settings.rounds * rows.size();
   ProgressBar bar;
   for (std::size_t turn = 0; turn < turns; ++turn) {
     Row& row = rows[turn % rows.size()];
+    Contender& contender = row.contender;
+    if (!contender.left_out.empty()) continue;
     const auto report = [&](double share) {
-      bar.show((static_cast<double>(turn) + share) / static_cast<double>(turns), row.name);
+      bar.show((static_cast<double>(turn) + share) / static_cast<double>(turns), contender.name);
       if (after_batch) after_batch();
     };
-    row.rounds.push_back(
-        measure_round(contenders[turn % contenders.size()], row.threads, settings.seconds, report));
+    try {
+      row.rounds.push_back(measure_round(contender, row.threads, settings.seconds, report));
+    } catch (const std::exception&) {
+      if (!contender.explain_failure) throw;
+      contender.left_out = contender.explain_failure(std::current_exception());
+    }
   }
   return rows;
 }

@@ -26,9 +26,8 @@ struct Round {
 
 /// One contender at one thread count.
 struct Row {
-  std::string name;
-  std::string device;
-  std::string recipe;
+  /// A copy, whose `left_out` is set when a round fails.
+  Contender contender;
   std::size_t threads = 0;
   std::vector<Round> rounds;
 };

@@ -67,6 +67,8 @@ ProcessTree::ProcessTree() {
   std::ofstream clear_refs("/proc/self/clear_refs");
   peak_was_reset_ = (clear_refs << "5" << std::flush).good();  // 5 resets VmHWM: see proc(5)
   idle_bytes_ = present_bytes(getpid());
+  find_workers();  // one that outlived another row is no part of what this round adds
+  for (const pid_t worker : workers_) idle_bytes_ += present_bytes(worker);
 }
 
 void ProcessTree::find_workers() {

@@ -18,7 +18,7 @@ class ProcessTree {
 
   /// User and system time; only differences mean anything.
   double cpu_seconds() const;
-  /// This process's memory at construction.
+  /// The memory of this process, and of any that it had started, at construction.
   std::size_t idle_bytes() const { return idle_bytes_; }
   /// The sum of each process's peak, with the pages that they share counted once.
   std::size_t peak_bytes() const;

@@ -47,28 +47,24 @@ Json median(const std::vector<Json>& values) {
   return medians;
 }
 
-/// Each row's median figures, and its rounds with the counts that their figures come from.
-Json results_of(const std::vector<Row>& rows, Json (*figures_of)(const Round&), const char* items) {
-  Json results = Json::array();
-  for (const Row& row : rows) {
-    Json result{{"name", row.name},
-                {"threads", row.threads},
-                {"device", row.device},
-                {"cpu", Device{}.info().name}};
-    std::vector<Json> figures, rounds;
-    for (const Round& round : row.rounds) {
-      figures.push_back(figures_of(round));
-      rounds.push_back({{items, round.items},
-                        {"batches", round.batches},
-                        {"seconds", round.seconds},
-                        {"cpu_seconds", round.cpu_seconds}});
-      rounds.back().update(figures.back());
-    }
-    result.update(median(figures));
-    result["rounds"] = rounds;
-    results.push_back(result);
+/// A row's median figures, and its rounds with the counts that their figures come from.
+Json result_of(const Row& row, Json (*figures_of)(const Round&), const char* items) {
+  Json result{{"name", row.contender.name},
+              {"threads", row.threads},
+              {"device", row.contender.device},
+              {"cpu", Device{}.info().name}};
+  std::vector<Json> figures, rounds;
+  for (const Round& round : row.rounds) {
+    figures.push_back(figures_of(round));
+    rounds.push_back({{items, round.items},
+                      {"batches", round.batches},
+                      {"seconds", round.seconds},
+                      {"cpu_seconds", round.cpu_seconds}});
+    rounds.back().update(figures.back());
   }
-  return results;
+  result.update(median(figures));
+  result["rounds"] = rounds;
+  return result;
 }
 
 std::string hardware(const Json& result) {
@@ -80,9 +76,27 @@ std::string timing(const Settings& settings) {
   return "Medians of " + std::to_string(settings.rounds) + " x " + dump(settings.seconds) + " s\n";
 }
 
+std::string distance_cell(const Json& distance) {
+  if (distance.is_null()) return "-";
+  return fixed(distance["mean"].get<double>(), 2) + " / " +
+         fixed(distance["largest"].get<double>(), 0);
+}
+
+/// One line for each name, however many rows it has.
+std::string remarks(const Json& entries, const char* key, const std::string& opening) {
+  std::string lines;
+  for (const Json& entry : entries) {
+    const std::string name = entry["name"], remark = entry[key];
+    const std::string line = std::string(name).append(opening).append(remark).append("\n");
+    if (!remark.empty() && lines.find(line) == std::string::npos) lines += line;
+  }
+  return lines.empty() ? "" : "\n" + lines;
+}
+
 std::string throughput_tables(const Json& results) {
   Table rates({"", "recipe", "threads", "images/s", "pinfeed/this", "images/CPU-s",
-               "first batch ms", "wait ms", "p99 ms", "peak MiB", "added MiB", "hardware"});
+               "first batch ms", "wait ms", "p99 ms", "peak MiB", "added MiB", "from Pillow",
+               "hardware"});
   Table stages({"", "recipe", "threads", "stage", "us/image", "hardware"});
   for (const Json& result : results) {
     const auto figure = [&](const char* key) { return result[key].get<double>(); };
@@ -92,7 +106,8 @@ std::string throughput_tables(const Json& results) {
                fixed(figure("pinfeed_ratio"), 3), fixed(figure("images_per_cpu_s"), 0),
                fixed(figure("first_batch_s") * 1e3, 0), fixed(figure("wait_median_s") * 1e3, 1),
                fixed(figure("wait_p99_s") * 1e3, 1), fixed(peak / kMebibyte, 0),
-               fixed((peak - idle) / kMebibyte, 0), hardware(result)});
+               fixed((peak - idle) / kMebibyte, 0), distance_cell(result["levels_from_pillow"]),
+               hardware(result)});
     for (const auto& stage : result["stage_s_per_image"].items()) {
       stages.add({result["name"], result["recipe"], threads, stage.key(),
                   fixed(stage.value().get<double>() * 1e6, 1), hardware(result)});
@@ -103,30 +118,46 @@ std::string throughput_tables(const Json& results) {
 
 }  // namespace
 
-std::string throughput_report(const Settings& settings, std::size_t files,
-                              const std::vector<Row>& rows) {
-  Json results = results_of(rows, throughput_figures, "images");
+Report throughput_report(const Settings& settings, std::size_t files,
+                         const std::vector<Row>& rows) {
+  Json results = Json::array(), left_out = Json::array();
   const std::size_t contenders = rows.size() / settings.threads.size();
   double own = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const double rate = results[i]["images_per_s"];
-    if (i % contenders == 0 || rows[i].recipe != rows[i - 1].recipe) own = rate;
-    results[i]["recipe"] = rows[i].recipe;
-    results[i]["pinfeed_ratio"] = own / rate;
+    const Contender& each = rows[i].contender;
+    if (!each.left_out.empty()) {
+      left_out.push_back(
+          {{"name", each.name}, {"threads", rows[i].threads}, {"reason", each.left_out}});
+      continue;
+    }
+    Json result = result_of(rows[i], throughput_figures, "images");
+    const double rate = result["images_per_s"];
+    if (i % contenders == 0 || each.recipe != results.back()["recipe"]) own = rate;
+    result["recipe"] = each.recipe;
+    result["pinfeed_ratio"] = own / rate;
+    result["levels_from_pillow"] =
+        each.distance ? Json{{"mean", each.distance->mean}, {"largest", each.distance->largest}}
+                      : Json();
+    result["note"] = each.note;
+    results.push_back(result);
   }
   const Json used{
       {"data", settings.data.string()},    {"files", files},          {"device", settings.device},
       {"batch_size", settings.batch_size}, {"dtype", settings.dtype}, {"layout", settings.layout},
       {"transfer", settings.transfer},     {"depth", settings.depth}, {"seconds", settings.seconds},
       {"rounds", settings.rounds},         {"train", settings.train}, {"decode", settings.decode}};
-  if (settings.json) return dump({{"settings", used}, {"results", results}}) + "\n";
-  return std::to_string(files) + " files of " + dump(used["data"]) + ", batches of " +
-         std::to_string(settings.batch_size) + ", " + settings.dtype + " " + settings.layout +
-         ". " + timing(settings) + "\n" + throughput_tables(results);
+  const std::string heading = std::to_string(files) + " files of " + dump(used["data"]) +
+                              ", batches of " + std::to_string(settings.batch_size) + ", " +
+                              settings.dtype + " " + settings.layout + ". " + timing(settings) +
+                              "\n";
+  return {heading + throughput_tables(results) + remarks(results, "note", ": ") +
+              remarks(left_out, "reason", " is left out: "),
+          dump({{"settings", used}, {"results", results}, {"left_out", left_out}}) + "\n"};
 }
 
-std::string ring_report(const Settings& settings, const std::vector<Row>& rows) {
-  Json results = results_of(rows, ring_figures, "bytes");
+Report ring_report(const Settings& settings, const std::vector<Row>& rows) {
+  Json results = Json::array();
+  for (const Row& row : rows) results.push_back(result_of(row, ring_figures, "bytes"));
   const double bare = results.front()["gb_per_s"];
   Table table({"", "GB/s", "of pinned copy", "hardware"});
   for (Json& result : results) {
@@ -139,10 +170,10 @@ std::string ring_report(const Settings& settings, const std::vector<Row>& rows) 
                   {"depth", settings.depth},
                   {"seconds", settings.seconds},
                   {"rounds", settings.rounds}};
-  if (settings.json) return dump({{"settings", used}, {"results", results}}) + "\n";
-  return std::to_string(settings.depth) + " slots of " + fixed(kSlotBytes / kMebibyte, 0) +
-         " MiB. " + timing(settings) + "\n" + table.text() +
-         "\nOn a device that shares the host's memory, ring-map copies nothing.\n";
+  return {std::to_string(settings.depth) + " slots of " + fixed(kSlotBytes / kMebibyte, 0) +
+              " MiB. " + timing(settings) + "\n" + table.text() +
+              "\nOn a device that shares the host's memory, ring-map copies nothing.\n",
+          dump({{"settings", used}, {"results", results}}) + "\n"};
 }
 
 }  // namespace pinfeed::bench

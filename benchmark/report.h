@@ -9,11 +9,15 @@
 
 namespace pinfeed::bench {
 
-// Both give JSON or tables, as the settings ask. The first row of a recipe at a thread count is the
-// one that the others are compared with.
+/// The same results in both forms.
+struct Report {
+  std::string tables;
+  std::string json;
+};
 
-std::string throughput_report(const Settings& settings, std::size_t files,
-                              const std::vector<Row>& rows);
-std::string ring_report(const Settings& settings, const std::vector<Row>& rows);
+// The first row of a recipe at a thread count is the one that the others are compared with.
+
+Report throughput_report(const Settings& settings, std::size_t files, const std::vector<Row>& rows);
+Report ring_report(const Settings& settings, const std::vector<Row>& rows);
 
 }  // namespace pinfeed::bench

@@ -5,13 +5,11 @@
 
 #include "benchmark/contenders.h"
 #include "benchmark/measure.h"
-#include "benchmark/report.h"
 
 namespace pinfeed::bench {
 
-std::string run_throughput(const Settings& settings, const Dataset& dataset,
-                           std::vector<Contender> contenders,
-                           const std::function<void()>& after_batch) {
+Report run_throughput(const Settings& settings, const Dataset& dataset,
+                      std::vector<Contender> contenders, const std::function<void()>& after_batch) {
   if (settings.compare) {  // so that the first row does not alone pay for a cold page cache
     Sample sample;
     for (std::size_t i = 0; i < dataset.files(); ++i) dataset.preload(i, sample);
@@ -19,6 +17,7 @@ std::string run_throughput(const Settings& settings, const Dataset& dataset,
   if (settings.runs("basic") && settings.train.empty()) {
     if (settings.compares_with("libjpeg-turbo")) {
       contenders.push_back(libjpeg_contender(dataset, settings));
+      contenders.back().note = "decodes crops from memory, and does not resize or normalise";
     }
     if (settings.compares_with("nvjpeg-hardware") && &nvjpeg_contender != nullptr) {
       if (const auto nvjpeg = nvjpeg_contender(dataset, settings)) contenders.push_back(*nvjpeg);
@@ -30,7 +29,7 @@ std::string run_throughput(const Settings& settings, const Dataset& dataset,
   return throughput_report(settings, dataset.files(), measure(contenders, settings, after_batch));
 }
 
-std::string run_ring(Settings settings) {
+Report run_ring(Settings settings) {
   const Device device = Device::open(settings.device);
   if (device.info().kind != DeviceKind::opencl) {
     throw std::invalid_argument("--ring measures transfers to an OpenCL device, which '" +

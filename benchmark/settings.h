@@ -35,7 +35,6 @@ struct Settings {
   bool compare = false;
   /// The only contenders that `compare` adds. Empty means all.
   std::vector<std::string> against;
-  bool json = false;
 
   /// Throws std::invalid_argument with the name of a flag whose value cannot work.
   void check() const;

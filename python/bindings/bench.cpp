@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <boost/crc.hpp>
 
@@ -53,19 +54,40 @@ class PythonFeed final : public Feed {
   std::size_t burst_;
 };
 
-std::string run(const Settings& settings, const Dataset& dataset,
-                const std::vector<py::object>& from_python) {
-  std::vector<Contender> contenders;
-  // Handles, which can be copied without the GIL. `from_python` keeps them alive.
-  for (const py::handle each : from_python) {
-    contenders.push_back({each.attr("name").cast<std::string>(),
-                          each.attr("device").cast<std::string>(),
-                          [each](std::size_t threads) {
+/// Takes a handle, which can be copied without the GIL. The caller keeps it alive.
+Contender contender_of(const py::handle python) {
+  const auto text = [&](const char* name) { return python.attr(name).cast<std::string>(); };
+  Contender contender{.name = text("name"),
+                      .device = text("device"),
+                      .open =
+                          [python](std::size_t threads) {
                             const py::gil_scoped_acquire gil;
-                            return std::make_unique<PythonFeed>(each.attr("open")(threads));
+                            return std::make_unique<PythonFeed>(python.attr("open")(threads));
                           },
-                          each.attr("recipe").cast<std::string>()});
+                      .recipe = text("recipe"),
+                      .note = text("note"),
+                      .left_out = text("left_out")};
+  if (!python.attr("distance").is_none()) {
+    const auto [mean, largest] = python.attr("distance").cast<std::pair<double, double>>();
+    contender.distance = Distance{mean, largest};
   }
+  if (python.attr("explain_failure").is_none()) return contender;
+  contender.explain_failure = [python](const std::exception_ptr& failure) {
+    const py::gil_scoped_acquire gil;
+    try {
+      std::rethrow_exception(failure);
+    } catch (const py::error_already_set& error) {
+      if (!error.matches(PyExc_Exception)) throw;  // Ctrl-C
+      return python.attr("explain_failure")(error.value()).cast<std::string>();
+    }
+  };
+  return contender;
+}
+
+Report run(const Settings& settings, const Dataset& dataset,
+           const std::vector<py::object>& from_python) {
+  std::vector<Contender> contenders(from_python.size());
+  std::ranges::transform(from_python, contenders.begin(), contender_of);
   const WithoutGil released;
   return run_throughput(settings, dataset, contenders, [&] { released.check_signals(); });
 }
@@ -103,7 +125,6 @@ void bind_bench(py::module_& native) {
       .def_readwrite("rounds", &Settings::rounds)
       .def_readwrite("compare", &Settings::compare)
       .def_readwrite("against", &Settings::against)
-      .def_readwrite("json", &Settings::json)
       .def("chosen_recipes", &Settings::chosen_recipes)
       .def("compares_with", &Settings::compares_with)
       .def("check", &Settings::check);
@@ -111,6 +132,10 @@ void bind_bench(py::module_& native) {
   py::class_<Dataset, Source, std::shared_ptr<Dataset>>(module, "Dataset")
       .def(py::init<const Settings&>(), ReleaseGil())
       .def("paths", &Dataset::paths);
+
+  py::class_<Report>(module, "Report")
+      .def_readonly("tables", &Report::tables)
+      .def_readonly("json", &Report::json);
 
   module.def("recipe_graph", &recipe_graph);
   module.def("run", &run);

@@ -55,11 +55,11 @@ def measure(jpegs):
 
     def run(feeds, **changes):
         settings = bench.Settings()
-        chosen = {"data": jpegs, "threads": [1], "seconds": 0.05, "rounds": 1, "json": True}
+        chosen = {"data": jpegs, "threads": [1], "seconds": 0.05, "rounds": 1}
         for name, value in (chosen | changes).items():
             setattr(settings, name, value)
         contenders = [Contender(name, "stand-in", opens) for name, opens in feeds.items()]
-        return json.loads(bench.run(settings, bench.Dataset(settings), contenders))["results"]
+        return json.loads(bench.run(settings, bench.Dataset(settings), contenders).json)["results"]
 
     return run
 
@@ -160,11 +160,16 @@ def test_json_has_a_row_for_each_thread_count_with_the_medians_of_its_rounds(rep
 @pytest.mark.parametrize(("dtype", "layout"), [("float32", "nchw"), ("uint8", "channels_last")])
 def test_compare_gives_each_peer_and_its_ratio(report, jpegs, dtype, layout):
     pytest.importorskip("torchvision")
-    rows = report(jpegs, "--compare", "--dtype", dtype, "--layout", layout)["results"]
     names = ["pinfeed", "pinfeed-torch", "dataloader-pillow", "dataloader-v2", "libjpeg-turbo"]
+    against = ",".join(names[1:])
+    rows = report(jpegs, "--against", against, "--dtype", dtype, "--layout", layout)["results"]
     assert [row["name"] for row in rows] == names
     for row in rows:
         assert row["pinfeed_ratio"] == pytest.approx(rows[0]["images_per_s"] / row["images_per_s"])
+    *loaders, bare = (row["levels_from_pillow"] for row in rows)
+    assert all(0 <= each["mean"] <= each["largest"] <= 2 for each in loaders)
+    assert loaders[2] == {"mean": 0, "largest": 0}  # Pillow itself
+    assert bare is None
     assert multiprocessing.active_children() == []
 
 
@@ -213,6 +218,8 @@ def test_a_terminal_gets_a_progress_bar_and_ctrl_c_ends_the_run(jpegs):
         ("--dtype", "float8"),
         ("--layout", "chw"),
         ("--transfer", "post"),
+        ("--chart", "chart.png"),
+        ("--chart", "absent/chart.svg"),
     ],
 )
 def test_a_wrong_flag_is_named(jpegs, capsys, flag, value):

@@ -1,6 +1,8 @@
 """What the measuring core asks of a loader: the counterpart of benchmark/feed.h."""
 
+import copy
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +33,32 @@ class Contender:
     open: Callable[[int], Feed]
     """Starts a feed with this many threads or workers."""
     recipe: str = "basic"
+    note: str = ""
+    """Where its work differs from the recipe's."""
+    distance: tuple[float, float] | None = None
+    """The mean and the largest difference from Pillow's pixels, in levels."""
+    left_out: str = ""
+    """Why it cannot run. It is then listed, and never opened."""
+    explain_failure: Callable[[BaseException], str] | None = None
+    """If set, a failure ends only its own row, for the reason that this gives."""
+
+    @classmethod
+    def absent(cls, name: str, reason: str) -> "Contender":
+        def refuse(threads: int) -> Feed:
+            raise ValueError(reason)
+
+        return cls(name, "", refuse, left_out=reason)
+
+
+def first_images(feed: Feed) -> Any:
+    """A copy, since a loader may fill the same memory again while it is being closed."""
+    with closing(feed.batches):
+        return copy.deepcopy(next(feed.batches)[0])
+
+
+def printable(text: str) -> str:
+    """Safe for a terminal and for XML."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def device_name(device: str) -> str:

@@ -4,7 +4,7 @@ import io
 import os
 import struct
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,17 +19,30 @@ _ARROW_BATCH_ROWS = 100  # what `datasets` writes for images
 
 
 def tar(files: Files, folder: Path) -> Source:
+    shards = write_shards(files, folder)
+    with _cache_in(folder):
+        return pf.WebDataset(shards)
+
+
+def write_shards(files: Files, folder: Path) -> list[Path]:
     shards = []
     for start in range(0, len(files), _SHARD_FILES):
         shards.append(folder / f"{start:09}.tar")
-        with tarfile.open(shards[-1], "w") as shard:
-            for key, (path, label) in enumerate(files[start : start + _SHARD_FILES], start):
-                for suffix, data in (".cls", b"%d" % label), (path.suffix, path.read_bytes()):
-                    member = tarfile.TarInfo(f"{key:09}{suffix}")
-                    member.size = len(data)
-                    shard.addfile(member, io.BytesIO(data))
-    with _cache_in(folder):
-        return pf.WebDataset(shards)
+        members = (
+            (f"{key:09}{suffix}", data)
+            for key, (path, label) in enumerate(files[start : start + _SHARD_FILES], start)
+            for suffix, data in [(".cls", b"%d" % label), (path.suffix, path.read_bytes())]
+        )
+        write_tar(shards[-1], members)
+    return shards
+
+
+def write_tar(path: Path, members: Iterable[tuple[str, bytes]]) -> None:
+    with tarfile.open(path, "w") as archive:
+        for name, data in members:
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
 
 
 def tfrecord(files: Files, folder: Path) -> Source:

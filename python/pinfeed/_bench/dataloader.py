@@ -20,7 +20,8 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contend
             images = Images(dataset, settings, recipe, pillow=name == "dataloader-pillow")
             _require_shared_memory(recipe, images, settings)
             opens = partial(_open, images, settings)
-            found.append(Contender(name, device_name("cpu"), opens, recipe))
+            far = images.distance() if recipe == "basic" else None
+            found.append(Contender(name, device_name("cpu"), opens, recipe, distance=far))
     return found
 
 

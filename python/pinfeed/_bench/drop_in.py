@@ -2,6 +2,7 @@
 
 import itertools
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,9 +11,10 @@ from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD
+from pinfeed._bench import distance
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.loader import stage_seconds
-from pinfeed._bench.recipes import RECIPES
+from pinfeed._bench.recipes import RECIPES, Chain
 from pinfeed._native import bench
 from pinfeed.torch import DataLoader
 
@@ -20,28 +22,41 @@ from pinfeed.torch import DataLoader
 class _Folder(ImageFolder):  # type: ignore[misc]
     """The benchmark's files, repeated to the length of its epoch."""
 
-    def __init__(self, dataset: bench.Dataset, transform: Any) -> None:
-        self._dataset = dataset
+    def __init__(self, paths: list[Path], repeats: int, transform: Any) -> None:
+        self._paths, self._repeats = paths, repeats
         super().__init__("", transform)
 
     def find_classes(self, directory: str) -> tuple[list[str], dict[str, int]]:
         return [], {}
 
     def make_dataset(self, *arguments: Any, **options: Any) -> list[tuple[str, int]]:
-        files = [(str(path), i % 1000) for i, path in enumerate(self._dataset.paths())]
-        return files * (len(self._dataset) // len(files))
+        return [(str(path), i % 1000) for i, path in enumerate(self._paths)] * self._repeats
 
 
 def contender(dataset: bench.Dataset, settings: bench.Settings) -> Contender:
-    chain = [*RECIPES["basic"](v2).views["image"].levels, v2.ToImage()]
+    paths = dataset.paths()
+    transform = _transform(RECIPES["basic"](v2).views["image"].levels, settings)
+    folder = _Folder(paths, len(dataset) // len(paths), transform)
+    opens, far = partial(_open, folder, settings), _distance(paths[: distance.FILES], settings)
+    return Contender("pinfeed-torch", device_name(settings.device), opens, distance=far)
+
+
+def _transform(levels: Chain, settings: bench.Settings) -> Any:
+    chain = [*levels, v2.ToImage()]
     if settings.dtype != "uint8":
         chain += [
             v2.ToDtype(torch.float32, scale=True),
             v2.Normalize(IMAGENET_MEAN, IMAGENET_STD),
             v2.ToDtype(getattr(torch, settings.dtype)),
         ]
-    opens = partial(_open, _Folder(dataset, v2.Compose(chain)), settings)
-    return Contender("pinfeed-torch", device_name(settings.device), opens)
+    return v2.Compose(chain)
+
+
+def _distance(paths: list[Path], settings: bench.Settings) -> tuple[float, float]:
+    folder = _Folder(paths, 1, _transform([v2.Resize(distance.SIZE)], settings))
+    with DataLoader(folder, len(paths), device=settings.device) as loader:
+        loader._options.update(decode=settings.decode, transfer=settings.transfer)
+        return distance.from_pillow(next(iter(loader))[0].cpu(), paths)
 
 
 def _open(folder: _Folder, settings: bench.Settings, threads: int) -> Feed:

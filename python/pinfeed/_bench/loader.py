@@ -1,22 +1,44 @@
 """pinfeed's own Loader, as a training script uses it."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pinfeed as pf
+from pinfeed._bench import distance
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.recipes import transforms_of
 from pinfeed._graph import Transforms
 from pinfeed._native import Source, bench
 
 
-def contenders(source: Source, settings: bench.Settings, name: str = "pinfeed") -> list[Contender]:
+def contenders(
+    source: Source, paths: list[Path], settings: bench.Settings, name: str = "pinfeed"
+) -> list[Contender]:
+    """`paths` are the files of the source's first samples."""
     found = []
     for recipe in settings.chosen_recipes():
         transforms = transforms_of(recipe, normalize=settings.dtype != "uint8")
         opens = partial(open_feed, source, transforms, settings)
-        found.append(Contender(name, device_name(settings.device), opens, recipe))
+        compared = settings.compare and recipe == "basic"
+        far = _distance(source, paths[: distance.FILES], settings) if compared else None
+        found.append(Contender(name, device_name(settings.device), opens, recipe, distance=far))
     return found
+
+
+def _distance(source: Source, paths: list[Path], settings: bench.Settings) -> tuple[float, float]:
+    floats = settings.dtype != "uint8"
+    with pf.Loader(
+        pf.Subset(source, range(len(paths))),
+        [pf.Resize(distance.SIZE), *[pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)] * floats],
+        batch_size=len(paths),
+        device=settings.device,
+        decode=settings.decode,
+        transfer=settings.transfer,
+        world_size=1,
+        exif_orientation=False,  # as in Pillow
+    ) as loader:
+        return distance.from_pillow(next(iter(loader))[0], paths)
 
 
 def open_feed(

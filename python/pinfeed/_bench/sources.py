@@ -58,7 +58,7 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) 
         # Concat gives the copy the folder's classes, which a recipe that mixes labels needs.
         named = pf.Concat([source], classes=classes or None)
         repeated = pf.Subset(named, np.arange(len(dataset)) % len(files))
-        found += loader.contenders(repeated, settings, f"pinfeed-{name}")
+        found += loader.contenders(repeated, paths, settings, f"pinfeed-{name}")
     try:
         from pinfeed._bench import cifar
     except ModuleNotFoundError as error:

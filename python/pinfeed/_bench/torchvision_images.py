@@ -2,6 +2,7 @@
 
 import ctypes
 import multiprocessing
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from torchvision import io
 from torchvision.transforms import v2
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
+from pinfeed._bench import distance
 from pinfeed._bench.recipes import RECIPES
 from pinfeed._native import bench
 
@@ -28,6 +30,7 @@ class Images(Dataset[tuple[Any, ...]]):
                 v2.ToDtype(torch.float32, scale=True),
                 v2.Normalize(IMAGENET_MEAN, IMAGENET_STD, inplace=True),
             ]
+        self._resize = v2.Compose([v2.Resize(distance.SIZE), *last])
         self._views = [
             v2.Compose([*view.levels, *last, *recipe.normalized])
             for view in recipe.views.values()
@@ -49,11 +52,7 @@ class Images(Dataset[tuple[Any, ...]]):
     def __getitem__(self, index: int) -> tuple[Any, ...]:
         if self.stopping.value:
             raise Error("the round is over")
-        path = self._paths[index % len(self._paths)]
-        try:
-            image = self._decode(path)
-        except (OSError, RuntimeError) as error:
-            raise Error(f"{path}: PyTorch cannot load it: {error}") from None
+        image = self._load(self._paths[index % len(self._paths)])
         views = [view(image) for view in self._views]
         return *(views if self._mix else map(self._formatted, views)), index % self._classes
 
@@ -65,14 +64,22 @@ class Images(Dataset[tuple[Any, ...]]):
         mixed, weights = self._mix(torch.stack(images), torch.tensor(labels))
         return [self._formatted(mixed).contiguous(), weights]
 
+    def distance(self) -> tuple[float, float]:
+        paths = self._paths[: distance.FILES]
+        images = torch.stack([self._formatted(self._resize(self._load(path))) for path in paths])
+        return distance.from_pillow(images, [Path(path) for path in paths])
+
     def sample_bytes(self) -> int:
         return sum(self._formatted(view).nbytes for view in self[0][:-1])
 
-    def _decode(self, path: str) -> Any:
-        if not self._pillow:
-            return io.decode_image(io.read_file(path), io.ImageReadMode.RGB)
-        with Image.open(path) as image:
-            return image.convert("RGB")
+    def _load(self, path: str) -> Any:
+        try:
+            if not self._pillow:
+                return io.decode_image(io.read_file(path), io.ImageReadMode.RGB)
+            with Image.open(path) as image:
+                return image.convert("RGB")
+        except (OSError, RuntimeError) as error:
+            raise Error(f"{path}: PyTorch cannot load it: {error}") from None
 
     def _formatted(self, pixels: torch.Tensor) -> torch.Tensor:
         pixels = pixels.to(self._dtype)

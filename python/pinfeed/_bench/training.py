@@ -34,7 +34,7 @@ class Trainer:
             finish = partial(torch.cuda.synchronize, self._device)
             return replace(feed, batches=self._train(feed.batches), finish=finish)
 
-        return Contender(loader.name, device_name(self._settings.device), open_feed)
+        return replace(loader, device=device_name(self._settings.device), open=open_feed)
 
     def resident(self) -> Contender:
         return self.fed_by(Contender("resident", "", lambda _: Feed(self._resident_batches(), 5)))

@@ -1,13 +1,14 @@
 """`pinfeed bench`."""
 
 import argparse
-import tempfile
+import json
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pinfeed import Error
-from pinfeed._bench import loader
+from pinfeed._bench import chart, loader, peers
 from pinfeed._bench.recipes import RECIPES
 from pinfeed._native import bench
 
@@ -24,7 +25,7 @@ def _counts(words: str) -> list[int]:
     return [_count(word) for word in words.split(",")]
 
 
-_PEERS = ("pinfeed-torch", "dataloader-pillow", "dataloader-v2", "libjpeg-turbo")
+_PEERS = ("pinfeed-torch", "dataloader-pillow", "dataloader-v2", *peers.PACKAGES, "libjpeg-turbo")
 
 
 def _peers(words: str) -> list[str]:
@@ -32,6 +33,14 @@ def _peers(words: str) -> list[str]:
         if word not in _PEERS:
             raise argparse.ArgumentTypeError(f"{word!r} is not one of {', '.join(_PEERS)}")
     return words.split(",")
+
+
+def _chart_file(word: str) -> Path:
+    """Checked now, not after minutes of measuring."""
+    path = Path(word)
+    if path.suffix.lower() != ".svg" or not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"{word!r} is not a .svg file in a folder that exists")
+    return path
 
 
 # Each is named for a field of bench.Settings, which has its default.
@@ -80,7 +89,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--compare",
         action="store_true",
-        help="measure pinfeed.torch.DataLoader, PyTorch's own and bare libjpeg-turbo too",
+        help="measure PyTorch's DataLoader, other installed loaders and bare libjpeg-turbo too",
     )
     parser.add_argument(
         "--against",
@@ -94,6 +103,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="measure the files as tar, TFRecord, Arrow and a Python sequence too, and Arrays",
     )
+    parser.add_argument(
+        "--chart", metavar="FILE.svg", type=_chart_file, help="draw the results too"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
 
@@ -102,7 +114,7 @@ def run(arguments: argparse.Namespace) -> int:
     arguments.device = arguments.device or ("cuda" if arguments.train else settings.device)
     settings.recipes = arguments.recipe or settings.recipes
     settings.compare = arguments.compare or bool(arguments.against)
-    for name in ("data", *_OPTIONS, "against", "json"):
+    for name in ("data", *_OPTIONS, "against"):
         setattr(settings, name, getattr(arguments, name))
     settings.check()
     if arguments.sources:
@@ -110,7 +122,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise ValueError("--sources and --train cannot be combined")
         settings.files = settings.files or bench.COMPARED_FILES
     dataset = bench.Dataset(settings)
-    contenders = loader.contenders(dataset, settings)
+    contenders = loader.contenders(dataset, dataset.paths() if settings.compare else [], settings)
     try:
         if settings.compares_with("pinfeed-torch") and "basic" in settings.chosen_recipes():
             from pinfeed._bench import drop_in
@@ -130,10 +142,18 @@ def run(arguments: argparse.Namespace) -> int:
             f"--compare and --train need {error.name}: pip install torch torchvision"
         ) from error
     with ExitStack() as stack:
+        if settings.compare or arguments.sources:
+            scratch = Path(stack.enter_context(TemporaryDirectory(prefix="pinfeed-bench-")))
+            contenders += peers.contenders(dataset, settings, scratch)
         if arguments.sources:
             from pinfeed._bench import sources
 
-            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="pinfeed-bench-"))
-            contenders += sources.contenders(dataset, settings, Path(scratch))
-        print(bench.run(settings, dataset, contenders), end="")
+            contenders += sources.contenders(dataset, settings, scratch)
+        report = bench.run(settings, dataset, contenders)
+    print(report.json if arguments.json else report.tables, end="")
+    if arguments.chart:
+        try:
+            arguments.chart.write_text(chart.draw(json.loads(report.json)), encoding="utf-8")
+        except OSError as error:
+            raise Error(f"the chart cannot be written: {error}") from error
     return 0
