@@ -46,10 +46,13 @@ std::size_t bytes_in(pid_t pid, const std::string& file, const std::string& key)
   return 0;
 }
 
-/// Each shared page is divided among its users, where the kernel can tell.
+/// Each shared page is divided among its users, where the kernel can tell. Mapped files are left
+/// out: they are the page cache, which a loader that reads its files uses as much of, unseen.
 std::size_t present_bytes(pid_t pid) {
   const std::size_t proportional = bytes_in(pid, "smaps_rollup", "Pss:");
-  return proportional > 0 ? proportional : bytes_in(pid, "status", "VmRSS:");
+  const auto less = [](std::size_t all, std::size_t files) { return all - std::min(all, files); };
+  if (proportional > 0) return less(proportional, bytes_in(pid, "smaps_rollup", "Pss_File:"));
+  return less(bytes_in(pid, "status", "VmRSS:"), bytes_in(pid, "status", "RssFile:"));
 }
 
 /// The kernel's high-water mark misses no peak and, unlike sampling, disturbs no timing.

@@ -25,9 +25,7 @@ def contenders(work: Work) -> list[Contender]:
     )
     members = ((f"{key:09}.jpg", path.read_bytes()) for key, path in enumerate(paths))
     write_tar(work.scratch / "images.tar", members)
-    note = (
-        f"{version('turboloader')}; uses all cores at any --threads; memory counts its mapped tar"
-    )
+    note = f"{version('turboloader')}; uses all cores at any --threads"
     return [
         Contender(name, device_name("cpu"), partial(_open, work, antialias), note=note + more)
         for name, antialias, more in [
