@@ -69,7 +69,8 @@ def break_some(folder: Path, paths: list[Path]) -> list[Path]:
     """Three bad samples, and one whose damaged scan a device hands back to the host."""
     whole = next((path for path in paths if path.suffix.lower() in (".jpg", ".jpeg")), paths[0])
     data = whole.read_bytes()
-    contents = {"empty": b"", "cut": data[: len(data) // 2], "holed": data[:-200] + data[-100:]}
+    half = data[: len(data) // 2]
+    contents = {"empty": b"", "cut": half, "holed": half + data[-100:]}
     for name, content in contents.items():
         (folder / f"{name}.jpg").write_bytes(content)
     return [folder / f"{name}.jpg" for name in [*contents, "missing"]]
