@@ -27,6 +27,21 @@ struct Slot {
   // For those who hold its leases, and under the mutex while there is none.
   std::unique_ptr<Staging> staging;
   std::any metadata;
+  std::optional<Device> stranded_on;  // its reader's queue, if a hand-over or its return failed
+
+  Slot() = default;
+  Slot(Slot&&) = default;
+  ~Slot() {
+    try {
+      recover();
+    } catch (const DeviceError&) {  // a failed device runs nothing more
+    }
+  }
+
+  void recover() {
+    if (stranded_on) staging->recover(*stranded_on);
+    stranded_on.reset();
+  }
 };
 
 struct Ring {
@@ -120,6 +135,7 @@ std::optional<WriteLease> CircularBuffer::acquire(Timeout timeout) {
     if (!ring_->for_writers.wait_until(lock, deadline, has_turn)) return std::nullopt;
     if (ring_->state != State::open) return std::nullopt;
     try {
+      ring_->next_to_write().recover();
       if (ring_->next_to_write().staging->writable()) break;
     } catch (const DeviceError&) {
       ring_->enter(State::failed, std::current_exception());
@@ -168,6 +184,7 @@ std::optional<ReadLease> CircularBuffer::read(const Device& queue, Timeout timeo
   try {
     slot.staging->hand_over(queue.stream(), slot.end);
   } catch (...) {
+    slot.stranded_on = queue;
     fail(std::current_exception());
     throw;
   }
@@ -291,8 +308,9 @@ ReadLease::~ReadLease() {
   slot_->metadata.reset();
   std::exception_ptr error;
   try {
-    slot_->staging->take_back(queue_.stream());
+    if (!slot_->stranded_on) slot_->staging->take_back(queue_.stream());
   } catch (...) {
+    slot_->stranded_on = queue_;
     error = std::current_exception();
   }
   const std::lock_guard lock(ring_->mutex);

@@ -46,6 +46,11 @@ class CopyStaging : public Staging {
   void take_back(Stream& reader) override { twin_free_ = reader.record(); }
 
  private:
+  void reclaim() override {
+    uploads_.finish();
+    twin_free_ = nullptr;
+  }
+
   Device uploads_;
   std::unique_ptr<Memory> pinned_;
   EventPtr twin_free_;
@@ -55,7 +60,8 @@ class CopyStaging : public Staging {
 /// its own, so that its wait for those kernels holds up no other slot.
 class MapStaging : public Staging {
  public:
-  MapStaging(const Device& device, std::size_t bytes) : queue_(device.with_new_queue()) {
+  // It delegates so that the destructor runs if it fails with the memory mapped.
+  MapStaging(const Device& device, std::size_t bytes) : MapStaging(device.with_new_queue()) {
     memory_ = device.backend().allocate(MemoryKind::mappable, bytes);
     map();
   }
@@ -80,6 +86,12 @@ class MapStaging : public Staging {
   }
 
  private:
+  explicit MapStaging(Device queue) : queue_(std::move(queue)) {}
+
+  void reclaim() override {
+    if (host_ == nullptr) map();
+    queue_.finish();
+  }
   void map() {
     host_ = queue_.stream().map(*memory_, Access::write);
     host_free_ = queue_.stream().record();

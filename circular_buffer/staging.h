@@ -28,8 +28,17 @@ class Staging {
   virtual void hand_over(Stream& reader, std::size_t bytes) = 0;
   /// Frees the slot after the work that is now queued on `reader`.
   virtual void take_back(Stream& reader) = 0;
+  /// After either of those has failed part of the way, sleeps until the host has the slot again.
+  void recover(const Device& reader) {
+    reader.finish();
+    reclaim();
+    host_free_ = nullptr;
+  }
 
  protected:
+  /// Its own part of recover(), from whichever step was the last to succeed.
+  virtual void reclaim() {}
+
   std::unique_ptr<Memory> memory_;
   std::byte* host_ = nullptr;
   EventPtr host_free_;
