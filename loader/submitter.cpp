@@ -44,7 +44,12 @@ Effort sample_effort(const Job& job) {
 }  // namespace
 
 Flight::~Flight() {
-  if (!marks.empty()) settle(marks.back().second);
+  if (marks.empty()) return;
+  try {
+    lane.finish();  // a failure may have left work queued after the last mark
+  } catch (const DeviceError&) {
+    settle(marks.back().second);
+  }
 }
 
 Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
@@ -171,7 +176,11 @@ Delivery Submitter::land(Flight flight) {
   } catch (...) {
     flight.delivery.error = std::current_exception();
   }
-  if (flight.delivery.error) flight.delivery.batch = {};
+  if (flight.delivery.error) {
+    flight.delivery.batch = {};
+  } else {
+    flight.marks.clear();  // so that it does not wait for the lane's next flight
+  }
   for (const Record& record : flight.job->records) {
     std::ranges::copy(record.replaced, std::back_inserter(flight.delivery.replaced));
   }
@@ -197,17 +206,17 @@ void Submitter::repair(Flight& flight) {
     repairer_.redo(job, row, [&](std::size_t view, std::span<const std::byte> bytes) {
       for (const Batch::Field& field : batch.fields) {
         if (field.name != recipe_.views[view].name) continue;
+        const auto& kept = flight.repaired.emplace_back(bytes.begin(), bytes.end());
         flight.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
-                                   row * bytes.size(), bytes.data(), bytes.size());
-        flight.lane.finish();
+                                   row * kept.size(), kept.data(), kept.size());
       }
     });
   }
   for (std::size_t i = 0; i < batch.fields.size(); ++i) {  // a sample may have been replaced
     if (recipe_.fields[i].kind == FieldSpec::Kind::view) continue;
     batch.fields[i] = make_field(recipe_.fields[i], flight);
-    flight.lane.finish();
   }
+  flight.lane.finish();
   LoaderStats& stats = flight.delivery.stats;
   stats.decoded_on_device -= flagged;
   stats.decoded_on_host += flagged;

@@ -26,13 +26,14 @@ struct Flight {
   std::uint32_t lane_number = 0;
   std::shared_ptr<Job> job;
   Delivery delivery;
-  /// Host tensors that queued uploads still read.
+  /// Host tensors and rows that queued uploads still read.
   std::vector<Tensor> uploading;
+  std::vector<std::vector<std::byte>> repaired;
   /// Where the device decoder's verdicts arrive, if it has work.
   const std::byte* statuses = nullptr;
   /// The start and end of the slot's transfer, if it has one.
   std::pair<EventPtr, EventPtr> upload;
-  /// The start of the kernels, then the end of each stage.
+  /// The start of the kernels, then the end of each stage. Empty once nothing is queued.
   std::vector<std::pair<std::string_view, EventPtr>> marks;
 };
 
