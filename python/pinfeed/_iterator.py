@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import threading
 import warnings
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +21,9 @@ class EpochIterator:
         self._for_ever = for_ever
         self._epoch: _native.Epoch | None = None
         self._steps = 0  # in this epoch
+        # Threads take turns, or each could start an epoch. A forked child may find its parent's
+        # lock held, so each process has its own.
+        self._turns: dict[int, threading.RLock] = {}
 
     def __iter__(self) -> EpochIterator:
         return self
@@ -34,13 +39,14 @@ class EpochIterator:
     def __next__(self) -> Any:
         loader = self._loader
         try:
-            fields = self._next_fields()
-            # What is left of a resumed epoch may be empty, but no whole one may.
-            for _ in range(2):
-                if fields is None and self._for_ever:
-                    loader.set_epoch(loader._native.upcoming_epoch())
-                    self._epoch = None
-                    fields = self._next_fields()
+            with self._turns.setdefault(os.getpid(), threading.RLock()):
+                fields = self._next_fields()
+                # What is left of a resumed epoch may be empty, but no whole one may.
+                for _ in range(2):
+                    if fields is None and self._for_ever:
+                        loader.set_epoch(loader._native.upcoming_epoch())
+                        self._epoch = None
+                        fields = self._next_fields()
         finally:
             for message in _native.take_warnings():
                 warnings.warn(message, stacklevel=2)
