@@ -20,7 +20,7 @@ Loader::Loader(std::shared_ptr<const Source> source, const Graph& graph, LoaderO
              }) {}
 
 Loader::~Loader() {  // NOLINT(bugprone-exception-escape)
-  if (state_) state_->close();
+  if (state_) close();
 }
 
 Epoch Loader::next_epoch() { return {state_, false}; }
@@ -67,6 +67,6 @@ std::string Loader::describe() const {
 
 void Loader::record_use(const Device& queue) { state_->record_use(queue); }
 
-void Loader::close() { state_->close(); }
+void Loader::close(const std::function<void()>& while_waiting) { state_->close(while_waiting); }
 
 }  // namespace pinfeed

@@ -10,6 +10,8 @@
 namespace pinfeed::detail {
 namespace {
 
+constexpr std::chrono::milliseconds kPollInterval(50);
+
 void check_given(const Recipe& recipe, const GivenOrder& order) {
   if (!recipe.sampling.is_external()) throw std::logic_error("set_order needs an ExternalSampler");
   for (const std::size_t index : order.indices) {
@@ -73,7 +75,7 @@ std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
       return std::move(delivery->batch);
     }
     lock.unlock();
-    if (!outbox->wait_for_delivery(std::chrono::milliseconds(50)) && while_waiting) while_waiting();
+    if (!outbox->wait_for_delivery(kPollInterval) && while_waiting) while_waiting();
   }
 }
 
@@ -203,17 +205,28 @@ void LoaderState::record_use(const Device& queue) {
   plant_->device_pool.record_use(queue);
 }
 
-void LoaderState::close() {
+void LoaderState::close(const std::function<void()>& while_waiting) {
   if (birthplace.forked()) return;
   std::unique_lock lock(mutex_);
-  const bool from_inside = pipeline_ && pipeline_->runs_this_thread();
+  Pipeline* const running = pipeline_.get();
   auto tear_down = [self = shared_from_this(), plant = std::move(plant_),
                     pipeline = std::move(pipeline_)]() mutable {
     pipeline.reset();
     plant.reset();
   };
   lock.unlock();
-  from_inside ? std::thread(std::move(tear_down)).detach() : tear_down();  // no thread joins itself
+  if (running != nullptr) {
+    running->cancel();
+    // No thread joins itself.
+    if (running->runs_this_thread()) return std::thread(std::move(tear_down)).detach();
+    try {
+      while (while_waiting && !running->outbox()->wait_for_delivery(kPollInterval)) while_waiting();
+    } catch (...) {
+      std::thread(std::move(tear_down)).detach();
+      throw;
+    }
+  }
+  tear_down();
 }
 
 std::unique_lock<std::mutex> LoaderState::lock_here() const {

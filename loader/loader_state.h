@@ -39,7 +39,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   Tracer& tracer();
   std::vector<BadSample> errors() const;
   void record_use(const Device& queue);
-  void close();
+  void close(const std::function<void()>& while_waiting);
 
  private:
   static constexpr std::uint64_t kEnded = UINT64_MAX;

@@ -226,8 +226,10 @@ class Loader {
   /// Says that `queue` reads batches too, those already delivered included: see
   /// Buffer::record_use. The queue of LoaderOptions::device always counts.
   void record_use(const Device& queue);
-  /// Stops the threads and frees the memory. Iterating afterwards throws std::logic_error.
-  void close();
+  /// Stops the threads and frees the memory. Iterating afterwards throws std::logic_error. It waits
+  /// for the reads in flight, and calls `while_waiting` as Epoch::next does. If that throws, the
+  /// loader is closed all the same, and its threads end when their reads do.
+  void close(const std::function<void()>& while_waiting = {});
 
  private:
   std::shared_ptr<detail::LoaderState> state_;

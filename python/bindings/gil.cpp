@@ -22,8 +22,12 @@ bool admit_caller() {
 }
 
 void dismiss_callers() {
+  const WithoutGil released;
   shutting_down = true;
-  while (gil_callers > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  while (gil_callers > 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    released.check_signals();  // a call may never return
+  }
 }
 
 /// One more PyGILState_Ensure, undone when the thread ends. It is made with the GIL held.
@@ -73,7 +77,7 @@ void PythonError::restore() const {
 }
 
 void bind_gil() {
-  py::module_::import("atexit").attr("register")(py::cpp_function(&dismiss_callers, ReleaseGil()));
+  py::module_::import("atexit").attr("register")(py::cpp_function(&dismiss_callers));
   pthread_atfork(nullptr, nullptr, [] { gil_callers = 0; });  // a child has none of those threads
 }
 

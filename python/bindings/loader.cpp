@@ -193,7 +193,10 @@ void bind_loader(py::module_& module) {
       .def("stop_trace", &Loader::stop_trace, ReleaseGil())
       .def("describe", &Loader::describe, ReleaseGil())
       .def("record_use", &Loader::record_use, ReleaseGil())
-      .def("close", &Loader::close, ReleaseGil());
+      .def("close", [](Loader& self) {
+        const WithoutGil released;
+        self.close([&] { released.check_signals(); });
+      });
 }
 
 }  // namespace pinfeed::python

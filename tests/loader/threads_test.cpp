@@ -95,6 +95,23 @@ TEST_P(LoaderThreads, ASeekBehindAStuckReadCanBeInterrupted) {
   first_is_stuck = false;
 }
 
+TEST_P(LoaderThreads, ACloseBehindAStuckReadCanBeInterrupted) {
+  first_is_stuck = true;
+  {
+    Loader loader = make();
+    const auto interrupt_later = [&] {
+      if (reads > 3) throw Error("interrupt");
+    };
+    EXPECT_TRUE(throws<Error>("interrupt", [&] { loader.next_epoch().next(interrupt_later); }));
+    EXPECT_TRUE(throws<Error>("interrupt", [&] { loader.close(interrupt_later); }));
+    EXPECT_TRUE(throws<std::logic_error>("closed", [&] { loader.next_epoch().next(); }));
+  }
+  const std::weak_ptr<Source> held = std::exchange(source, nullptr);
+  EXPECT_FALSE(held.expired());
+  first_is_stuck = false;
+  EXPECT_TRUE(eventually([&] { return held.expired(); }));
+}
+
 TEST_P(LoaderThreads, CloseFromAnotherThreadEndsAWait) {
   first_is_stuck = true;
   Loader loader = make();
