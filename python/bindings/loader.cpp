@@ -2,17 +2,29 @@
 
 #include <pybind11/numpy.h>
 
+#include <chrono>
+
 #include "python/bindings/bindings.h"
 #include "python/bindings/decoders.h"
 
 namespace pinfeed::python {
 namespace {
 
-/// Stopping a loader joins its threads, which must not happen with the GIL held.
+/// Stopping a loader joins its threads, which must not happen with the GIL held. Nor may it wait
+/// for long: the garbage collector runs anywhere, even under a lock that a read in flight needs.
 struct DeleteWithoutGil {
+  struct OutOfPatience : std::exception {};
+
   void operator()(Loader* loader) const {
     const WithoutGil released;
-    delete loader;
+    const std::unique_ptr<Loader> owned(loader);
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+    try {
+      owned->close([&] {
+        if (std::chrono::steady_clock::now() > deadline) throw OutOfPatience();
+      });
+    } catch (const OutOfPatience&) {  // its threads end by themselves
+    }
   }
 };
 using LoaderHolder = std::unique_ptr<Loader, DeleteWithoutGil>;

@@ -53,3 +53,13 @@ def test_ctrl_c_ends_the_wait_at_exit(folder):
         sys.exit(7)
     """
     run(STUCK + script, folder, status=7)
+
+
+def test_a_loader_is_dropped_under_a_lock_that_its_read_needs(folder):
+    script = """
+        del loader
+        gate.release()
+        while len(os.listdir("/proc/self/task")) > threads_at_rest:
+            time.sleep(0.01)
+    """
+    run(STUCK + script, folder)
