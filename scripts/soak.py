@@ -43,6 +43,13 @@ class Usage(NamedTuple):
         )
 
 
+def steady_malloc() -> None:
+    """By default glibc keeps freed megabytes for each thread, which would look like growth."""
+    m_mmap_threshold = -3
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(m_mmap_threshold, 128 << 10)
+
+
 def usage() -> Usage:
     gc.collect()
     time.sleep(0.2)  # a joined thread leaves /proc a moment later
@@ -184,6 +191,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     flags = parser.parse_args()
     warnings.filterwarnings("ignore", ".*it is replaced")
+    steady_malloc()
 
     with tempfile.TemporaryDirectory() as scratch:
         if flags.data:
