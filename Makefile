@@ -3,6 +3,8 @@
 #   make demo [DATA=dir]       train a small classifier from the ring, on generated images or yours
 #   make test                  run the C++ tests, then the Python tests
 #   make build                 put the package in the virtual environment, and build the C++ programs
+#   make wheel [PYTHON=path]   build a wheel that holds its libraries, in dist/
+#   make check-wheel           build it, and try it in new environments
 #   make install [PREFIX=dir]  install the C++ library and pinfeed-bench, by default in /usr/local
 #   make examples              build and run the C++ examples against an installed copy
 #   make lint                  check formatting, Python types and clang-tidy's rules
@@ -26,7 +28,28 @@ package_inputs := CMakeLists.txt pyproject.toml scripts/unity.cmake \
 	$(shell find cmake $(library) -name __pycache__ -prune -o -print)
 cxx_files = $(shell find $(library) tests examples -name '*.h' -o -name '*.cpp' -o -name '*.cl')
 
-.PHONY: demo test build install examples installable needs-examples
+# One build folder serves the package, the wheel, the C++ tests and pinfeed-bench, so the library is
+# compiled once. Without build isolation pybind11's headers keep their path, and rebuilds are
+# incremental. The targets with heavy headers are unity builds. The library is not, so a missing
+# include shows.
+pip_options = --quiet --no-build-isolation --no-deps \
+	--config-settings=build-dir=$(release) \
+	--config-settings=build.targets=_native \
+	--config-settings=cmake.define.CMAKE_PROJECT_pinfeed_INCLUDE="$(CURDIR)/scripts/unity.cmake" \
+	--config-settings=cmake.define.PINFEED_UNITY_TARGETS='_native|benchmark|tests' \
+	--config-settings=cmake.define.PINFEED_TESTS=ON \
+	--config-settings=cmake.define.PINFEED_BENCHMARK=ON
+
+# A wheel for another Python than the virtual environment's is built in an environment of its own.
+abi = $(shell $(1) -c 'import sysconfig; print(sysconfig.get_config_var("SOABI"))' 2>/dev/null)
+wheel_venv := $(VENV)
+ifneq ($(origin PYTHON),file)
+ifneq ($(call abi,$(PYTHON)),$(call abi,$(bin)/python))
+wheel_venv := build/venv-$(call abi,$(PYTHON))
+endif
+endif
+
+.PHONY: demo test build wheel check-wheel install examples installable needs-examples
 .PHONY: lint format check-format check-layers check-python check-cxx
 .NOTPARALLEL:
 
@@ -39,6 +62,20 @@ test: build needs-test
 
 build: $(installed)
 	cmake --build $(release)
+
+wheel:
+	@scripts/install-system.sh wheel
+	@scripts/install-python.sh $(wheel_venv) wheel
+	@echo "Building the wheel. The first build takes a few minutes."
+	@rm -rf build/wheel
+	@$(wheel_venv)/bin/python -m pip wheel $(pip_options) --wheel-dir build/wheel/plain .
+	@$(wheel_venv)/bin/python scripts/bundle_wheel.py build/wheel/plain/*.whl build/wheel
+	@mkdir -p dist && cp -v build/wheel/*.whl dist/
+
+check-wheel: wheel
+	@scripts/install-system.sh test
+	@scripts/install-python.sh $(wheel_venv) test
+	PINFEED_WHEEL=$$(echo build/wheel/*.whl) $(wheel_venv)/bin/python -m pytest tests/wheel
 
 install: installable
 	cmake --install $(release) --component cpp --prefix "$$INSTALL_PREFIX"
@@ -71,18 +108,9 @@ check-layers:
 check-cxx: needs-lint
 	scripts/clang-tidy.sh $(bin)/python build/tidy
 
-# One build folder serves the package, the C++ tests and pinfeed-bench, so the library is compiled
-# once. Without build isolation pybind11's headers keep their path, and rebuilds are incremental.
-# The targets with heavy headers are unity builds. The library is not, so a missing include shows.
 $(installed): $(package_inputs) $(bin)/pinfeed | needs-build
 	@echo "Building pinfeed into $(VENV). The first build takes a few minutes."
-	@$(bin)/python -m pip install --quiet --no-build-isolation --no-deps \
-		--config-settings=build-dir=$(release) \
-		--config-settings=build.targets=_native \
-		--config-settings=cmake.define.CMAKE_PROJECT_pinfeed_INCLUDE="$(CURDIR)/scripts/unity.cmake" \
-		--config-settings=cmake.define.PINFEED_UNITY_TARGETS='_native|benchmark|tests' \
-		--config-settings=cmake.define.PINFEED_TESTS=ON \
-		--config-settings=cmake.define.PINFEED_BENCHMARK=ON .
+	@$(bin)/python -m pip install $(pip_options) .
 	@touch $@
 
 # The command is missing if the package was removed, and newer if another copy was installed.

@@ -1,11 +1,30 @@
 # All that the library's folders link. This file is installed, and find_package(pinfeed) runs it too,
 # in the user's project. So it stands alone, and reports what is missing only by pinfeed_require.
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
+  pinfeed_require(FALSE "GCC 11 or later, not ${CMAKE_CXX_COMPILER_VERSION}"
+                  "g++-12, and set CXX=g++-12")
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14)
+  pinfeed_require(FALSE "Clang 14 or later, not ${CMAKE_CXX_COMPILER_VERSION}"
+                  "clang-14, and set CXX=clang++-14")
+endif()
+
 find_package(Threads QUIET)
 pinfeed_require("${Threads_FOUND}" "POSIX threads" libc6-dev)
 
 find_package(JPEG QUIET)
 pinfeed_require("${JPEG_FOUND}" "libjpeg-turbo" libjpeg-dev)
+if(JPEG_FOUND)
+  list(GET JPEG_INCLUDE_DIRS 0 pinfeed_jpeg_folder)
+  file(STRINGS "${pinfeed_jpeg_folder}/jpeglib.h" pinfeed_jpeg_crop REGEX jpeg_crop_scanline)
+  if(NOT pinfeed_jpeg_crop)
+    pinfeed_require(FALSE "libjpeg-turbo, not the libjpeg in ${pinfeed_jpeg_folder}" libjpeg-dev)
+  endif()
+endif()
+
+# Before libpng, which is not found without it.
+find_package(ZLIB QUIET)
+pinfeed_require("${ZLIB_FOUND}" "zlib" zlib1g-dev)
 
 find_package(PNG QUIET)
 pinfeed_require("${PNG_FOUND}" "libpng" libpng-dev)
@@ -33,11 +52,8 @@ pinfeed_require("${OPENCL_HPP_DIR}" "OpenCL's C++ bindings" opencl-clhpp-headers
 find_package(Boost CONFIG QUIET)
 pinfeed_require("${Boost_FOUND}" "Boost.Lockfree" libboost-dev)
 
-find_package(hwy CONFIG QUIET)
+find_package(hwy 1.0 CONFIG QUIET)
 pinfeed_require("${hwy_FOUND}" "Highway 1.0 or later" libhwy-dev)
 
 find_package(nlohmann_json 3.9 CONFIG QUIET)
 pinfeed_require("${nlohmann_json_FOUND}" "nlohmann-json" nlohmann-json3-dev)
-
-find_package(ZLIB QUIET)
-pinfeed_require("${ZLIB_FOUND}" "zlib" zlib1g-dev)

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Usage: install-python.sh VENV build|EXTRA
-# Creates the virtual environment, and installs what it lacks to build the package or for an extra.
+# Usage: install-python.sh VENV build|test|wheel|lint
+# Creates the virtual environment, and installs what it lacks for the job.
 set -euo pipefail
 
-venv=${1:?usage: install-python.sh VENV build|EXTRA}
-job=${2:?usage: install-python.sh VENV build|EXTRA}
+venv=${1:?usage: install-python.sh VENV build|test|wheel|lint}
+job=${2:?usage: install-python.sh VENV build|test|wheel|lint}
 python=$venv/bin/python
 
 if ! "$python" -c 'import pip' &>/dev/null; then

@@ -1,13 +1,19 @@
 #!/usr/bin/env bash
-# Usage: install-system.sh build|test|examples|lint
+# Usage: install-system.sh build|test|wheel|examples|lint
 # Installs the system packages that the job lacks, or lists them where it cannot.
 set -euo pipefail
 
-job=${1:?usage: install-system.sh build|test|examples|lint}
+job=${1:?usage: install-system.sh build|test|wheel|examples|lint}
 python=${PYTHON:-python3}
 
 # Probing for the thing itself works on any distribution, and accepts a copy from any origin.
 has_program() { command -v "$1"; }
+has_cmake() { printf '%s\n' 3.22 "$(cmake --version | awk 'NR == 1 { print $3 }')" | sort -CV; }
+has_compiler() {
+  printf '#include <version>\n#ifndef __cpp_lib_to_chars\n#error\n#endif\n' |
+    "${CXX:-c++}" -std=c++20 -E -x c++ -
+}
+has_python() { "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))'; }
 has_module() { "$python" -c "import $1"; }
 has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ -
@@ -29,6 +35,22 @@ has_opencl_driver() {
     "$python" -c 'import ctypes, sys; ctypes.CDLL(sys.argv[1])' "$library" && return
   done
 }
+
+# apt cannot mend a tool that is there but too old.
+# refuse_old PROGRAM PROBE ADVICE
+refuse_old() {
+  if has_program "$1" &>/dev/null && ! "$2" &>/dev/null; then
+    echo "$(command -v "$1") is too old. pinfeed needs $3" >&2
+    exit 1
+  fi
+}
+refuse_old "${CXX:-c++}" has_compiler "GCC 11 or later: apt install g++-12, and set CXX=g++-12."
+refuse_old cmake has_cmake "CMake 3.22 or later: pip install cmake."
+refuse_old "$python" has_python "Python 3.10 or later: set PYTHON to one."
+if [[ $python != python3 ]] && ! has_program "$python" >/dev/null; then
+  echo "PYTHON is $python, and there is no such program." >&2
+  exit 1
+fi
 
 packages=()
 descriptions=()
@@ -63,7 +85,7 @@ fi
 if [[ $job == lint ]]; then
   need clang-format "clang-format" has_program clang-format
   need clang-tidy "clang-tidy" has_program run-clang-tidy
-else
+elif [[ $job != wheel ]]; then
   need pocl-opencl-icd "an OpenCL driver: your GPU's, or PoCL" has_opencl_driver
 fi
 

@@ -1,6 +1,6 @@
 """Prints the requirements in pyproject.toml that this interpreter does not meet, one a line.
 
-The argument is "build", or the name of an extra to add to the build's requirements.
+The argument is "build", or an extra or a dependency group to add to the build's requirements.
 """
 
 import sys
@@ -24,7 +24,8 @@ def main(job: str) -> None:
     pyproject = tomli.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
     wanted = pyproject["build-system"]["requires"] + pyproject["project"]["dependencies"]
     if job != "build":
-        wanted += pyproject["project"]["optional-dependencies"][job]
+        jobs = pyproject["project"]["optional-dependencies"] | pyproject["dependency-groups"]
+        wanted += jobs[job]
     for requirement in wanted:
         if not is_met(Requirement(requirement)):
             print(requirement)

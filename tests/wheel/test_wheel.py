@@ -1,0 +1,144 @@
+"""Checks the wheel that PINFEED_WHEEL names, installed in new environments outside the checkout."""
+
+import ctypes.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so")
+NEIGHBOURS = ["PIL.Image", "cv2", "torchvision", "pyopencl"]
+SYSTEM_LIBRARIES = ["jpeg", "png16", "webp", "webpdemux", "z", "hwy", "OpenCL"]
+
+
+def run(*command, cwd=None, **variables):
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    result = subprocess.run(
+        command, cwd=cwd, env=inherited | variables, capture_output=True, text=True, timeout=300
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def install(wheel, folder, *options):
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    python = folder / "bin/python"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", *options, wheel)
+    return python
+
+
+def site_packages(python):
+    return next(python.parents[1].glob("lib/python*/site-packages"))
+
+
+@pytest.fixture(scope="module")
+def wheel():
+    if not os.environ.get("PINFEED_WHEEL"):
+        pytest.fail("PINFEED_WHEEL names no wheel. `make check-wheel` builds one and sets it.")
+    return Path(os.environ["PINFEED_WHEEL"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="module")
+def alone(wheel, tmp_path_factory):
+    """A Python with the wheel and what it requires."""
+    return install(wheel, tmp_path_factory.mktemp("alone"))
+
+
+@pytest.fixture(scope="module")
+def crowded(wheel, tmp_path_factory):
+    """A Python with the wheel, and behind it the test packages, which are too large to copy."""
+    python = install(wheel, tmp_path_factory.mktemp("crowded"), "--no-deps")
+    folders = [folder for folder in sys.path if folder.endswith("-packages")]
+    (site_packages(python) / "neighbours.pth").write_text("\n".join(folders))
+    return python
+
+
+@pytest.fixture(scope="module")
+def extension(alone):
+    return next(site_packages(alone).glob("pinfeed/_native*.so"))
+
+
+def symbols(file, kind):
+    return {line.split()[-1] for line in run("nm", "--dynamic", kind, file).splitlines()}
+
+
+def test_the_extension_exports_only_its_entry_point(extension):
+    assert symbols(extension, "--defined-only") == {"PyInit__native"}
+
+
+def test_no_other_copy_of_a_codec_can_answer_the_wheels_calls(extension):
+    for file in (extension, *extension.parents[1].glob("pinfeed.libs/*")):
+        wanted = symbols(file, "--undefined-only")
+        assert not [name for name in wanted if re.match("jpeg_|png_|WebP|inflate|_ZN3hwy", name)]
+
+
+def test_it_loads_only_the_c_and_cxx_runtimes_from_the_system(alone):
+    # NumPy and Pillow come first, so that what they take from the system is not counted.
+    script = """
+import numpy, PIL.Image
+PIL.Image.init()
+def mapped():
+    return {line.split(maxsplit=5)[-1].strip() for line in open("/proc/self/maps") if ".so" in line}
+before = mapped()
+import pinfeed
+print(*mapped() - before, sep="\\n")
+"""
+    loaded = [Path(line) for line in run(alone, "-I", "-c", script).splitlines()]
+    assert any(file.parent.name == "pinfeed.libs" for file in loaded)
+    outside = [file for file in loaded if not file.is_relative_to(alone.parents[1])]
+    for file in outside:
+        assert RUNTIME.match(file.name) or file.parent.name == "lib-dynload"
+
+
+def test_it_links_only_the_c_and_cxx_runtimes_from_the_system(extension, alone):
+    linked = re.findall(r"(\S+) => (.*)", run("ldd", extension))
+    outside = {name for name, path in linked if not path.startswith(str(alone.parents[1]))}
+    assert "libc.so.6" in outside
+    assert not [name for name in outside if not RUNTIME.match(name)]
+
+
+@pytest.mark.parametrize(
+    "package",
+    "jpeg png webp zlib hwy ocl-icd opencl-c- opencl-clhpp boost nlohmann cli11 pybind11".split(),
+)
+def test_it_holds_the_licence_of(package, wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        found = [name for name in names if re.search(f"/licenses/[^/]*{package}[^/]*/.", name)]
+        assert found
+        text = archive.read(found[0]).decode()
+    assert "copyright" in text.lower()
+    for reference in re.findall(r"/common-licenses/[\w.-]*\w", text):
+        assert any(name.endswith(reference) for name in names)
+
+
+@pytest.mark.parametrize("device", ["cpu", "opencl"])
+def test_the_demo_learns_without_an_opencl_driver_and_with_one(device, alone, tmp_path):
+    shutil.copytree(HERE.parents[1] / "examples/demo", tmp_path / "demo")
+    (tmp_path / "vendors").mkdir()
+    variables = {"OCL_ICD_VENDORS": str(tmp_path / "vendors")} if device == "cpu" else {}
+    output = run(alone, "demo/main.py", cwd=tmp_path, **variables)
+    assert "It learned the classes" in output
+    # pinfeed finds NVIDIA's driver even where nothing registers it.
+    if not ctypes.util.find_library("nvidia-opencl"):
+        assert re.search(rf"^Device: .*\({device}(:\d+)?\)$", output, re.M)
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        ["pinfeed", *NEIGHBOURS],
+        [*NEIGHBOURS[::-1], "pinfeed"],
+        [*(f"global:{name}" for name in SYSTEM_LIBRARIES), "pinfeed"],
+    ],
+    ids=["first", "last", "after the system's libraries"],
+)
+def test_it_works_beside_other_copies_of_its_libraries(order, crowded, tmp_path):
+    output = run(crowded, "-I", HERE / "neighbours.py", *order, cwd=tmp_path)
+    assert Path(output.strip()).is_relative_to(site_packages(crowded))
