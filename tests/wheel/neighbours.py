@@ -23,8 +23,9 @@ def load(name):
 
 
 def check_decoders(folder):
-    import pinfeed as pf
     from PIL import Image
+
+    import pinfeed as pf
 
     folder.mkdir()
     Image.init()
@@ -44,8 +45,9 @@ def check_decoders(folder):
 
 def check_opencl(folder):
     """pyopencl brings an ICD loader too, and must be able to use the objects made through ours."""
-    import pinfeed as pf
     import pyopencl as cl
+
+    import pinfeed as pf
 
     source = pf.ImageFolder(folder)
     options = {"batch_size": 3, "layout": "nhwc", "device": "opencl", "framework": "native"}
