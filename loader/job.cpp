@@ -16,7 +16,7 @@ void Job::plan(const Recipe& recipe, std::size_t sample, Size image, std::span<P
   if (recipe.mixed_view) record.finish = plans[*recipe.mixed_view].finish();
 }
 
-std::size_t Job::seal(const DeviceDecoder* decoder) {
+std::size_t Job::seal(const DeviceDecoder* decoder) noexcept try {
   if (std::ranges::any_of(records, [](const Record& record) { return bool(record.error); }))
     return 0;
   ListWriter writer(lease.bytes(), arena.end());
@@ -46,6 +46,9 @@ std::size_t Job::seal(const DeviceDecoder* decoder) {
     view_lists[view].programs = writer.take();
   }
   return writer.end();
+} catch (...) {
+  records.front().error = std::current_exception();
+  return 0;
 }
 
 }  // namespace pinfeed::detail

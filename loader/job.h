@@ -63,8 +63,8 @@ struct Job {
   void plan(const Recipe& recipe, std::size_t sample, Size image, std::span<Plan> plans);
 
   /// For the last writer: appends the work lists, and returns how much of the slot is used.
-  /// `decoder` is null if there are no scans.
-  std::size_t seal(const DeviceDecoder* decoder);
+  /// `decoder` is null if there are no scans. A failure becomes the batch's error.
+  std::size_t seal(const DeviceDecoder* decoder) noexcept;
 
   const Span span;
   /// Every writer uses it; the one that takes `unwritten` to 0 seals and commits it.

@@ -15,7 +15,8 @@ import pinfeed as pf
 from classifier import Classifier
 from picture import save_grid
 
-DEVICE = "opencl"  # The first GPU, or else a CPU's driver such as PoCL.
+# "opencl" is the first GPU, or else a CPU's driver such as PoCL.
+DEVICE = "opencl" if any(device.kind == "opencl" for device in pf.devices()) else "cpu"
 NORMALIZE = pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)
 STEPS = 100
 HELD_OUT_EVERY = 5
@@ -80,9 +81,9 @@ def train(source: pf.ImageFolder, classes: int) -> float:
 
 
 def run(data: Path | None, output: Path) -> None:
-    device = next((d for d in pf.devices() if d.id.startswith(DEVICE)), None)
-    if device is None:
-        sys.exit("No OpenCL device. Install your GPU's driver, or PoCL (pocl-opencl-icd).")
+    if DEVICE == "cpu":
+        print("No OpenCL device. For one, install your GPU's driver, or PoCL (pocl-opencl-icd).")
+    device = next(d for d in pf.devices() if d.kind == DEVICE)
     print(f"Device: {device.name} ({device.id})")
 
     output.mkdir(parents=True, exist_ok=True)
