@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -39,6 +40,7 @@ class Pass:
         self._opened: Opened | None = None
         self._steps: Iterator[Any] | None = None
         self._ended = False
+        self._starting = threading.RLock()  # threads that share it must start one epoch
 
     def __iter__(self) -> Pass:
         return self
@@ -47,18 +49,21 @@ class Pass:
         return len(self._owner)
 
     def __next__(self) -> list[torch.Tensor]:
-        if self._ended:
-            raise StopIteration
         owner = self._owner
-        if self._opened is None or self._steps is None:
-            self._opened = owner._begin(self, self._draw)
-            self._steps = iter(self._opened.loader)
-        opened = owner._opened = self._opened  # checkpoints follow the last batch delivered
+        with self._starting:
+            if self._ended:
+                raise StopIteration
+            if self._opened is None or self._steps is None:
+                self._opened = owner._begin(self, self._draw)
+                self._steps = iter(self._opened.loader)
+            opened = owner._opened = self._opened  # checkpoints follow the last batch delivered
+            steps = self._steps
         try:
-            images, labels = next(self._steps)
+            images, labels = next(steps)
         except StopIteration:
-            self._ended = True
-            opened.user = self._opened = self._steps = None
+            with self._starting:
+                self._ended = True
+                opened.user = self._opened = self._steps = None
             raise
         if opened.table is not None:
             opened.table = opened.table.to(labels.device)
