@@ -1,5 +1,5 @@
-// What the body of a PINFEED_KERNEL can use. The host and the devices all compile this text; include
-// pinfeed/pixel_kernel.h instead.
+// What the body of a PINFEED_KERNEL can use. The host and the devices all compile this text;
+// include pinfeed/pixel_kernel.h instead.
 #pragma once
 
 typedef struct {
@@ -10,8 +10,8 @@ typedef struct {
 
 // A place outside the picture gives the nearest pixel inside.
 FUNCTION unsigned int pixel_at(Picture image, int x, int y) {
-  return image.pixels[(long)clamp(y, 0, image.height - 1) * image.stride +
-                      clamp(x, 0, image.width - 1)];
+  return image
+      .pixels[(long)clamp(y, 0, image.height - 1) * image.stride + clamp(x, 0, image.width - 1)];
 }
 
 FUNCTION int red_of(unsigned int pixel) { return (int)(pixel & 255); }

@@ -32,22 +32,23 @@ struct PixelKernel {
 
 }  // namespace pinfeed
 
-/// Defines a PixelKernel at namespace scope. The body returns the pixel at (`x`, `y`), given `image`
-/// and the `arguments` that the plan passed. It is the C that C++, OpenCL and CUDA share, with min,
-/// max, clamp and pixel_functions.h. Integers, and adding and multiplying floats, give the same bits
-/// everywhere; dividing floats may not.
+/// Defines a PixelKernel at namespace scope. The body returns the pixel at (`x`, `y`), given
+/// `image` and the `arguments` that the plan passed. It is the C that C++, OpenCL and CUDA share,
+/// with min, max, clamp and pixel_functions.h. Integers, and adding and multiplying floats, give
+/// the same bits everywhere; dividing floats may not.
 ///
 ///     PINFEED_KERNEL(shift, { return pixel_at(image, x + arguments[0], y); });
-#define PINFEED_KERNEL(name, ...)                                                            \
-  inline constexpr ::pinfeed::PixelKernel name {                                             \
-    #name, #__VA_ARGS__,                                                                     \
-        [](::pinfeed::pixels::Picture image, [[maybe_unused]] const int* arguments,          \
-           ::pinfeed::ImageView out) {                                                       \
-          using namespace ::pinfeed::pixels;                                                 \
-          const auto body = [&]([[maybe_unused]] int x, [[maybe_unused]] int y) -> unsigned  \
-              __VA_ARGS__;                                                                   \
-          for (int y = 0; y < image.height; ++y) {                                           \
-            for (int x = 0; x < image.width; ++x) out.row(y)[x] = body(x, y);                \
-          }                                                                                  \
-        }                                                                                    \
-  }
+// clang-format off
+#define PINFEED_KERNEL(name, ...)                                                         \
+  inline constexpr ::pinfeed::PixelKernel name{                                           \
+      #name, #__VA_ARGS__,                                                                \
+      [](::pinfeed::pixels::Picture image, [[maybe_unused]] const int* arguments,         \
+         ::pinfeed::ImageView out) {                                                      \
+        using namespace ::pinfeed::pixels;                                                \
+        const auto body = [&]([[maybe_unused]] int x, [[maybe_unused]] int y) -> unsigned \
+            __VA_ARGS__;                                                                  \
+        for (int y = 0; y < image.height; ++y) {                                          \
+          for (int x = 0; x < image.width; ++x) out.row(y)[x] = body(x, y);               \
+        }                                                                                 \
+      }}
+// clang-format on

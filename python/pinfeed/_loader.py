@@ -330,6 +330,7 @@ class Loader:
             if self._given_ranks == (None, None) and not self._foreign:
                 require_agreement(self._native.ranks())
             return
+        epoch = self._native.upcoming_epoch()  # first: in a forked child it raises
         ranks = self._ranks_now()
         device = open_device(self._settings["device"], self._settings["framework"])
         if self._circumstances(ranks, device) != self._opened_in:
@@ -337,7 +338,7 @@ class Loader:
             self._open(ranks)
             if self._loaded is not None:
                 self._native.load_state_dict(self._loaded)
-            self._native.set_epoch(before.upcoming_epoch())
+            self._native.set_epoch(epoch)
             for stream in list(self._streams):
                 self.record_stream(stream)
             if self._trace:

@@ -181,3 +181,17 @@ def test_dropped_loaders_leave_no_threads_or_files(folder, device):
         print(len({held() for _ in range(4)}))
     """
     assert run(script, folder, device) == ["1"]
+
+
+def test_a_loader_that_was_never_used_is_refused_in_a_forked_child(folder, device):
+    script = """
+        loader = make()
+        if os.fork() == 0:
+            try:
+                len(loader)
+            except RuntimeError as error:
+                sys.exit("fork" not in str(error))
+            sys.exit(2)
+        print(os.wait()[1])
+    """
+    assert run(script, folder, device) == ["0"]
