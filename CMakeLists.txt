@@ -33,6 +33,11 @@ foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()
 
+if(PINFEED_SANITIZE)  # the rest can go unoptimised, which builds much faster
+  target_compile_options(pinfeed_decoders PRIVATE -O1)
+  target_compile_options(pinfeed_augment PRIVATE -O1)
+endif()
+
 add_library(pinfeed INTERFACE)
 target_link_libraries(pinfeed INTERFACE pinfeed_loader)
 # The body of a user's PINFEED_KERNEL must round on the host as it does on a device.

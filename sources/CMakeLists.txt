@@ -3,3 +3,5 @@ pinfeed_library(sources
   SOURCES ${sources}
   PUBLIC pinfeed_core
   PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+# Their time goes into the headers that they share.
+set_target_properties(pinfeed_sources PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
