@@ -30,8 +30,7 @@ cxx_files = $(shell find $(library) tests examples -name '*.h' -o -name '*.cpp' 
 
 # One build folder serves the package, the wheel, the C++ tests and pinfeed-bench, so the library is
 # compiled once. Without build isolation pybind11's headers keep their path, and rebuilds are
-# incremental. The targets with heavy headers are unity builds. The library is not, so a missing
-# include shows.
+# incremental. The targets with heavy headers are unity builds.
 pip_options = --quiet --no-build-isolation --no-deps \
 	--config-settings=build-dir=$(release) \
 	--config-settings=build.targets=_native \
