@@ -8,6 +8,7 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._exit import end_a_daemon_if_exiting
 
 if TYPE_CHECKING:
     from ._loader import Loader
@@ -47,6 +48,9 @@ class EpochIterator:
                         loader.set_epoch(loader._native.upcoming_epoch())
                         self._epoch = None
                         fields = self._next_fields()
+        except Exception:
+            end_a_daemon_if_exiting()
+            raise
         finally:
             for message in _native.take_warnings():
                 warnings.warn(message, stacklevel=2)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import atexit
 import json
 import os
-import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
@@ -15,6 +13,7 @@ from ._arguments import choice, flag, integer, names
 from ._decode import MAX_PIXELS
 from ._devices import open_device, stream_handle
 from ._errors import BadSample
+from ._exit import close_at_exit
 from ._foreign_sampler import ForeignSampler
 from ._frameworks import check_framework, converter, dtype_name
 from ._graph import Transforms, build_graph, snapshot
@@ -27,14 +26,6 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
-_live: weakref.WeakSet[Loader] = weakref.WeakSet()
-
-
-@atexit.register
-def _close_live_loaders() -> None:
-    """Their threads must end before the interpreter and the drivers do."""
-    for loader in list(_live):
-        loader.close()
 
 
 def _plain(value: Any) -> Any:
@@ -185,7 +176,7 @@ class Loader:
         self.dataset = source
         self.batch_size = options.batch_size
         self.batch_sampler = None
-        _live.add(self)
+        close_at_exit(self)
 
     def __len__(self) -> int:
         """Steps in a whole epoch. It is the same on all ranks."""

@@ -152,7 +152,7 @@ def test_the_links_lead_somewhere(page):
 
 @each_page()
 def test_the_names_and_source_files_in_the_prose_exist(page):
-    assert set(re.findall(r"\bpf\.(\w+)", page.prose)) <= set(pf.__all__)
+    assert set(re.findall(r"\bpf\.(\w+)", page.prose)) <= {*pf.__all__, "__version__"}
     folders = "|".join(path.parent.name for path in ROOT.glob("*/CMakeLists.txt"))
     paths = re.findall(rf"`((?:{folders}|include|cmake|scripts|examples)/[\w./-]*)`", page.prose)
     assert [path for path in paths if not (ROOT / path).exists()] == []

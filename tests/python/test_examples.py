@@ -21,19 +21,28 @@ JAX = [EXAMPLES / "train_jax.py"]
 WHERE = ["cpu", "cuda"] if "cuda" in DEVICES else ["cpu"]
 
 
-@pytest.fixture(scope="module")
-def colors(tmp_path_factory):
+def write_colors(root, each):
     """Noise whose class is its brightest channel, which a model learns in a few steps."""
-    root = tmp_path_factory.mktemp("colors")
     random = np.random.default_rng(0)
-    for split, count in [("train", 16), ("val", 3)]:
+    for split, count in [("train", each), ("val", 3)]:
         for channel, name in enumerate(["red", "green", "blue"]):
             (root / split / name).mkdir(parents=True)
             for i in range(count):
-                pixels = random.integers(0, 100, (40 + i, 60 - i, 3), np.uint8)
+                pixels = random.integers(0, 100, (40 + i % 16, 60 - i % 16, 3), np.uint8)
                 pixels[..., channel] += 150
                 Image.fromarray(pixels).save(root / split / name / f"{i}.jpg")
     return root
+
+
+@pytest.fixture(scope="module")
+def colors(tmp_path_factory):
+    return write_colors(tmp_path_factory.mktemp("colors"), 16)
+
+
+@pytest.fixture(scope="module")
+def many_colors(tmp_path_factory):
+    """Enough steps for batch norm's averages to forget where they started."""
+    return write_colors(tmp_path_factory.mktemp("many_colors"), 48)
 
 
 def flags(data, *, epochs=4, batch_size=16, device="cpu"):
@@ -56,18 +65,18 @@ def assert_learns(output):
     [("torch", PYTORCH), ("lightning", LIGHTNING), ("jax", JAX)],
     ids=["torch", "lightning", "jax"],
 )
-def test_a_training_script_learns(colors, package, script, where):
+def test_a_training_script_learns(many_colors, package, script, where):
     require(package)
-    assert_learns(run(*script, *flags(colors, device=where), gpu=where == "cuda"))
+    assert_learns(run(*script, *flags(many_colors, device=where), gpu=where == "cuda"))
 
 
 @pytest.mark.parametrize("where", WHERE)
-def test_accelerate_goes_on_from_its_checkpoint_with_fewer_ranks(colors, tmp_path, where):
+def test_accelerate_goes_on_from_its_checkpoint_with_fewer_ranks(many_colors, tmp_path, where):
     require("accelerate")
     script, gpu = [*ACCELERATE, "--checkpoint", tmp_path / "run"], where == "cuda"
-    first = flags(colors, epochs=2, batch_size=8, device=where)
+    first = flags(many_colors, epochs=2, batch_size=8, device=where)
     output = run(*torchrun(1 if gpu else 2), *script, *first, gpu=gpu)
-    assert_learns(output + run(*script, *flags(colors, device=where), gpu=gpu))
+    assert_learns(output + run(*script, *flags(many_colors, device=where), gpu=gpu))
 
 
 def test_jax_learns_in_two_processes(colors):

@@ -137,6 +137,24 @@ def test_a_new_loader_in_a_forked_child_works_or_says_why_not(folder, device):
     assert run(script, folder, device) == ["True", "0"]
 
 
+def test_a_daemon_thread_ends_quietly_when_exit_closes_its_loader(folder, device):
+    script = """
+        import atexit
+
+        def consume():
+            for _ in loader.repeat():
+                started.set()
+
+        threading.excepthook = lambda raised: print(raised.exc_type.__name__, flush=True)
+        loader, started = make(), threading.Event()
+        (consumer := threading.Thread(target=consume, daemon=True)).start()
+        started.wait()
+        atexit._run_exitfuncs()
+        consumer.join()
+    """
+    assert run(script, folder, device) == ["SystemExit"]
+
+
 def test_an_idle_loader_uses_no_cpu(folder, device):
     script = """
         loader = make(threads=4)
