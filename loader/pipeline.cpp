@@ -193,7 +193,8 @@ void Pipeline::submit() {
       }
     }
   } catch (...) {
-    outbox_->push({.error = std::current_exception(), .fatal = true});
+    failure_ = std::current_exception();
+    outbox_->push({.error = failure_, .fatal = true});
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -63,6 +64,9 @@ class Pipeline {
   /// Under hiring_ until they are dismissed. Those past `threads` were added for slow storage.
   std::vector<std::thread> decoders_;
   bool dismissed_ = false;  // under hiring_
+  /// The submit thread's. It is kept until that is joined, so that the thread never frees what the
+  /// consumer has read: ThreadSanitizer cannot see libstdc++ count an exception's references.
+  std::exception_ptr failure_;
   std::thread submitter_;
   std::thread scheduler_;
 };
