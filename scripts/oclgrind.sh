@@ -11,12 +11,17 @@ command -v oclgrind >/dev/null || { echo "Install Oclgrind (Debian: oclgrind)" >
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+calls=$(nm --dynamic --undefined-only "$tests" | sed -n 's/.* \(cl[A-Z]\w*\).*/IN_TURN(\1)/p' | xargs)
+"${CXX:-c++}" -std=c++20 -shared -fPIC -DOPENCL_CALLS="$calls" -o "$work/turns.so" \
+  "$(dirname "$0")/../tests/device/one_call_at_a_time.cpp" -ldl
+
 # Groups of 32 are the smallest that the decoder takes, and give a small scan several tiles.
 # The race detector keeps some hundred bytes for each byte of a buffer. A small device makes the
 # loader ask for small ones, and the limit (in KiB) spares the machine if it does not.
 ulimit -d $((3 << 20))
 PINFEED_CACHE=$work oclgrind --check-api --data-races --max-wgsize 32 \
   --global-mem-size $((4 << 20)) --max-errors 20 \
+  sh -c 'LD_PRELOAD=$0:$LD_PRELOAD exec "$@"' "$work/turns.so" \
   "$tests" --gtest_filter="$filter" 2>"$work/reports" | tee "$work/output" || status=$?
 
 cat "$work/reports" >&2

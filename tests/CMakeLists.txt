@@ -12,6 +12,10 @@ target_link_libraries(pinfeed-tests PRIVATE
 add_test(NAME pinfeed-tests COMMAND pinfeed-tests)
 set_tests_properties(pinfeed-tests PROPERTIES TIMEOUT 600)
 
+# scripts/oclgrind.sh builds this. The target shows it to clang-tidy.
+add_library(pinfeed-turns OBJECT EXCLUDE_FROM_ALL device/one_call_at_a_time.cpp)
+target_compile_definitions(pinfeed-turns PRIVATE "OPENCL_CALLS=IN_TURN(clFinish)")
+
 # scripts/fuzz.sh builds the fuzzers. This target shows them to clang-tidy.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)
 add_library(pinfeed-fuzzer OBJECT EXCLUDE_FROM_ALL ${fuzzers})
