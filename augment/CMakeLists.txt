@@ -1,7 +1,8 @@
 file(GLOB globbed CONFIGURE_DEPENDS effects/*.cpp operators/*.cpp)
 pinfeed_library(augment
-  SOURCES describe.cpp device_finisher.cpp graph.cpp output_format.cpp pad.cpp plan.cpp renderer.cpp
-          resample.cpp resample_simd.cpp taps.cpp view_packer.cpp warp.cpp ${globbed}
+  SOURCES describe.cpp device_finisher.cpp graph.cpp outline.cpp output_format.cpp pad.cpp plan.cpp
+          renderer.cpp resample.cpp resample_simd.cpp taps.cpp view_packer.cpp warp.cpp
+          ${globbed}
   PUBLIC pinfeed_decoders
   PRIVATE hwy::hwy)
 set(jpeg ${PROJECT_SOURCE_DIR}/decoders/device)

@@ -73,7 +73,7 @@ std::string describe(std::span<const View> views, const Placement& placement) {
 }  // namespace detail
 
 std::ostream& operator<<(std::ostream& out, const Graph& graph) {
-  const std::vector<detail::View>& views = graph.data().outputs;
+  const std::vector<detail::View>& views = detail::GraphData::of(graph).outputs;
   const bool sized =
       std::ranges::all_of(views, [](const auto& view) { return view.outline.size.has_value(); });
   const bool staged = std::ranges::any_of(views, &detail::View::is_staged);

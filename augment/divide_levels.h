@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "pinfeed/plan.h"
+#include "augment/outline.h"
 
 namespace pinfeed::detail {
 
@@ -11,7 +11,7 @@ namespace pinfeed::detail {
 struct DivideLevels {
   static constexpr std::string_view name = "DivideLevels";
 
-  static void outline(Outline& outline) { outline.reach = Reach::output; }
+  static void outline(Outline& outline) { full(outline).reach = Reach::output; }
   static void plan(Plan& /*plan*/, Random& /*random*/) {}
 };
 

@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "augment/steps.h"
 #include "augment/view.h"
 #include "core/text.h"
 
@@ -12,7 +11,8 @@ namespace pinfeed {
 
 void Operator::outline(Outline& outline) const {
   try {
-    if (outline.mixing) throw std::invalid_argument("it must come before MixUp and CutMix");
+    if (detail::full(outline).mixing)
+      throw std::invalid_argument("it must come before MixUp and CutMix");
     outline_(outline);
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(name_ + ": " + error.what());
@@ -60,7 +60,7 @@ void Graph::output(std::string name, const Node& node) {
   data_->outputs.back().name = std::move(name);
 }
 
-void detail::View::plan(Plan& plan, Size image, int channels, const DrawKey& key) const {
+void detail::View::plan(FullPlan& plan, Size image, int channels, const DrawKey& key) const {
   plan.reset(image, channels);
   for (const Link& link : chain) {
     Random random{key.seed, key.epoch, link.per_batch ? key.batch_position : key.position,
@@ -71,8 +71,8 @@ void detail::View::plan(Plan& plan, Size image, int channels, const DrawKey& key
     throw std::logic_error(text("an operator of view '", name, "' outlined a size ",
                                 describe(*outline.size), " but planned ", describe(plan.size())));
   }
-  if (std::cmp_greater(plan.finish().patches.size(), outline.patches) ||
-      (plan.finish().mixes() && !outline.mixing)) {
+  if (std::cmp_greater(plan.finish.patches.size(), outline.patches) ||
+      (plan.finish.mixes() && !outline.mixing)) {
     throw std::logic_error(
         text("an operator of view '", name, "' erases or mixes, but did not outline it"));
   }

@@ -11,7 +11,7 @@
 namespace pinfeed::detail {
 namespace {
 
-bool blends(const Outline& outline) { return outline.mixing && outline.mixing->blends; }
+bool blends(const FullOutline& outline) { return outline.mixing && outline.mixing->blends; }
 
 float for_channel(const std::vector<double>& values, int channel, int channels) {
   if (values.size() != 1 && values.size() != static_cast<std::size_t>(channels)) {

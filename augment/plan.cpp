@@ -1,11 +1,10 @@
-#include "pinfeed/plan.h"
+#include "augment/plan.h"
 
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
 
-#include "augment/steps.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
@@ -14,19 +13,8 @@ namespace pinfeed {
 namespace {
 
 using detail::Axis;
+using detail::FullPlan;
 using detail::Resample;
-using detail::Step;
-
-Resample& append_identity(std::vector<Step>& steps, Size size) {
-  steps.push_back({Resample{Axis::identity(size.width), Axis::identity(size.height)}});
-  return std::get<Resample>(steps.back().action);
-}
-
-/// The step that the next crop or flip merges into.
-Resample& open_resample(std::vector<Step>& steps, Size size) {
-  auto* last = std::get_if<Resample>(&steps.back().action);
-  return last != nullptr ? *last : append_identity(steps, size);
-}
 
 void crop_axis(Axis& axis, int first, int count) {
   axis.first += axis.flip ? axis.count - first - count : first;
@@ -54,37 +42,35 @@ void detail::check_size(Size size) {
   }
 }
 
-void Outline::require_levels() const {
-  if (normalization) throw std::invalid_argument("it must come before Normalize");
-}
-
-void Outline::works_on(Reach needed) {
-  require_levels();
-  reach = needed;
-}
-
-void Outline::resizes() { works_on(std::exchange(resized, true) ? Reach::host : Reach::geometry); }
-
-void Outline::uses(const PixelKernel& kernel) {
-  works_on(Reach::image);
-  if (std::ranges::count(kernels, &kernel) == 0) kernels.push_back(&kernel);
-}
-
-Plan::Plan(Size image) : finish_(std::make_unique<detail::Finish>()) { reset(image); }
-Plan::Plan(Plan&&) noexcept = default;
-Plan& Plan::operator=(Plan&&) noexcept = default;
-Plan::~Plan() = default;
-
-void Plan::reset(Size image, int channels) {
+void FullPlan::reset(Size image, int channel_count) {
   size_ = image;
-  channels_ = channels;
+  channels_ = channel_count;
   to_image_ = {1, 0, 0, 0, 1, 0};
-  *finish_ = {};
-  steps_.clear();
-  append_identity(steps_, image);
+  finish = {};
+  steps.clear();
+  append_identity();
 }
 
-void Plan::map_through(const std::array<double, 6>& m) {
+FullPlan& FullPlan::on_levels(Plan& plan) {
+  if (full(plan).finish.normalized) {
+    throw std::logic_error(
+        "an operator works on levels after Normalize: move it before, and have its outline call "
+        "works_on");
+  }
+  return full(plan);
+}
+
+Resample& FullPlan::append_identity() {
+  append({Resample{Axis::identity(size_.width), Axis::identity(size_.height)}});
+  return std::get<Resample>(steps.back().action);
+}
+
+Resample& FullPlan::open_resample() {
+  auto* last = std::get_if<Resample>(&steps.back().action);
+  return last != nullptr ? *last : append_identity();
+}
+
+void FullPlan::map_through(const Matrix& m) {
   for (double* row : {&to_image_[0], &to_image_[3]}) {
     const double x = row[0];
     const double y = row[1];
@@ -94,84 +80,91 @@ void Plan::map_through(const std::array<double, 6>& m) {
   }
 }
 
+Size Plan::size() const { return detail::full(*this).size_; }
+
+int Plan::channels() const { return detail::full(*this).channels_; }
+
 Rect Plan::region() const {
+  const FullPlan& self = detail::full(*this);
   const auto span = [&](const double* row) {
-    const double across = row[0] * size_.width;
-    const double down = row[1] * size_.height;
+    const double across = row[0] * self.size_.width;
+    const double down = row[1] * self.size_.height;
     const auto whole = [](double at) { return detail::round_half_even(std::clamp(at, -1e9, 1e9)); };
     const int from = whole(row[2] + std::min(across, 0.0) + std::min(down, 0.0));
     const int to = whole(row[2] + std::max(across, 0.0) + std::max(down, 0.0));
     return std::pair(from, std::max(to - from, 1));
   };
-  const auto [x, width] = span(&to_image_[0]);
-  const auto [y, height] = span(&to_image_[3]);
+  const auto [x, width] = span(&self.to_image_[0]);
+  const auto [y, height] = span(&self.to_image_[3]);
   return {x, y, width, height};
 }
 
-Pixel Plan::pixel_of(Fill fill) const {
+Pixel FullPlan::pixel_of(Fill fill) const {
   const Pixel pixel = pixels::pixel_of(fill.levels[0], fill.levels[1], fill.levels[2]);
   return channels_ == 1 ? detail::kernel::gray_pixel(pixel) : pixel;
 }
 
-void Plan::append(Step step) { steps_.push_back(std::move(step)); }
-
 void Plan::apply(const PixelKernel& kernel, std::vector<int> arguments) {
-  append({detail::Effect{detail::kernel::EFFECT_USER, std::move(arguments), &kernel}});
+  FullPlan& self = FullPlan::on_levels(*this);
+  self.append({detail::Effect{detail::kernel::EFFECT_USER, std::move(arguments), &kernel}});
 }
 
 void Plan::call(const HostFunction& function, const Random& random) {
-  append({detail::CallStep{&function, random, channels_}});
+  FullPlan& self = FullPlan::on_levels(*this);
+  self.append({detail::CallStep{&function, random, self.channels_}});
 }
 
 void Plan::crop(Rect rect) {
+  FullPlan& self = FullPlan::on_levels(*this);
   if (rect.x < 0 || rect.y < 0 || rect.width < 1 || rect.height < 1 ||
-      rect.width > size_.width - rect.x || rect.height > size_.height - rect.y) {
+      rect.width > self.size_.width - rect.x || rect.height > self.size_.height - rect.y) {
     throw std::invalid_argument("Plan::crop: the rectangle is empty or leaves the image");
   }
-  Resample& step = open_resample(steps_, size_);
+  Resample& step = self.open_resample();
   crop_axis(step.x, rect.x, rect.width);
   crop_axis(step.y, rect.y, rect.height);
-  map_through({1, 0, static_cast<double>(rect.x), 0, 1, static_cast<double>(rect.y)});
-  size_ = rect.size();
+  self.map_through({1, 0, static_cast<double>(rect.x), 0, 1, static_cast<double>(rect.y)});
+  self.size_ = rect.size();
 }
 
 void Plan::resize(Size size, Interpolation interpolation) {
+  FullPlan& self = FullPlan::on_levels(*this);
   detail::check_size(size);
-  if (size == size_) return;
-  Resample* step = &open_resample(steps_, size_);
-  if (step->x.resizes() || step->y.resizes()) step = &append_identity(steps_, size_);
+  if (size == self.size_) return;
+  Resample* step = &self.open_resample();
+  if (step->x.resizes() || step->y.resizes()) step = &self.append_identity();
   resize_axis(step->x, size.width, interpolation);
   resize_axis(step->y, size.height, interpolation);
-  map_through({static_cast<double>(size_.width) / size.width, 0, 0, 0,
-               static_cast<double>(size_.height) / size.height, 0});
-  size_ = size;
+  self.map_through({static_cast<double>(self.size_.width) / size.width, 0, 0, 0,
+                    static_cast<double>(self.size_.height) / size.height, 0});
+  self.size_ = size;
 }
 
-void Plan::flip_horizontally() { flip(true); }
+void Plan::flip_horizontally() { detail::full(*this).flip(true); }
 
-void Plan::flip_vertically() { flip(false); }
+void Plan::flip_vertically() { detail::full(*this).flip(false); }
 
-void Plan::flip(bool horizontally) {
-  for (detail::kernel::Patch& patch : finish_->patches) {
+void FullPlan::flip(bool horizontally) {
+  for (kernel::Patch& patch : finish.patches) {
     auto& box = patch.box;
     if (horizontally) box.x = size_.width - box.x - box.width;
     if (!horizontally) box.y = size_.height - box.y - box.height;
   }
-  using Matrix = std::array<double, 6>;
   const Matrix mirror = horizontally ? Matrix{-1, 0, static_cast<double>(size_.width), 0, 1, 0}
                                      : Matrix{1, 0, 0, 0, -1, static_cast<double>(size_.height)};
   // As a Resample it would keep the effects before it off the device.
-  if (std::holds_alternative<detail::Effect>(steps_.back().action)) {
-    warp(mirror, size_, Interpolation::nearest, {});
+  if (std::holds_alternative<Effect>(steps.back().action)) {
+    append_warp(mirror, size_, Interpolation::nearest, {});
     return;
   }
-  Resample& step = open_resample(steps_, size_);
+  Resample& step = open_resample();
   Axis& axis = horizontally ? step.x : step.y;
   axis.flip = !axis.flip;
   map_through(mirror);
 }
 
 void Plan::pad(Padding padding, PaddingMode mode, Fill fill) {
+  FullPlan& self = FullPlan::on_levels(*this);
   const auto [left, top, right, bottom] = padding;
   const auto [least, most] = std::minmax({left, top, right, bottom});
   if (least < -2 * detail::kMaxSide || most > 2 * detail::kMaxSide) {
@@ -181,7 +174,7 @@ void Plan::pad(Padding padding, PaddingMode mode, Fill fill) {
     if (!any) return;
     const Padding lost{std::min(padding.left, 0), std::min(padding.top, 0),
                        std::min(padding.right, 0), std::min(padding.bottom, 0)};
-    const Size kept = detail::padded(size_, lost);
+    const Size kept = detail::padded(self.size_, lost);
     detail::check_size(kept);
     crop({-lost.left, -lost.top, kept.width, kept.height});
   };
@@ -190,10 +183,11 @@ void Plan::pad(Padding padding, PaddingMode mode, Fill fill) {
   if (most > 0) {
     const Padding added{std::max(left, 0), std::max(top, 0), std::max(right, 0),
                         std::max(bottom, 0)};
-    size_ = detail::padded(size_, added);
-    detail::check_size(size_);
-    append({detail::PadStep{added, mode, pixel_of(fill)}});
-    map_through({1, 0, static_cast<double>(-added.left), 0, 1, static_cast<double>(-added.top)});
+    self.size_ = detail::padded(self.size_, added);
+    detail::check_size(self.size_);
+    self.append({detail::PadStep{added, mode, self.pixel_of(fill)}});
+    self.map_through(
+        {1, 0, static_cast<double>(-added.left), 0, 1, static_cast<double>(-added.top)});
   }
   if (mode == PaddingMode::constant) crop_what_is_negative();
 }

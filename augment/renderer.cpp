@@ -11,8 +11,8 @@
 namespace pinfeed::detail {
 namespace {
 
-Rect first_footprint(const Plan& plan) {
-  return footprint(std::get<Resample>(plan.steps().front().action));
+Rect first_footprint(const FullPlan& plan) {
+  return footprint(std::get<Resample>(plan.steps.front().action));
 }
 
 template <class Change>
@@ -30,9 +30,9 @@ void call(CallStep step, ImageView in, ImageView out) {
 
 }  // namespace
 
-void Renderer::decode(const EncodedImage& image, std::span<const Plan> plans, bool gray) {
+void Renderer::decode(const EncodedImage& image, std::span<const FullPlan> plans, bool gray) {
   region_ = first_footprint(plans.front());
-  for (const Plan& plan : plans.subspan(1)) region_ = unite(region_, first_footprint(plan));
+  for (const FullPlan& plan : plans.subspan(1)) region_ = unite(region_, first_footprint(plan));
   decoded_ = image.decode(region_, decode_buffers_);
   if (gray) change_pixels(decoded_, [](Pixel pixel) { return kernel::gray_pixel(pixel); });
 }

@@ -3,9 +3,9 @@
 #include <array>
 #include <span>
 
+#include "augment/plan.h"
 #include "augment/resample.h"
 #include "decoders/encoded_image.h"
-#include "pinfeed/plan.h"
 
 namespace pinfeed::detail {
 
@@ -13,7 +13,7 @@ namespace pinfeed::detail {
 class Renderer {
  public:
   /// Decodes the smallest region that holds what every plan reads.
-  void decode(const EncodedImage& image, std::span<const Plan> plans, bool gray);
+  void decode(const EncodedImage& image, std::span<const FullPlan> plans, bool gray);
   /// Runs the first steps of one of those plans, or all, into `target` if that has data. The result
   /// lasts until the next call.
   ImageView render(std::span<const Step> steps, ImageView target = {});

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "augment/outline.h"
+#include "augment/plan.h"
 #include "pinfeed/graph.h"
 
 namespace pinfeed::detail {
@@ -31,9 +33,9 @@ struct Link {
 struct View {
   std::string name;
   std::vector<Link> chain;
-  Outline outline;
+  FullOutline outline;
 
-  void plan(Plan& plan, Size image, int channels, const DrawKey& key) const;
+  void plan(FullPlan& plan, Size image, int channels, const DrawKey& key) const;
   /// How many operators there are up to the last that moves the image's edges or needs the host.
   std::size_t prefix_length() const;
   /// Whether a device has more to do than resize and look up: its pixels then pass through a stage.
@@ -41,6 +43,8 @@ struct View {
 };
 
 struct GraphData {
+  static const GraphData& of(const Graph& graph) { return *graph.data_; }
+
   std::vector<View> nodes{View{}};  // by id; 0 is the input
   std::vector<View> outputs;
 };

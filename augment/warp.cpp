@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "augment/steps.h"
+#include "augment/plan.h"
 
 namespace pinfeed {
 namespace {
 
-using Matrix = std::array<double, 6>;
+using detail::Matrix;
 
 /// The largest coordinate that any corner of the result shows; NaN counts as too large.
 double farthest(const Matrix& m, Size size) {
@@ -43,26 +43,31 @@ void append_row(std::vector<int>& arguments, const double* row, int bits) {
 }  // namespace
 
 void Plan::warp(const Matrix& m, Size size, Interpolation interpolation, Fill fill) {
-  detail::check_size(size);
-  if (size == size_ && m == Matrix{1, 0, 0, 0, 1, 0}) return;
+  detail::FullPlan::on_levels(*this).append_warp(m, size, interpolation, fill);
+}
+
+void detail::FullPlan::append_warp(const Matrix& m, Size result, Interpolation interpolation,
+                                   Fill fill) {
+  check_size(result);
+  if (result == size_ && m == Matrix{1, 0, 0, 0, 1, 0}) return;
   const bool nearest = interpolation == Interpolation::nearest;
-  const double reach = farthest(m, size);
+  const double reach = farthest(m, result);
   // Past this the image is a speck in the result, and fixed point would overflow.
   const Matrix used = reach < 0x1p29 ? m : Matrix{0, 0, -1, 0, 0, -1};
-  detail::Effect effect{detail::kernel::EFFECT_PICK, {static_cast<int>(pixel_of(fill))}};
-  if (nearest && used[1] == 0 && used[3] == 0 && size == size_) {
-    append_picks(effect.arguments, used[0], used[2], size.width);
-    append_picks(effect.arguments, used[4], used[5], size.height);
+  Effect effect{kernel::EFFECT_PICK, {static_cast<int>(pixel_of(fill))}};
+  if (nearest && used[1] == 0 && used[3] == 0 && result == size_) {
+    append_picks(effect.arguments, used[0], used[2], result.width);
+    append_picks(effect.arguments, used[4], used[5], result.height);
   } else {
-    effect.kind = detail::kernel::EFFECT_WARP_NEAREST + static_cast<int>(interpolation);
+    effect.kind = kernel::EFFECT_WARP_NEAREST + static_cast<int>(interpolation);
     const int bits = nearest && reach < 32768 ? 16 : 32;
     append_row(effect.arguments, &used[0], bits);
     append_row(effect.arguments, &used[3], bits);
   }
-  if (size != size_) effect.new_size = size;
-  steps_.push_back({std::move(effect)});
+  if (result != size_) effect.new_size = result;
+  append({std::move(effect)});
   if (reach < 0x1p29) map_through(m);
-  size_ = size;
+  size_ = result;
 }
 
 }  // namespace pinfeed

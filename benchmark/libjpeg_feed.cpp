@@ -4,6 +4,7 @@
 #include <thread>
 #include <vector>
 
+#include "augment/plan.h"
 #include "benchmark/bare_decoder.h"
 #include "benchmark/contenders.h"
 #include "pinfeed/error.h"
@@ -46,7 +47,7 @@ class LibjpegFeed final : public Feed {
  private:
   void work(const std::stop_token& stop) try {
     BareDecoder decoder;
-    Plan plan;
+    detail::FullPlan plan;
     const auto has_room = [&] { return started_ < delivered_ + prefetch_ * batch_size_; };
     std::unique_lock lock(mutex_);
     while (room_.wait(lock, stop, has_room) && !stop.stop_requested()) {
@@ -62,7 +63,7 @@ class LibjpegFeed final : public Feed {
     batch_ready_.notify_one();
   }
 
-  void decode(std::size_t position, BareDecoder& decoder, Plan& plan) const {
+  void decode(std::size_t position, BareDecoder& decoder, detail::FullPlan& plan) const {
     Random random{position};
     const File& file = (*files_)[random.below(files_->size())];
     try {

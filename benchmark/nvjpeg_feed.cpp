@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "augment/plan.h"
 #include "benchmark/contenders.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
@@ -184,7 +185,7 @@ class Lane {
   std::vector<const unsigned char*> sources_;
   std::vector<std::size_t> lengths_;
   std::vector<nvjpegImage_t> images_;
-  Plan plan_;
+  detail::FullPlan plan_;
 };
 
 class NvjpegFeed final : public Feed {

@@ -4,7 +4,7 @@
 
 namespace pinfeed::detail {
 
-void Job::plan(const Recipe& recipe, std::size_t sample, Size image, std::span<Plan> plans) {
+void Job::plan(const Recipe& recipe, std::size_t sample, Size image, std::span<FullPlan> plans) {
   const DrawKey key{span.order->seed, span.order->epoch, span.position(sample), span.position(0)};
   Record& record = records[sample];
   record.sizes.resize(plans.size());
@@ -13,7 +13,7 @@ void Job::plan(const Recipe& recipe, std::size_t sample, Size image, std::span<P
     record.sizes[i] = plans[i].size();
   }
   record.crop = plans.front().region();
-  if (recipe.mixed_view) record.finish = plans[*recipe.mixed_view].finish();
+  if (recipe.mixed_view) record.finish = plans[*recipe.mixed_view].finish;
 }
 
 std::size_t Job::seal(const DeviceDecoder* decoder) noexcept try {

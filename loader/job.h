@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "augment/device_finisher.h"
+#include "augment/plan.h"
 #include "augment/view_packer.h"
 #include "core/stopwatch.h"
 #include "decoders/device/device_decoder.h"
@@ -60,7 +61,7 @@ struct Job {
         arrived(span.size) {}
 
   /// Draws a sample's plans, one for each view, and notes in its record what they come to.
-  void plan(const Recipe& recipe, std::size_t sample, Size image, std::span<Plan> plans);
+  void plan(const Recipe& recipe, std::size_t sample, Size image, std::span<FullPlan> plans);
 
   /// For the last writer: appends the work lists, and returns how much of the slot is used.
   /// `decoder` is null if there are no scans. A failure becomes the batch's error.

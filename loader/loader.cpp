@@ -33,7 +33,7 @@ std::uint64_t Loader::epoch() const { return state_->epoch(); }
 
 void Loader::set_epoch(std::uint64_t epoch) { state_->set_epoch(epoch); }
 
-std::uint64_t Loader::upcoming_epoch() const { return state_->next_epoch(); }
+std::uint64_t Loader::upcoming_epoch() const { return state_->upcoming_epoch(); }
 
 void Loader::set_order(std::uint64_t epoch, GivenOrder order) {
   state_->set_order(epoch, std::move(order));

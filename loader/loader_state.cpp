@@ -1,7 +1,6 @@
 #include "loader/loader_state.h"
 
 #include <algorithm>
-#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -11,26 +10,6 @@ namespace pinfeed::detail {
 namespace {
 
 constexpr std::chrono::milliseconds kPollInterval(50);
-
-void check_given(const Recipe& recipe, const GivenOrder& order) {
-  if (!recipe.sampling.is_external()) throw std::logic_error("set_order needs an ExternalSampler");
-  for (const std::size_t index : order.indices) {
-    if (index < recipe.source->size()) continue;
-    throw std::invalid_argument(text("the sampler gave the index ", index, ", and there are ",
-                                     recipe.source->size(), " samples"));
-  }
-  const std::vector<std::size_t>& sizes = order.batch_sizes;
-  for (const std::size_t size : sizes) {
-    if (size >= 1 && size <= recipe.options.batch_size) continue;
-    throw std::invalid_argument(text("the sampler gave a batch of ", size,
-                                     "; it must have from 1 to ", recipe.options.batch_size,
-                                     " samples"));
-  }
-  if (!sizes.empty() &&
-      std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}) != order.indices.size()) {
-    throw std::invalid_argument("batch_sizes do not add up to the number of indices");
-  }
-}
 
 }  // namespace
 
@@ -47,7 +26,10 @@ std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
   Stopwatch waiting;
   for (;;) {
     auto lock = lock_open();
-    if (ticket == kEnded) return std::nullopt;
+    if (ticket == kEnded) {
+      unlock_and_warn(lock);
+      return std::nullopt;
+    }
     if (ticket == 0) ticket = begin_epoch();
     if (ticket != ticket_) {
       throw std::logic_error("this iterator is stale: a newer one of its loader has started");
@@ -63,20 +45,26 @@ std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
     // A cancelled pipeline may be stuck in a read, so it is waited for as a batch is.
     if (pipeline_ && pipeline_->cancelled() && !pipeline_->outbox()->has_threads())
       pipeline_.reset();
-    if (!pipeline_) statistics_.note_cold_start();
-    if (!pipeline_) pipeline_ = std::make_unique<Pipeline>(*plant_, orders_, cursor_);
+    if (!pipeline_) {
+      statistics_.note_cold_start();
+      pipeline_ = std::make_unique<Pipeline>(*plant_, orders_, cursor_);
+    }
     const std::shared_ptr<Outbox> outbox = pipeline_->outbox();
     if (std::optional<Delivery> delivery = outbox->try_pop()) {
       deliver(*delivery, waiting.lap());
-      const std::vector<std::string> warnings = std::exchange(warnings_, {});
-      lock.unlock();
-      for (const std::string& warning : warnings) recipe.options.warn(warning);
+      unlock_and_warn(lock);
       if (delivery->error) std::rethrow_exception(delivery->error);
       return std::move(delivery->batch);
     }
     lock.unlock();
     if (!outbox->wait_for_delivery(kPollInterval) && while_waiting) while_waiting();
   }
+}
+
+void LoaderState::unlock_and_warn(std::unique_lock<std::mutex>& lock) {
+  const std::vector<std::string> warnings = std::exchange(warnings_, {});
+  lock.unlock();
+  for (const std::string& warning : warnings) recipe.options.warn(warning);
 }
 
 std::uint64_t LoaderState::begin_epoch() {
@@ -101,6 +89,11 @@ std::uint64_t LoaderState::begin_epoch() {
     warnings_.emplace_back(
         "this loader pads its last batch with repeated samples, which an evaluation would count "
         "twice; add \"valid\" to fields to tell them apart");
+  }
+  if (order->batches() == 0 && !recipe.sampling.is_external() &&
+      !std::exchange(warned_of_no_batch_, true)) {
+    warnings_.push_back(text("an epoch has no batch: this rank's share is less than batch_size, ",
+                             recipe.options.batch_size, ", and last_batch is \"drop\""));
   }
   // The pipeline may still be waiting for an empty epoch's order, which is soon forgotten.
   if (!running_ && pipeline_) pipeline_->cancel();
@@ -132,7 +125,7 @@ std::uint64_t LoaderState::epoch() const {
   return place().epoch;
 }
 
-std::uint64_t LoaderState::next_epoch() const {
+std::uint64_t LoaderState::upcoming_epoch() const {
   const auto lock = lock_here();
   return next_start_.epoch;
 }
@@ -144,7 +137,7 @@ void LoaderState::set_epoch(std::uint64_t epoch) {
 }
 
 void LoaderState::set_order(std::uint64_t epoch, GivenOrder order) {
-  check_given(recipe, order);
+  recipe.sampling.check(order);
   const auto lock = lock_here();
   if (!running_ && epoch == next_start_.epoch && !orders_.of(epoch)) statistics_.note_cold_start();
   if (orders_.give(epoch, std::move(order)) && pipeline_) pipeline_->cancel();

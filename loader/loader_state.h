@@ -28,7 +28,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
                             const std::function<void()>& while_waiting);
   std::size_t size() const;
   std::uint64_t epoch() const;
-  std::uint64_t next_epoch() const;
+  std::uint64_t upcoming_epoch() const;
   void set_epoch(std::uint64_t epoch);
   void set_order(std::uint64_t epoch, GivenOrder order);
   std::string state_dict();
@@ -49,6 +49,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   Fingerprint fingerprint();
 
   // These are called under mutex_.
+  void unlock_and_warn(std::unique_lock<std::mutex>& lock);
   /// Returns the new epoch's ticket.
   std::uint64_t begin_epoch();
   /// Where the next batch comes from, if the running epoch goes on.
@@ -70,7 +71,8 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   bool running_ = false;      // that Epoch has batches left
   bool sought_ = false;       // next_start_ was set by the user since it started
   bool warned_of_padding_ = false;
-  std::vector<std::string> warnings_;  // for the next batch to bring
+  bool warned_of_no_batch_ = false;
+  std::vector<std::string> warnings_;  // for the next batch, or the epoch's end, to bring
   std::optional<Fingerprint> fingerprint_;
   Statistics statistics_{recipe, tracer_};
   ErrorLog errors_;

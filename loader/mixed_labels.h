@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "pinfeed/plan.h"
+#include "augment/outline.h"
 #include "pinfeed/source.h"
 
 namespace pinfeed::detail {

@@ -58,11 +58,6 @@ class Orders {
     given_.erase(given_.begin(), given_.lower_bound(epoch));
   }
 
-  std::uint64_t seed() const {
-    const std::lock_guard lock(mutex_);
-    return seed_;
-  }
-
  private:
   const Recipe& recipe_;
   mutable std::mutex mutex_;

@@ -117,10 +117,10 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
       sampling(count_samples(source.get()), options),
       decoding{options.exif_orientation, options.allow_truncated, options.max_pixels,
                options.decoders},
-      views(graph.data().outputs) {
+      views(GraphData::of(graph).outputs) {
   if (!options.max_errors) options.max_errors = std::max<std::size_t>(source->size() / 100, 10);
   if (views.empty()) {
-    if (graph.data().nodes.size() > 1) {
+    if (GraphData::of(graph).nodes.size() > 1) {
       throw std::invalid_argument("the graph has operators but no output: call Graph::output");
     }
     views.push_back({"image", {}, {}});

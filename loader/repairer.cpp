@@ -23,16 +23,16 @@ void Repairer::redo(Job& job, std::size_t sample,
   if (const std::optional<std::size_t> view = recipe_.mixed_view) {
     reader_.with_replacement(job, before, [&] {
       decode(job, before);
-      other = renderer_.render(plans_[*view].steps(), buffer.reshape(plans_[*view].size()));
+      other = renderer_.render(plans_[*view].steps, buffer.reshape(plans_[*view].size()));
     });
   }
   reader_.with_replacement(job, sample, [&] {
     decode(job, sample);
     for (std::size_t view = 0; view < plans_.size(); ++view) {
       const OutputFormat& format = recipe_.formats[view];
-      const Plan& plan = plans_[view];
+      const FullPlan& plan = plans_[view];
       std::vector<std::byte> row(format.sample_bytes(plan.size()));
-      compose(format, {renderer_.render(plan.steps()), plan.finish()},
+      compose(format, {renderer_.render(plan.steps), plan.finish},
               {other, job.records[before].finish}, row.data());
       take(view, row);
     }

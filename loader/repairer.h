@@ -26,7 +26,7 @@ class Repairer {
 
   const Recipe& recipe_;
   Reader reader_;
-  std::vector<Plan> plans_;  // for each view
+  std::vector<FullPlan> plans_;  // for each view
   Renderer renderer_;
 };
 

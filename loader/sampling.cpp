@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <stdexcept>
 
 #include "core/digest.h"
@@ -13,6 +14,14 @@ namespace pinfeed::detail {
 namespace {
 
 constexpr std::uint64_t kMostPositions = std::uint64_t{1} << 52;  // JSON readers keep these exact
+
+void require_indices(const std::vector<std::size_t>& indices, std::size_t samples) {
+  for (const std::size_t index : indices) {
+    if (index < samples) continue;
+    throw std::invalid_argument(
+        text("the sampler has the index ", index, ", and there are ", samples, " samples"));
+  }
+}
 
 std::vector<double> sum_weights(const std::vector<double>& weights, std::size_t samples) {
   if (weights.size() != samples) {
@@ -48,10 +57,7 @@ Sampling::Sampling(std::size_t samples, const LoaderOptions& options)
     if (repeated->repeats == 0) throw std::invalid_argument("RepeatedSampler: repeats is 0");
   } else if (const auto* listed = std::get_if<IndexSampler>(&sampler)) {
     if (listed->indices.empty()) throw std::invalid_argument("sampler has no indices");
-    if (const std::size_t last = std::ranges::max(listed->indices); last >= samples) {
-      throw std::invalid_argument(
-          text("sampler has the index ", last, ", and there are ", samples, " samples"));
-    }
+    require_indices(listed->indices, samples);
     positions_ = listed->indices.size();
   } else if (is_external() && options.epoch_size) {
     throw std::invalid_argument("epoch_size cannot be used with a sampler that is read each epoch");
@@ -60,6 +66,21 @@ Sampling::Sampling(std::size_t samples, const LoaderOptions& options)
   if (positions_ < 1 || positions_ > kMostPositions) {
     throw std::invalid_argument(
         text("an epoch must have from 1 to 2^52 samples, not ", positions_));
+  }
+}
+
+void Sampling::check(const GivenOrder& order) const {
+  if (!is_external()) throw std::logic_error("set_order needs an ExternalSampler");
+  require_indices(order.indices, samples_);
+  const std::vector<std::size_t>& sizes = order.batch_sizes;
+  for (const std::size_t size : sizes) {
+    if (size >= 1 && size <= options_.batch_size) continue;
+    throw std::invalid_argument(text("the sampler gave a batch of ", size,
+                                     "; it must have from 1 to ", options_.batch_size, " samples"));
+  }
+  if (!sizes.empty() &&
+      std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}) != order.indices.size()) {
+    throw std::invalid_argument("batch_sizes do not add up to the number of indices");
   }
 }
 

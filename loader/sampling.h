@@ -17,6 +17,8 @@ class Sampling {
 
   /// If so, it has no positions of its own.
   bool is_external() const { return std::holds_alternative<ExternalSampler>(options_.sampler); }
+  /// Throws unless it is external, and `order` can be run.
+  void check(const GivenOrder& order) const;
   bool is_random() const;
   std::uint64_t positions() const { return positions_; }
   std::size_t index_at(std::uint64_t seed, std::uint64_t epoch, std::uint64_t position) const;

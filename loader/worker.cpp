@@ -127,14 +127,14 @@ Job::HostView* Worker::host_view(Job& job, std::size_t view) const {
 
 void Worker::write_finished(Job& job, std::size_t sample, std::size_t view) {
   const OutputFormat& format = recipe_.formats[view];
-  const Plan& plan = plans_[view];
-  const ImageView image = renderer_.render(plan.steps());
+  const FullPlan& plan = plans_[view];
+  const ImageView image = renderer_.render(plan.steps);
   const Job::HostView* made = host_view(job, view);
   if (made == nullptr) return;
   if (made->levels) {
     copy_pixels(image, levels_of(*made, sample));
   } else {
-    const Layer layer{image, plan.finish()};
+    const Layer layer{image, plan.finish};
     compose(format, layer, layer, row_of(*made, format, sample));
   }
 }

@@ -34,7 +34,7 @@ class Worker {
 
   const Recipe& recipe_;
   BufferPool& host_pool_;
-  std::vector<Plan> plans_;  // for each view
+  std::vector<FullPlan> plans_;  // for each view
   Renderer renderer_;
   ScanPacker scan_packer_;
   std::vector<ViewPacker> view_packers_;

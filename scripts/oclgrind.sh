@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Usage: oclgrind.sh PINFEED_TESTS [FILTER]
+# Usage: oclgrind.sh PINFEED_TESTS
 # Runs every kernel in Oclgrind's simulated device, and fails on a bad access, a data race, a
 # divergent barrier or a wrong API call. PINFEED_TESTS is the built test program.
 set -euo pipefail
 
-tests=${1:?usage: oclgrind.sh PINFEED_TESTS [FILTER]}
-filter=${2:-'TinyInputs.*:Mappings.*/opencl*:OwnContext.AWrapped*:OwnContext.ALoader*'}
+tests=${1:?usage: oclgrind.sh PINFEED_TESTS}
+filter='TinyInputs.*:Mappings.*/opencl*:OwnContext.AWrapped*:OwnContext.ALoader*'
 command -v oclgrind >/dev/null || { echo "Install Oclgrind (Debian: oclgrind)" >&2 && exit 2; }
 
 work=$(mktemp -d)
@@ -25,8 +25,8 @@ PINFEED_CACHE=$work oclgrind --check-api --data-races --max-wgsize 32 \
   "$tests" --gtest_filter="$filter" 2>"$work/reports" | tee "$work/output" || status=$?
 
 cat "$work/reports" >&2
-if ! grep -q '^device opencl:0: Oclgrind' "$work/output" || ! grep -q ' OK ]' "$work/output"; then
-  echo "No test ran on Oclgrind" >&2
+if ! grep -q '^device opencl:0: Oclgrind' "$work/output" || ! grep -q ' OK ] TinyInputs' "$work/output"; then
+  echo "The kernels did not run on Oclgrind" >&2
   exit 1
 fi
 [[ ${status:-0} == 0 && ! -s $work/reports ]]

@@ -24,7 +24,7 @@ enum {
   EFFECT_WARP_NEAREST,
   EFFECT_WARP_BILINEAR,
   EFFECT_WARP_BICUBIC,
-  EFFECT_USER,  // and up, in the order of Outline::kernels
+  EFFECT_USER,  // and up, in the order of FullOutline::kernels
 };
 
 FUNCTION bool is_pointwise(int kind) { return kind < EFFECT_CONTRAST; }

@@ -27,12 +27,12 @@ std::size_t ProgramPacker::most_bytes(const View& view) {
   return round_up(bytes_without_effects(view.outline.patches) + 3 * pick + 2048, kProgramAlignment);
 }
 
-ProgramPacker::ProgramPacker(const Plan& plan, const View& view)
-    : plan_(plan), view_(view), first_step_(plan.steps().size()) {
+ProgramPacker::ProgramPacker(const FullPlan& plan, const View& view)
+    : plan_(plan), view_(view), first_step_(plan.steps.size()) {
   const std::size_t most = most_bytes(view);
   if (most == 0) return;
-  bytes_ = bytes_without_effects(plan.finish().patches.size());
-  while (const auto* effect = std::get_if<Effect>(&plan.steps()[first_step_ - 1].action)) {
+  bytes_ = bytes_without_effects(plan.finish.patches.size());
+  while (const auto* effect = std::get_if<Effect>(&plan.steps[first_step_ - 1].action)) {
     const std::size_t more = sizeof(kernel::PackedEffect) + effect->arguments.size() * sizeof(int);
     const bool compiled =
         effect->user == nullptr || place_of(*effect, view) < view.outline.kernels.size();
@@ -50,12 +50,12 @@ void ProgramPacker::pack(std::span<std::byte> slot, std::size_t offset) const {
     std::ranges::copy(bytes, slot.data() + offset);
     return static_cast<std::uint32_t>(std::exchange(offset, offset + bytes.size()));
   };
-  const Finish& finish = plan_.finish();
+  const Finish& finish = plan_.finish;
   auto* program = reinterpret_cast<kernel::ViewProgram*>(&slot[offset]);
   offset += sizeof *program;
   std::vector<kernel::PackedEffect> effects;
   std::uint32_t result = 0;
-  for (const Step& step : std::span(plan_.steps()).subspan(first_step_)) {
+  for (const Step& step : std::span(plan_.steps).subspan(first_step_)) {
     const auto& effect = std::get<Effect>(step.action);
     const int user = effect.user == nullptr ? 0 : static_cast<int>(place_of(effect, view_));
     effects.push_back({effect.kind + user, put(effect.arguments)});

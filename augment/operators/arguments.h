@@ -6,7 +6,8 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "augment/steps.h"
+#include "augment/outline.h"
+#include "augment/plan.h"
 #include "core/text.h"
 #include "pinfeed/operators/geometry.h"
 

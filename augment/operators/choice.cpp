@@ -8,8 +8,10 @@
 namespace pinfeed {
 namespace {
 
+using detail::FullOutline;
+
 /// Makes `merged` hold for the samples that took `branch` too.
-void merge(Outline& merged, const Outline& branch) {
+void merge(FullOutline& merged, const FullOutline& branch) {
   if (merged.size != branch.size) merged.size.reset();
   if ((merged.channels == 1) != (branch.channels == 1)) {
     throw std::invalid_argument(
@@ -17,7 +19,7 @@ void merge(Outline& merged, const Outline& branch) {
   }
   if (merged.channels != branch.channels) merged.channels.reset();
   if (merged.mixing && branch.mixing) {
-    Mixing& mixing = *merged.mixing;
+    detail::Mixing& mixing = *merged.mixing;
     if (!mixing.num_classes) mixing.num_classes = branch.mixing->num_classes;
     if ((branch.mixing->num_classes && branch.mixing->num_classes != mixing.num_classes) ||
         branch.mixing->label_smoothing != mixing.label_smoothing) {
@@ -34,7 +36,7 @@ void merge(Outline& merged, const Outline& branch) {
 }
 
 /// Outlines one of `count` operators that only some samples get, and counts those that mix.
-void outline_optional(const Operator& op, Outline& outline, std::size_t& mixers) {
+void outline_optional(const Operator& op, FullOutline& outline, std::size_t& mixers) {
   const bool normalized = outline.normalization.has_value();
   op.outline(outline);
   if (outline.normalization && !normalized) {
@@ -53,9 +55,10 @@ void require_one_kind(const std::vector<Operator>& transforms, std::size_t mixer
 
 }  // namespace
 
-void RandomApply::outline(Outline& outline) const {
+void RandomApply::outline(Outline& given) const {
+  FullOutline& outline = detail::full(given);
   detail::require_probability(p);
-  Outline applied = outline;
+  FullOutline applied = outline;
   Reach reach = Reach::output;
   std::size_t mixers = 0;
   for (const Operator& op : transforms) {
@@ -73,21 +76,22 @@ void RandomApply::plan(Plan& plan, Random& random) const {
   for (const Operator& op : transforms) op.plan(plan, random);
 }
 
-void RandomChoice::outline(Outline& outline) const {
+void RandomChoice::outline(Outline& given) const {
+  FullOutline& outline = detail::full(given);
   if (!p.empty() && p.size() != transforms.size()) {
     throw std::invalid_argument(
         detail::text("p has ", p.size(), " weights for ", transforms.size(), " transforms"));
   }
   for (const double weight : p) detail::require_within("a weight in p", weight, 0, 1e18);
   if (!p.empty() && std::ranges::max(p) == 0) throw std::invalid_argument("every weight in p is 0");
-  std::vector<Outline> branches(transforms.size(), outline);
+  std::vector<FullOutline> branches(transforms.size(), outline);
   std::size_t mixers = 0;
   for (std::size_t i = 0; i < branches.size(); ++i) {
     outline_optional(transforms[i], branches[i], mixers);
   }
   require_one_kind(transforms, mixers);
   outline = branches.front();
-  for (const Outline& branch : branches) merge(outline, branch);
+  for (const FullOutline& branch : branches) merge(outline, branch);
 }
 
 void RandomChoice::plan(Plan& plan, Random& random) const {

@@ -9,36 +9,36 @@ namespace pinfeed {
 namespace detail {
 
 void adjust_brightness(Plan& plan, double factor) {
-  plan.append({Effect{kernel::EFFECT_BRIGHTNESS, {float_argument(factor)}}});
+  full(plan).append({Effect{kernel::EFFECT_BRIGHTNESS, {float_argument(factor)}}});
 }
 
 void adjust_contrast(Plan& plan, double factor) {
-  plan.append({Effect{kernel::EFFECT_CONTRAST, {float_argument(factor)}}});
+  full(plan).append({Effect{kernel::EFFECT_CONTRAST, {float_argument(factor)}}});
 }
 
 void adjust_saturation(Plan& plan, double factor) {
-  plan.append({Effect{kernel::EFFECT_SATURATION, {float_argument(factor)}}});
+  full(plan).append({Effect{kernel::EFFECT_SATURATION, {float_argument(factor)}}});
 }
 
 void solarize(Plan& plan, double threshold) {
-  plan.append({Effect{kernel::EFFECT_SOLARIZE, {static_cast<int>(std::ceil(threshold))}}});
+  full(plan).append({Effect{kernel::EFFECT_SOLARIZE, {static_cast<int>(std::ceil(threshold))}}});
 }
 
 void posterize(Plan& plan, int bits) {
-  plan.append({Effect{kernel::EFFECT_POSTERIZE, {(0xff00 >> bits & 255) * 0x010101}}});
+  full(plan).append({Effect{kernel::EFFECT_POSTERIZE, {(0xff00 >> bits & 255) * 0x010101}}});
 }
 
-void autocontrast(Plan& plan) { plan.append({Effect{kernel::EFFECT_AUTOCONTRAST}}); }
+void autocontrast(Plan& plan) { full(plan).append({Effect{kernel::EFFECT_AUTOCONTRAST}}); }
 
-void equalize(Plan& plan) { plan.append({Effect{kernel::EFFECT_EQUALIZE}}); }
+void equalize(Plan& plan) { full(plan).append({Effect{kernel::EFFECT_EQUALIZE}}); }
 
 namespace {
 
 void adjust_hue(Plan& plan, double turns) {
-  plan.append({Effect{kernel::EFFECT_HUE, {static_cast<int>(turns * 255)}}});
+  full(plan).append({Effect{kernel::EFFECT_HUE, {static_cast<int>(turns * 255)}}});
 }
 
-void to_gray(Plan& plan) { plan.append({Effect{kernel::EFFECT_GRAY}}); }
+void to_gray(Plan& plan) { full(plan).append({Effect{kernel::EFFECT_GRAY}}); }
 
 }  // namespace
 }  // namespace detail
@@ -77,12 +77,12 @@ void Grayscale::outline(Outline& outline) const {
     throw std::invalid_argument(
         detail::text("num_output_channels must be 1 or 3, not ", num_output_channels));
   }
-  outline.channels = num_output_channels;
+  detail::full(outline).channels = num_output_channels;
 }
 
 void Grayscale::plan(Plan& plan, Random& /*random*/) const {
   detail::to_gray(plan);
-  plan.set_channels(num_output_channels);
+  detail::full(plan).set_channels(num_output_channels);
 }
 
 void RandomGrayscale::outline(Outline& outline) const {

@@ -22,7 +22,8 @@ std::optional<detail::kernel::Box> draw_box(Size size, Range scale, Range ratio,
 
 }  // namespace
 
-void RandomErasing::outline(Outline& outline) const {
+void RandomErasing::outline(Outline& given) const {
+  detail::FullOutline& outline = detail::full(given);
   detail::require_probability(p);
   detail::require_range("scale", scale, 0, 1);
   detail::require_range("ratio", ratio);
@@ -51,15 +52,17 @@ void RandomErasing::plan(Plan& plan, Random& random) const {
   for (std::size_t c = 0; c < 3 && !value.empty(); ++c) {
     patch.value[c] = static_cast<float>(value[c % value.size()]);
   }
-  if (plan.finish().normalized) {
-    plan.finish().patches.push_back(patch);
+  if (detail::full(plan).finish.normalized) {
+    detail::full(plan).finish.patches.push_back(patch);
     return;
   }
   const auto level = [&](int c) { return static_cast<int>(patch.value[c]); };
-  const Pixel fill = value.empty() ? patch.noise : plan.pixel_of({level(0), level(1), level(2)});
-  plan.append({detail::Effect{detail::kernel::EFFECT_ERASE,
-                              {box->x, box->y, box->width, box->height, static_cast<int>(fill),
-                               value.empty() ? plan.channels() : 0}}});
+  const Pixel fill =
+      value.empty() ? patch.noise : detail::full(plan).pixel_of({level(0), level(1), level(2)});
+  detail::full(plan).append(
+      {detail::Effect{detail::kernel::EFFECT_ERASE,
+                      {box->x, box->y, box->width, box->height, static_cast<int>(fill),
+                       value.empty() ? plan.channels() : 0}}});
 }
 
 }  // namespace pinfeed

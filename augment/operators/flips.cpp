@@ -6,8 +6,8 @@ namespace {
 /// A flip joins the geometry before it, or else the effects. It may follow Normalize.
 void outline_flip(Outline& outline, double p) {
   detail::require_probability(p);
-  const bool after_effect = outline.reach == Reach::pixel || outline.reach == Reach::image;
-  outline.reach = after_effect ? Reach::image : Reach::geometry;
+  Reach& reach = detail::full(outline).reach;
+  reach = reach == Reach::pixel || reach == Reach::image ? Reach::image : Reach::geometry;
 }
 
 }  // namespace

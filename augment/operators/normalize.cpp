@@ -20,7 +20,8 @@ void require_unit_scale(std::string_view name, const std::vector<double>& values
 
 }  // namespace
 
-void Normalize::outline(Outline& outline) const {
+void Normalize::outline(Outline& given) const {
+  detail::FullOutline& outline = detail::full(given);
   if (outline.normalization) throw std::invalid_argument("a view can have only one");
   require_unit_scale("mean", mean);
   require_unit_scale("std", std);
@@ -34,6 +35,8 @@ void Normalize::outline(Outline& outline) const {
   outline.reach = Reach::output;
 }
 
-void Normalize::plan(Plan& plan, Random& /*random*/) const { plan.finish().normalized = true; }
+void Normalize::plan(Plan& plan, Random& /*random*/) const {
+  detail::full(plan).finish.normalized = true;
+}
 
 }  // namespace pinfeed

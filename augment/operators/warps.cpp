@@ -87,7 +87,7 @@ void RandomRotation::outline(Outline& outline) const {
   detail::require_warp(outline, degrees, fill, center);
   if (!expand) return;
   outline.size.reset();
-  outline.reach = Reach::host;
+  detail::full(outline).reach = Reach::host;
 }
 
 void RandomRotation::plan(Plan& plan, Random& random) const {

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <initializer_list>
 #include <iosfwd>
 #include <memory>
 #include <string>
@@ -74,9 +75,8 @@ class Graph {
   /// Prints each view's stages: what is fused, and where it runs if the loader has a device.
   friend std::ostream& operator<<(std::ostream& out, const Graph& graph);
 
-  const detail::GraphData& data() const { return *data_; }  // for the library's own use
-
  private:
+  friend struct detail::GraphData;
   std::shared_ptr<detail::GraphData> data_;
 };
 

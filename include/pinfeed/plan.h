@@ -1,9 +1,7 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -39,20 +37,6 @@ struct Padding {
   bool operator==(const Padding&) const = default;
 };
 
-/// One value for all channels or one for each, on the 0-1 scale.
-struct Normalization {
-  std::vector<double> mean;
-  std::vector<double> std;
-};
-
-/// How a batch operator turns labels into rows of class weights.
-struct Mixing {
-  std::optional<int> num_classes;
-  double label_smoothing = 0;
-  /// Whether pixels are averaged, which needs a float dtype.
-  bool blends = false;
-};
-
 /// The most that an operator needs to see to make one pixel. It decides what is fused, and where it
 /// runs.
 enum class Reach {
@@ -64,30 +48,25 @@ enum class Reach {
 };
 
 /// What holds for every sample at one point of a graph. Each operator updates it when the graph is
-/// built.
-struct Outline {
+/// built. Only the library makes one.
+class Outline {
+ public:
+  /// Nothing if it differs between samples.
   std::optional<Size> size;
-  /// 1 or 3, if an operator has overruled the loader's `color`.
-  std::optional<int> channels;
-  std::optional<Normalization> normalization;
-  std::optional<Mixing> mixing;
-  /// The most rectangles that are erased after Normalize.
-  int patches = 0;
-  /// The user's kernels, which the device compiles when the loader is made.
-  std::vector<const PixelKernel*> kernels;
-  /// Whether the image has been resized. The host makes any further resize.
-  bool resized = false;
-  /// That of the last operator.
-  Reach reach = Reach::output;
 
-  /// Throws std::invalid_argument if values are no longer levels from 0 to 255.
-  void require_levels() const;
-  /// Says that the operator works on levels, and how.
+  /// Says that the operator works on levels from 0 to 255, and how. Throws std::invalid_argument
+  /// after Normalize.
   void works_on(Reach needed);
   /// works_on, for an operator that resizes.
   void resizes();
-  /// Says that the operator's plans may apply `kernel`.
+  /// works_on, for an operator whose plans may apply `kernel`.
   void uses(const PixelKernel& kernel);
+
+ protected:
+  Outline() = default;
+  Outline(const Outline&) = default;
+  Outline& operator=(const Outline&) = default;
+  ~Outline() = default;
 };
 
 /// What a function on the host is given.
@@ -100,26 +79,15 @@ struct HostCall {
 };
 using HostFunction = std::function<void(const HostCall&)>;
 
-namespace detail {
-struct Step;
-struct Finish;
-}  // namespace detail
-
 /// What happens to one view of one sample. Operators append to it before any pixel is decoded, and
-/// neighbouring crops, flips and one resize merge into a single pass.
+/// neighbouring crops, flips and one resize merge into a single pass. Only the library makes one.
+/// After Normalize, any step but a flip throws std::logic_error.
 class Plan {
  public:
-  explicit Plan(Size image = {});
-  Plan(Plan&&) noexcept;
-  Plan& operator=(Plan&&) noexcept;
-  ~Plan();
-
-  /// Starts again, for an upright image of this size.
-  void reset(Size image, int channels = 3);
   /// The size after the steps so far.
-  Size size() const { return size_; }
+  Size size() const;
   /// 1 if the image is gray by now, else 3.
-  int channels() const { return channels_; }
+  int channels() const;
   /// The part of the image that the steps so far show. Padding can take it past the edges; after
   /// a warp it is the box around the four corners.
   Rect region() const;
@@ -139,24 +107,11 @@ class Plan {
   /// `function` outlives the plan. It will draw from a copy of `random`.
   void call(const HostFunction& function, const Random& random);
 
-  // The rest is for the library's own use.
-  const std::vector<detail::Step>& steps() const { return steps_; }
-  void append(detail::Step step);
-  const detail::Finish& finish() const { return *finish_; }
-  detail::Finish& finish() { return *finish_; }
-  void set_channels(int channels) { channels_ = channels; }
-  /// As the image's mode has it.
-  Pixel pixel_of(Fill fill) const;
-
- private:
-  void flip(bool horizontally);
-  void map_through(const std::array<double, 6>& m);
-
-  std::vector<detail::Step> steps_;
-  std::unique_ptr<detail::Finish> finish_;
-  Size size_;
-  int channels_ = 3;
-  std::array<double, 6> to_image_{};  // from the view's coordinates, in warp()'s form
+ protected:
+  Plan() = default;
+  Plan(const Plan&) = default;
+  Plan& operator=(const Plan&) = default;
+  ~Plan() = default;
 };
 
 }  // namespace pinfeed

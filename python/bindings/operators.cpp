@@ -9,11 +9,11 @@ namespace {
 /// as a value to erase with, suit only one of the two.
 void check_alone(const Operator& op) {
   try {
-    Outline levels;
+    detail::FullOutline levels;
     op.outline(levels);
   } catch (const std::invalid_argument& complaint) {
     try {
-      Outline normalized;
+      detail::FullOutline normalized;
       normalized.normalization.emplace();
       op.outline(normalized);
     } catch (const std::invalid_argument&) {

@@ -103,6 +103,20 @@ TEST(Graph, ALoaderKeepsItsOwnCopy) {
   EXPECT_EQ(batch["image"].shape(), (Shape{4, 3, 8, 8}));
 }
 
+struct UndeclaredCrop {
+  static constexpr std::string_view name = "UndeclaredCrop";
+  void outline(Outline& outline) const { outline.size = 2; }
+  void plan(Plan& plan, Random& /*random*/) const { plan.crop({0, 0, 2, 2}); }
+};
+
+// The erased rectangle would lie outside the crop.
+TEST(Graph, AUsersCropAfterNormalizeIsRefused) {
+  const Graph graph{CenterCrop{8}, Normalize{{0.5}, {0.5}}, RandomErasing{.p = 1},
+                    UndeclaredCrop{}};
+  Loader loader(noise_source(4), graph, {.batch_size = 4});
+  EXPECT_TRUE(throws<std::logic_error>("after Normalize", [&] { loader.next_epoch().next(); }));
+}
+
 TEST(Graph, MistakesAreNamedWhenItIsBuilt) {
   Graph graph;
   graph.output("twice", graph.input());

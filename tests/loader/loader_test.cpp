@@ -174,6 +174,18 @@ TEST(Loader, ColumnsKeepTheirTypes) {
   EXPECT_EQ(values<float>(batch["column:row"]), (std::vector<float>{7, 0, 7, 1}));
 }
 
+TEST(Loader, AnEpochThatDropsItsOnlyBatchIsWarnedOfOnce) {
+  std::vector<std::string> warnings;
+  Loader loader(noise_source(3), {CenterCrop{4}},
+                {.batch_size = 4,
+                 .last_batch = LastBatch::drop,
+                 .warn = [&](const std::string& warning) { warnings.push_back(warning); }});
+  EXPECT_TRUE(run_epoch(loader).empty());
+  EXPECT_TRUE(run_epoch(loader).empty());
+  ASSERT_EQ(warnings.size(), 1U);
+  EXPECT_TRUE(warnings[0].starts_with("an epoch has no batch")) << warnings[0];
+}
+
 TEST(Loader, WrongOptionsAreNamed) {
   const auto names = [](const char* words, const LoaderOptions& options) {
     return throws<std::invalid_argument>(words, [&] { Loader(noise_source(1), Graph(), options); });

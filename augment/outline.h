@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pinfeed/plan.h"
+
+namespace pinfeed::detail {
+
+/// One value for all channels or one for each, on the 0-1 scale.
+struct Normalization {
+  std::vector<double> mean;
+  std::vector<double> std;
+};
+
+/// How a batch operator turns labels into rows of class weights.
+struct Mixing {
+  std::optional<int> num_classes;
+  double label_smoothing = 0;
+  /// Whether pixels are averaged, which needs a float dtype.
+  bool blends = false;
+};
+
+/// Every Outline is one of these. The rest of it is for built-in operators.
+struct FullOutline final : Outline {
+  FullOutline() = default;  // an aggregate could not reach its base's constructor
+
+  /// 1 or 3, if an operator has overruled the loader's `color`.
+  std::optional<int> channels;
+  std::optional<Normalization> normalization;
+  std::optional<Mixing> mixing;
+  /// The most rectangles that are erased after Normalize.
+  int patches = 0;
+  /// The user's kernels, which the device compiles when the loader is made.
+  std::vector<const PixelKernel*> kernels;
+  /// Whether the image has been resized. The host makes any further resize.
+  bool resized = false;
+  /// That of the last operator.
+  Reach reach = Reach::output;
+};
+
+inline FullOutline& full(Outline& outline) { return static_cast<FullOutline&>(outline); }
+
+}  // namespace pinfeed::detail
