@@ -16,12 +16,20 @@ namespace pinfeed::bench {
 Contender loader_contender(const std::shared_ptr<const Dataset>& dataset, const Settings& settings,
                            const std::string& recipe);
 
-/// libjpeg-turbo decoding the crops of "basic" from memory, and nothing else. Reads every file now.
+/// What a row must say of a decoder that works alone, and takes `taken` of the dataset's files.
+inline std::string bare_note(std::size_t taken, const Dataset& dataset) {
+  std::string note = "decodes crops from memory, and does not resize or normalise";
+  if (taken < dataset.files()) note += "; takes only " + std::to_string(taken) + " of the files";
+  return note;
+}
+
+/// libjpeg-turbo decoding the crops of "basic" from memory, and nothing else. Reads every file now,
+/// and keeps the JPEGs.
 Contender libjpeg_contender(const Dataset& dataset, const Settings& settings);
 
 /// nvJPEG's hardware engines decoding the same crops from memory, on host threads of its own. Empty
-/// unless the device is a GPU that has such engines. Only pinfeed-bench links it, and only where
-/// nvJPEG was found; elsewhere its address is null.
+/// unless the device is a GPU. Only pinfeed-bench links it, and only where nvJPEG was found;
+/// elsewhere its address is null.
 [[gnu::weak]] std::optional<Contender> nvjpeg_contender(const Dataset& dataset,
                                                         const Settings& settings);
 

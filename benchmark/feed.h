@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace pinfeed::bench {
 
@@ -53,5 +54,9 @@ struct Contender {
   /// If set, a failure ends only its own row. Gives the reason, or rethrows to end the run.
   std::function<std::string(std::exception_ptr)> explain_failure{};
 };
+
+inline Contender absent(std::string name, std::string reason) {
+  return {.name = std::move(name), .device = {}, .open = {}, .left_out = std::move(reason)};
+}
 
 }  // namespace pinfeed::bench

@@ -18,6 +18,13 @@ struct File {
   std::vector<std::uint8_t> bytes;
 };
 
+bool has_jpeg_header(std::span<const std::uint8_t> bytes) try {
+  BareDecoder().read_header(bytes);
+  return true;
+} catch (const SampleError&) {
+  return false;
+}
+
 /// Its batches are only a count: any `batch_size` decoded crops make one.
 class LibjpegFeed final : public Feed {
  public:
@@ -95,12 +102,17 @@ Contender libjpeg_contender(const Dataset& dataset, const Settings& settings) {
   Sample sample;
   for (std::size_t i = 0; i < dataset.files(); ++i) {
     dataset.preload(i, sample);
+    if (!has_jpeg_header(sample.bytes)) continue;
     files->push_back({dataset.name(i), {sample.bytes.begin(), sample.bytes.end()}});
   }
-  return {"libjpeg-turbo", Device{}.info().name,
-          [files, batch_size = settings.batch_size](std::size_t threads) {
-            return std::make_unique<LibjpegFeed>(files, batch_size, threads);
-          }};
+  if (files->empty()) return absent("libjpeg-turbo", "it takes none of these files");
+  const auto open = [files, batch_size = settings.batch_size](std::size_t threads) {
+    return std::make_unique<LibjpegFeed>(files, batch_size, threads);
+  };
+  return {.name = "libjpeg-turbo",
+          .device = Device{}.info().name,
+          .open = open,
+          .note = bare_note(files->size(), dataset)};
 }
 
 }  // namespace pinfeed::bench

@@ -40,7 +40,7 @@ int run(int argc, char** argv) {
   auto* batch_size = add_count("--batch-size", settings.batch_size, "images in a batch");
   auto* dtype = app.add_option("--dtype", settings.dtype, "uint8, float32, float16 or bfloat16");
   auto* layout = app.add_option("--layout", settings.layout, "nchw, nhwc or channels_last");
-  app.add_option("--decode", settings.decode, "auto, host or device");
+  auto* decode = app.add_option("--decode", settings.decode, "auto, host or device");
   app.add_option("--transfer", settings.transfer, "auto, copy, map or svm");
   add_count("--depth", settings.depth, "ring slots");
   auto* files = add_count("--files", settings.files,
@@ -49,9 +49,11 @@ int run(int argc, char** argv) {
   files->default_str("");
   app.add_option("--seconds", settings.seconds, "the least time that a round is timed for");
   add_count("--rounds", settings.rounds, "rounds for each row; figures are their medians");
-  auto* compare = app.add_flag("--compare", settings.compare, "measure bare libjpeg-turbo too");
+  auto* compare =
+      app.add_flag("--compare", settings.compare,
+                   "measure bare libjpeg-turbo too, and on a GPU nvJPEG if built with it");
   app.add_flag("--ring", ring, "measure the ring alone, by default on --device opencl")
-      ->excludes(data_option, recipe, threads, batch_size, dtype, layout, files, compare);
+      ->excludes(data_option, recipe, threads, batch_size, dtype, layout, decode, files, compare);
   app.add_flag("--json", json, "print JSON instead of tables");
   try {
     app.parse(argc, argv);

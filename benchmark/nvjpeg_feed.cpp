@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <condition_variable>
 #include <exception>
-#include <iostream>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -24,6 +23,7 @@ using detail::text;
 /// Host threads, each with a decoder and a stream: while one prepares a batch, the engines have
 /// the others'.
 constexpr std::size_t kLanes = 3;
+constexpr const char* kName = "nvjpeg-hardware";
 
 void check(cudaError_t status, const char* call) {
   if (status != cudaSuccess) throw DeviceError(text(call, " failed: ", cudaGetErrorString(status)));
@@ -245,11 +245,6 @@ class NvjpegFeed final : public Feed {
   std::vector<std::jthread> threads_;  // last, so that they end before the rest does
 };
 
-std::nullopt_t left_out(const std::string& reason) {
-  std::cerr << "pinfeed-bench: nvJPEG is left out: " << reason << '\n';
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::optional<Contender> nvjpeg_contender(const Dataset& dataset, const Settings& settings) {
@@ -261,21 +256,21 @@ std::optional<Contender> nvjpeg_contender(const Dataset& dataset, const Settings
     return info.kind == DeviceKind::cuda &&
            (chosen.kind == DeviceKind::cuda ? info.id == chosen.id : info.name == chosen.name);
   });
-  if (gpu == all.end()) return left_out(chosen.name + " is not a CUDA device");
+  if (gpu == all.end()) return absent(kName, chosen.name + " is not a CUDA device");
   check(cudaSetDevice(gpu->index), "cudaSetDevice");
   const Library library = open_library();
-  if (!library) return left_out(gpu->name + " has no JPEG engines");
+  if (!library) return absent(kName, gpu->name + " has no JPEG engines");
 
   const auto files = std::make_shared<const PinnedFiles>(read_supported(dataset, library.get()));
-  if (files->list.empty()) return left_out("its engines take none of these files");
-  if (files->list.size() < dataset.files()) {
-    std::cerr << "pinfeed-bench: nvJPEG's engines take " << files->list.size() << " of the "
-              << dataset.files() << " files, and its row covers only those\n";
-  }
-  return Contender{"nvjpeg-hardware", gpu->name,
-                   [files, batch_size = settings.batch_size, index = gpu->index](std::size_t) {
-                     return std::make_unique<NvjpegFeed>(files, batch_size, index);
-                   }};
+  if (files->list.empty()) return absent(kName, "its engines take none of these files");
+  const auto open = [files, batch_size = settings.batch_size, index = gpu->index](std::size_t) {
+    return std::make_unique<NvjpegFeed>(files, batch_size, index);
+  };
+  return Contender{.name = kName,
+                   .device = gpu->name,
+                   .open = open,
+                   .note = text(bare_note(files->list.size(), dataset), "; uses ", kLanes,
+                                " host threads at any --threads")};
 }
 
 }  // namespace pinfeed::bench

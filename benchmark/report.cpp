@@ -1,6 +1,9 @@
 #include "benchmark/report.h"
 
+#include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "benchmark/contenders.h"
 #include "benchmark/table.h"
@@ -37,7 +40,10 @@ Json ring_figures(const Round& round) {
 
 /// Takes numbers, or objects of them, and gives one of the same shape.
 Json median(const std::vector<Json>& values) {
-  if (values.front().is_number()) return quantile({values.begin(), values.end()}, 0.5);
+  if (values.front().is_number()) {
+    const double middle = quantile({values.begin(), values.end()}, 0.5);
+    return values.front().is_number_integer() ? Json(std::llround(middle)) : Json(middle);
+  }
   Json medians = Json::object();
   for (const auto& member : values.front().items()) {
     std::vector<Json> column;
@@ -121,18 +127,17 @@ std::string throughput_tables(const Json& results) {
 Report throughput_report(const Settings& settings, std::size_t files,
                          const std::vector<Row>& rows) {
   Json results = Json::array(), left_out = Json::array();
-  const std::size_t contenders = rows.size() / settings.threads.size();
-  double own = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Contender& each = rows[i].contender;
+  std::map<std::pair<std::string, std::size_t>, double> first_rates;  // by recipe and threads
+  for (const Row& row : rows) {
+    const Contender& each = row.contender;
     if (!each.left_out.empty()) {
       left_out.push_back(
-          {{"name", each.name}, {"threads", rows[i].threads}, {"reason", each.left_out}});
+          {{"name", each.name}, {"threads", row.threads}, {"reason", each.left_out}});
       continue;
     }
-    Json result = result_of(rows[i], throughput_figures, "images");
+    Json result = result_of(row, throughput_figures, "images");
     const double rate = result["images_per_s"];
-    if (i % contenders == 0 || each.recipe != results.back()["recipe"]) own = rate;
+    const double own = first_rates.try_emplace({each.recipe, row.threads}, rate).first->second;
     result["recipe"] = each.recipe;
     result["pinfeed_ratio"] = own / rate;
     result["levels_from_pillow"] =
@@ -141,11 +146,12 @@ Report throughput_report(const Settings& settings, std::size_t files,
     result["note"] = each.note;
     results.push_back(result);
   }
+  const Json train = settings.train.empty() ? Json() : Json(settings.train);
   const Json used{
       {"data", settings.data.string()},    {"files", files},          {"device", settings.device},
       {"batch_size", settings.batch_size}, {"dtype", settings.dtype}, {"layout", settings.layout},
       {"transfer", settings.transfer},     {"depth", settings.depth}, {"seconds", settings.seconds},
-      {"rounds", settings.rounds},         {"train", settings.train}, {"decode", settings.decode}};
+      {"rounds", settings.rounds},         {"train", train},          {"decode", settings.decode}};
   const std::string heading = std::to_string(files) + " files of " + dump(used["data"]) +
                               ", batches of " + std::to_string(settings.batch_size) + ", " +
                               settings.dtype + " " + settings.layout + ". " + timing(settings) +
@@ -162,6 +168,7 @@ Report ring_report(const Settings& settings, const std::vector<Row>& rows) {
   Table table({"", "GB/s", "of pinned copy", "hardware"});
   for (Json& result : results) {
     const double rate = result["gb_per_s"];
+    result.erase("threads");
     result["share_of_pinned_copy"] = rate / bare;
     table.add({result["name"], fixed(rate, 1), fixed(rate / bare, 2), hardware(result)});
   }

@@ -15,7 +15,8 @@ struct Report {
   std::string json;
 };
 
-// The first row of a recipe at a thread count is the one that the others are compared with.
+// The first measured row of a recipe at a thread count is the one that the others are compared
+// with.
 
 Report throughput_report(const Settings& settings, std::size_t files, const std::vector<Row>& rows);
 Report ring_report(const Settings& settings, const std::vector<Row>& rows);

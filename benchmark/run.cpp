@@ -17,11 +17,12 @@ Report run_throughput(const Settings& settings, const Dataset& dataset,
   if (settings.runs("basic") && settings.train.empty()) {
     if (settings.compares_with("libjpeg-turbo")) {
       contenders.push_back(libjpeg_contender(dataset, settings));
-      contenders.back().note = "decodes crops from memory, and does not resize or normalise";
     }
     if (settings.compares_with("nvjpeg-hardware") && &nvjpeg_contender != nullptr) {
       if (const auto nvjpeg = nvjpeg_contender(dataset, settings)) contenders.push_back(*nvjpeg);
     }
+  } else if (settings.compares_with("libjpeg-turbo")) {
+    contenders.push_back(absent("libjpeg-turbo", "it runs only --recipe basic, without --train"));
   }
   std::ranges::stable_sort(contenders, {}, [](const Contender& each) {
     return std::ranges::find(kRecipes, each.recipe);

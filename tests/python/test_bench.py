@@ -16,7 +16,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import pinfeed as pf
 from pinfeed._bench.contender import Contender, Feed, device_name
 from pinfeed._cli import main
 from pinfeed._native import bench
@@ -143,12 +142,14 @@ def test_cpu_time_and_memory_include_worker_processes(measure):
 def test_json_has_a_row_for_each_thread_count_with_the_medians_of_its_rounds(report, jpegs):
     output = report(jpegs, "--threads", "1,2", "--rounds", "3")
     assert output["settings"]["files"] == 6
+    assert output["settings"]["train"] is None
     assert [row["threads"] for row in output["results"]] == [1, 2]
     for row in output["results"]:
         assert row["name"] == "pinfeed"
         assert row["device"] == row["cpu"] != ""
         assert {"read", "decode", "augment"} <= row["stage_s_per_image"].keys()
         assert 0 < row["wait_median_s"] <= row["wait_p99_s"]
+        assert isinstance(row["peak_memory_bytes"], int)
         assert len(row["rounds"]) == 3
         for figure in ["images_per_s", "images_per_cpu_s", "first_batch_s", "peak_memory_bytes"]:
             assert row[figure] == statistics.median(each[figure] for each in row["rounds"]) > 0
@@ -240,7 +241,18 @@ def test_a_broken_file_is_named(jpegs, capsys):
     assert "broken.jpg" in capsys.readouterr().err
 
 
-def test_the_baseline_names_a_file_that_it_cannot_decode(measure, jpegs):
-    Image.new("RGB", (8, 8)).save(jpegs / "class0" / "other.jpg", format="PNG")
-    with pytest.raises(pf.SampleError, match=r"other\.jpg: libjpeg-turbo cannot decode"):
-        measure({}, compare=True)
+def test_the_bare_decoder_takes_only_the_jpegs_and_says_so(report, jpegs, tmp_path):
+    (tmp_path / "pngs").mkdir()
+    for folder in jpegs / "class0", tmp_path / "pngs":
+        Image.new("RGB", (8, 8)).save(folder / "other.jpg", format="PNG")
+    _, bare = report(jpegs, "--against", "libjpeg-turbo")["results"]
+    assert bare["note"].endswith("takes only 6 of the files")
+    (entry,) = report(tmp_path / "pngs", "--against", "libjpeg-turbo")["left_out"]
+    assert entry["reason"] == "it takes none of these files"
+
+
+def test_contenders_that_lack_the_recipe_are_listed_and_spoil_no_ratio(report, jpegs):
+    absent = ["pinfeed-torch", "dali", "libjpeg-turbo"]
+    output = report(jpegs, "--recipe", "eval", "--threads", "1,2", "--against", ",".join(absent))
+    assert [row["pinfeed_ratio"] for row in output["results"]] == [1, 1]
+    assert [entry["name"] for entry in output["left_out"]] == absent * 2

@@ -35,8 +35,8 @@ def test_every_source_has_a_row_unless_its_package_is_missing(
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     assert main(["bench", str(folder), *QUICK, "--json", "--sources"]) == 0
-    printed = capsys.readouterr()
-    results = json.loads(printed.out)["results"]
+    report = json.loads(capsys.readouterr().out)
+    results = report["results"]
     assert [(row["recipe"], row["name"]) for row in results] == [
         ("basic", "pinfeed"),
         ("basic", "pinfeed-tar"),
@@ -48,5 +48,7 @@ def test_every_source_has_a_row_unless_its_package_is_missing(
     ]
     ours, theirs = results[-2:]
     assert theirs["pinfeed_ratio"] == pytest.approx(ours["images_per_s"] / theirs["images_per_s"])
-    assert "arrow is left out: pyarrow is not installed" in printed.err
+    assert report["left_out"] == [
+        {"name": "pinfeed-arrow", "threads": 1, "reason": "pyarrow is not installed"}
+    ]
     assert not list(tmp_path.glob("pinfeed-bench-*"))

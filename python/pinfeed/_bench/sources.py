@@ -1,6 +1,5 @@
 """The same files through each kind of source."""
 
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -51,7 +50,7 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) 
         try:
             source = make()
         except ModuleNotFoundError as error:
-            _leave_out(name, error)
+            found.append(Contender.absent(f"pinfeed-{name}", f"{error.name} is not installed"))
             continue
         except OSError as error:
             raise pf.Error(f"the {name} copy cannot be made in {scratch}: {error}") from error
@@ -62,10 +61,5 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) 
     try:
         from pinfeed._bench import cifar
     except ModuleNotFoundError as error:
-        _leave_out("cifar", error)
-        return found
+        return [*found, Contender.absent("pinfeed-arrays", f"{error.name} is not installed")]
     return found + cifar.contenders(settings, len(dataset))
-
-
-def _leave_out(rows: str, error: ModuleNotFoundError) -> None:
-    print(f"pinfeed bench: {rows} is left out: {error.name} is not installed", file=sys.stderr)

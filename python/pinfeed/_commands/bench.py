@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from pinfeed import Error
 from pinfeed._bench import chart, loader, peers
+from pinfeed._bench.contender import Contender
 from pinfeed._bench.recipes import RECIPES
 from pinfeed._native import bench
 
@@ -25,13 +26,13 @@ def _counts(words: str) -> list[int]:
     return [_count(word) for word in words.split(",")]
 
 
-_PEERS = ("pinfeed-torch", "dataloader-pillow", "dataloader-v2", *peers.PACKAGES, "libjpeg-turbo")
+_OTHERS = ("pinfeed-torch", "dataloader-pillow", "dataloader-v2", *peers.PACKAGES, "libjpeg-turbo")
 
 
-def _peers(words: str) -> list[str]:
+def _others(words: str) -> list[str]:
     for word in words.split(","):
-        if word not in _PEERS:
-            raise argparse.ArgumentTypeError(f"{word!r} is not one of {', '.join(_PEERS)}")
+        if word not in _OTHERS:
+            raise argparse.ArgumentTypeError(f"{word!r} is not one of {', '.join(_OTHERS)}")
     return words.split(",")
 
 
@@ -52,7 +53,7 @@ _OPTIONS: dict[str, tuple[Callable[[str], object], str]] = {
     "layout": (str, "nchw, nhwc or channels_last"),
     "decode": (str, "auto, host or device"),
     "transfer": (str, "auto, copy, map or svm"),
-    "train": (str, "a torchvision model to train from the batches, such as resnet50"),
+    "train": (str, "a torchvision model to train from the batches on CUDA, such as resnet50"),
     "depth": (_count, "ring slots"),
     "files": (_count, "the most files to use"),
     "seconds": (float, "the least time that a round is timed for"),
@@ -94,9 +95,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         action="extend",
-        type=_peers,
+        type=_others,
         default=[],
-        help=f"--compare with only these: {', '.join(_PEERS)}",
+        help=f"--compare with only some, separated by commas: {', '.join(_OTHERS)}",
     )
     parser.add_argument(
         "--sources",
@@ -104,7 +105,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="measure the files as tar, TFRecord, Arrow and a Python sequence too, and Arrays",
     )
     parser.add_argument(
-        "--chart", metavar="FILE.svg", type=_chart_file, help="draw the results too"
+        "--chart", metavar="FILE.svg", type=_chart_file, help="also draw the results in this file"
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
@@ -124,10 +125,13 @@ def run(arguments: argparse.Namespace) -> int:
     dataset = bench.Dataset(settings)
     contenders = loader.contenders(dataset, dataset.paths() if settings.compare else [], settings)
     try:
-        if settings.compares_with("pinfeed-torch") and "basic" in settings.chosen_recipes():
-            from pinfeed._bench import drop_in
+        if settings.compares_with("pinfeed-torch"):
+            if "basic" in settings.chosen_recipes():
+                from pinfeed._bench import drop_in
 
-            contenders.append(drop_in.contender(dataset, settings))
+                contenders.append(drop_in.contender(dataset, settings))
+            else:
+                contenders.append(Contender.absent("pinfeed-torch", "it runs only --recipe basic"))
         if settings.compares_with("dataloader-pillow") or settings.compares_with("dataloader-v2"):
             from pinfeed._bench import dataloader
 

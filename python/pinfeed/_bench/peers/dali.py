@@ -1,4 +1,4 @@
-"""DALI's ImageNet pipeline: on the CPU, or with `--device cuda` on the GPU."""
+"""DALI's ImageNet pipeline: on the CPU, or on the GPU if the device is CUDA."""
 
 from functools import partial
 from typing import Any
@@ -8,17 +8,21 @@ from nvidia.dali import fn, types
 
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.peers.work import AREA, ASPECT, MEAN_LEVELS, SIDE, STD_LEVELS, Work
+from pinfeed._devices import open_device
 
 _QUEUE_DEPTH = 2  # its default
 _DTYPES = {"uint8": types.UINT8, "float32": types.FLOAT}  # it has no bfloat16
 
 
 def contenders(work: Work) -> list[Contender]:
-    on_gpu = work.device.startswith("cuda")
-    gpu = int(work.device.partition(":")[2] or 0) if on_gpu else None
-    note = f"{dali.__version__}; its {'GPU' if on_gpu else 'CPU'} pipeline"
-    device = device_name(work.device if on_gpu else "cpu")
-    return [Contender("dali", device, partial(_open, work, gpu), note=note)]
+    device = open_device(work.device, "native").info  # settles "auto", and a bare "cuda"
+    if device.kind == "cuda":
+        gpu, hardware = int(device.id.partition(":")[2]), device.name
+        form = "its GPU pipeline, with the default hw_decoder_load"
+    else:
+        gpu, hardware, form = None, device_name("cpu"), "its CPU pipeline"
+    note = f"{dali.__version__}; {form}"
+    return [Contender("dali", hardware, partial(_open, work, gpu), note=note)]
 
 
 def _open(work: Work, gpu: int | None, threads: int) -> Feed:
