@@ -48,7 +48,7 @@ def main() -> None:
     # The loaders shard themselves, so they need no prepare(); nor would it register their state.
     model, optimizer = accelerator.prepare(model, optimizer)
     accelerator.register_for_checkpointing(train)
-    if args.checkpoint and args.checkpoint.exists():
+    if args.checkpoint and any(args.checkpoint.glob("*")):  # a job script may have made it, empty
         accelerator.load_state(args.checkpoint)
 
     for epoch in range(train.epoch + 1, args.epochs + 1):

@@ -3,7 +3,6 @@
 import argparse
 import sys
 import time
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,11 +22,6 @@ HELD_OUT_EVERY = 5
 REQUIRED_ACCURACY = 0.9
 
 
-def endless(loader: pf.Loader) -> Iterator[Any]:
-    while True:
-        yield from loader
-
-
 def shuffled(source: pf.ImageFolder, transforms: list[Any], **options: Any) -> pf.Loader:
     return pf.Loader(source, transforms, shuffle=True, device=DEVICE, **options)
 
@@ -45,9 +39,9 @@ def print_throughput(source: pf.ImageFolder) -> None:
     transforms = [pf.RandomResizedCrop(224), pf.RandomHorizontalFlip(), NORMALIZE]
     depth = 3
     with shuffled(source, transforms, batch_size=64, depth=depth, fields=["image"]) as loader:
-        batches = endless(loader)
+        batches = loader.repeat()
         # What was prefetched while the kernels compiled must not count.
-        for _ in range(2 * depth):
+        for _ in range(2 * depth + 1):
             next(batches)
         count, start = 0, time.perf_counter()
         while (seconds := time.perf_counter() - start) < 3:
@@ -63,7 +57,7 @@ def train(source: pf.ImageFolder, classes: int) -> float:
 
     transforms = [pf.RandomResizedCrop(48, scale=(0.4, 1.0)), pf.RandomHorizontalFlip(), NORMALIZE]
     with shuffled(source, transforms, **options) as loader:
-        for step, (images, labels, index) in enumerate(islice(endless(loader), STEPS)):
+        for step, (images, labels, index) in enumerate(islice(loader.repeat(), STEPS)):
             used = index % HELD_OUT_EVERY != 0
             if used.any():
                 loss = model.learn(images[used], labels[used])
@@ -113,7 +107,7 @@ def run(data: Path | None, output: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder of JPEGs (default: generate some)")
+    parser.add_argument("--data", type=Path, help="a folder of images (default: generate some)")
     parser.add_argument("--output", type=Path, default=Path("build/demo"), help="where files go")
     arguments = parser.parse_args()
     try:

@@ -74,6 +74,7 @@ def test_a_training_script_learns(many_colors, package, script, where):
 def test_accelerate_goes_on_from_its_checkpoint_with_fewer_ranks(many_colors, tmp_path, where):
     require("accelerate")
     script, gpu = [*ACCELERATE, "--checkpoint", tmp_path / "run"], where == "cuda"
+    (tmp_path / "run").mkdir()
     first = flags(many_colors, epochs=2, batch_size=8, device=where)
     output = run(*torchrun(1 if gpu else 2), *script, *first, gpu=gpu)
     assert_learns(output + run(*script, *flags(many_colors, device=where), gpu=gpu))
