@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 # One header of each library that is compiled in, and so leaves no trace among the linked files.
-HEADERS = ("boost/version.hpp", "CL/cl.h", "CL/opencl.hpp", "CLI/CLI.hpp", "nlohmann/json.hpp")
+HEADERS = ("boost/version.hpp", "CL/cl.h", "CL/opencl.hpp", "nlohmann/json.hpp")
 
 # Debian's copyright files point here for the text of the usual licences.
 COMMON = Path("/usr/share/common-licenses")

@@ -98,7 +98,6 @@ def test_it_loads_only_the_c_and_cxx_runtimes_from_the_system(extension, alone):
         "opencl-clhpp",
         "boost",
         "nlohmann",
-        "cli11",
         "pybind11",
     ],
 )
