@@ -30,7 +30,7 @@ struct JpegHeader {
   int scan_components = 0;
   std::size_t scan_offset = 0;  ///< of the first entropy-coded byte
 
-  // For the device decoder. The spans point into the file.
+  // For describe_scan(). The spans point into the file.
   /// Sequential and Huffman-coded, with no segment that is unknown or malformed.
   bool plain = true;
   Bytes frame;  ///< three bytes for each component

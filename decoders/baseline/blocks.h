@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "decoders/device/work_list.h"
+#include "decoders/scan/description.h"
 #include "pinfeed/image.h"
 
 namespace pinfeed::detail {

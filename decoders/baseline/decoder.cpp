@@ -3,8 +3,8 @@
 #include "core/arithmetic.h"
 #include "decoders/baseline/blocks.h"
 #include "decoders/baseline/scan_reader.h"
-#include "decoders/device/scan_description.h"
-#include "decoders/device/unstuff.h"
+#include "decoders/scan/description.h"
+#include "decoders/scan/segments.h"
 
 #ifndef PINFEED_BASELINE_STATE  // Highway reads this file once for each instruction set
 #define PINFEED_BASELINE_STATE
@@ -117,17 +117,13 @@ bool read_scan(BaselineDecoder::State& state, Bytes coded, unsigned restart_inte
     start = std::min(start, window.top / window.v * image.mcus_across);
   }
   const unsigned interval = restart_interval == 0 ? end : restart_interval;
+  ScanSegments segments(coded);
   for (unsigned first = 0;; first += interval) {
-    const auto [read, written] = unstuff(coded, state.segment.data());
+    const std::size_t size = segments.copy_to(state.segment.data());
     const unsigned next = std::min(first + interval, end);
-    if (next > start && !HWY_DYNAMIC_DISPATCH(read_segment)(state, written, first, next))
-      return false;
+    if (next > start && !HWY_DYNAMIC_DISPATCH(read_segment)(state, size, first, next)) return false;
     if (next == end) return true;
-    coded = coded.subspan(read);
-    while (!coded.empty() && coded.front() == 0xff) coded = coded.subspan(1);
-    constexpr unsigned kFirstRestart = 0xd0;
-    if (coded.empty() || coded.front() != kFirstRestart + first / interval % 8) return false;
-    coded = coded.subspan(1);
+    if (!segments.pass_restart()) return false;
   }
 }
 

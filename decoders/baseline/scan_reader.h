@@ -11,9 +11,9 @@ namespace pinfeed::detail {
 /// kMcuOverrun readable bytes must follow, and the caller checks is_sound() after each MCU.
 class ScanReader {
  public:
+  /// Ten blocks of 64 symbols of under four bytes, and what refill() reads ahead.
   static constexpr std::size_t kMcuOverrun = 10 * 64 * 4 + 32;
 
-  ScanReader() = default;
   ScanReader(const std::uint8_t* bytes, std::size_t size) : next_(bytes), end_(bytes + size) {
     refill();
   }

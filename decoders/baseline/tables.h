@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "decoders/device/work_list.h"
+#include "decoders/scan/description.h"
 
 namespace pinfeed::detail {
 

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "core/arithmetic.h"
-#include "decoders/device/scan_description.h"
-#include "decoders/device/unstuff.h"
+#include "decoders/scan/description.h"
+#include "decoders/scan/segments.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -85,23 +85,13 @@ bool ScanPacker::copy_segments(std::span<std::byte> slot) {
   auto* data = reinterpret_cast<std::uint8_t*>(&slot[image_.data]);
   auto* table = reinterpret_cast<Stretch*>(&slot[image_.stretch_table]);
   const uint stretch_bits = uint{STRETCH_GRANULES} * GRANULE_BITS;
-  Bytes rest = coded_;
+  ScanSegments segments(coded_);
   uint granule = 0;
   for (uint segment = 0; segment < segments_; ++segment) {
     std::uint8_t* to = data + std::size_t{granule} * GRANULE_BYTES;
-    const auto [read, written] = unstuff(rest, to);
+    const std::size_t written = segments.copy_to(to);
     std::memset(to + written, 0, std::size_t{2} * GRANULE_BYTES);  // kernels read ahead
-
-    rest = rest.subspan(read);
-    while (!rest.empty() && rest.front() == 0xff) rest = rest.subspan(1);
-    constexpr uint kFirstRestart = 0xd0;
-    if (rest.empty()) return false;
-    const bool is_restart = rest.front() / 8 == kFirstRestart / 8;
-    if (segment + 1 < segments_ ? rest.front() != kFirstRestart + segment % 8
-                                : is_restart || rest.front() < 2) {
-      return false;
-    }
-    rest = rest.subspan(1);
+    if (!(segment + 1 < segments_ ? segments.pass_restart() : segments.pass_end())) return false;
 
     image_.bits = 8 * written + 1;  // see index.cl for the extra bit
     const uint stretches = divide_up(image_.bits, stretch_bits);

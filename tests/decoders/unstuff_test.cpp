@@ -1,4 +1,4 @@
-#include "decoders/device/unstuff.h"
+#include "decoders/scan/unstuff.h"
 
 #include <gtest/gtest.h>
 #include <hwy/highway.h>

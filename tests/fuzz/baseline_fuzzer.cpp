@@ -1,6 +1,6 @@
 // Whatever the host's baseline decoder accepts, libjpeg-turbo decodes to the same pixels.
 // Links: decoders/baseline/blocks.cpp decoders/baseline/decoder.cpp decoders/baseline/tables.cpp
-// Links: decoders/device/scan_description.cpp decoders/device/unstuff.cpp decoders/jpeg_header.cpp
+// Links: decoders/scan/description.cpp decoders/scan/unstuff.cpp decoders/jpeg_header.cpp
 // Links: decoders/jpeg_host.cpp decoders/orientation.cpp -lhwy -ljpeg
 #include <cstdlib>
 

@@ -1,8 +1,8 @@
 // Feeds libFuzzer's bytes to everything that reads a JPEG on the host without libjpeg. Run it with
 // scripts/fuzz.sh.
 //
-// Links: decoders/jpeg_header.cpp decoders/orientation.cpp decoders/device/scan_description.cpp
-// Links: decoders/device/scan_packer.cpp decoders/device/unstuff.cpp -lhwy
+// Links: decoders/jpeg_header.cpp decoders/orientation.cpp decoders/scan/description.cpp
+// Links: decoders/device/scan_packer.cpp decoders/scan/unstuff.cpp -lhwy
 #include <cstdlib>
 #include <memory>
 

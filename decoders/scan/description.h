@@ -1,13 +1,17 @@
 #pragma once
 
-#include "decoders/device/work_list.h"
 #include "decoders/jpeg_header.h"
+#include "device/host_prelude.h"
 
 namespace pinfeed::detail {
 
+namespace kernel {
+#include "decoders/device/layout.h"
+}
+
 /// Fills in what a JPEG's header says about decoding `region` of the stored image: the components,
-/// their windows and their tables. Returns false for a kind of JPEG that the device does not
-/// decode, and for any header that libjpeg-turbo might refuse or read in its own way.
+/// their windows and their tables. Returns false for a kind of JPEG that is left to libjpeg-turbo,
+/// and for any header that it might refuse or read in its own way. `image` starts zeroed.
 bool describe_scan(const JpegHeader& header, Rect region, kernel::ScanImage& image);
 
 }  // namespace pinfeed::detail

@@ -1,7 +1,7 @@
-#include "decoders/device/unstuff.h"
+#include "decoders/scan/unstuff.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "decoders/device/unstuff.cpp"
+#define HWY_TARGET_INCLUDE "decoders/scan/unstuff.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
 #include <hwy/highway.h>

@@ -1,4 +1,4 @@
-#include "decoders/device/scan_description.h"
+#include "decoders/scan/description.h"
 
 #include <algorithm>
 #include <array>
