@@ -196,6 +196,7 @@ detail::Memory& Buffer::memory() const {
 }
 
 void Buffer::record_use(const Device& queue) {
+  if (!loan_) throw std::logic_error("the buffer was moved from");
   detail::add_queue(loan_->queues, queue, loan_->pool->device);
 }
 

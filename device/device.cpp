@@ -26,7 +26,7 @@ constexpr std::array kDrivers{
     Driver{"cuda", detail::cuda_devices, detail::open_cuda,
            "NVIDIA's driver is missing or sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES"},
     Driver{"opencl", detail::opencl_devices, detail::open_opencl,
-           "install your GPU's OpenCL driver, or pocl-opencl-icd to run on the CPU"},
+           "install your GPU's OpenCL driver (1.2 or later), or pocl-opencl-icd to run on the CPU"},
 };
 
 Device open_best() {
@@ -90,7 +90,18 @@ const DeviceInfo& Device::info() const { return backend_->info(); }
 
 Device Device::with_new_queue() const { return {backend_, backend_->new_stream()}; }
 
-void Device::finish() const { stream_->record()->wait(); }
+void Device::finish() const {
+  detail::EventPtr end;
+  try {
+    end = stream_->record();
+  } catch (const DeviceError&) {
+    // The work may still be running, and a caller that unwinds frees what it reads and writes. If
+    // this fails too, so has the device, which then runs nothing more.
+    detail::settle(stream_->record());
+    throw;
+  }
+  end->wait();
+}
 
 cl_context Device::opencl_context() const {
   require_kind(info(), DeviceKind::opencl);

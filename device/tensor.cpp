@@ -63,7 +63,7 @@ struct Tensor::State {
     if (device.is_host()) return;
     if (side == Side::host && !mirror) mirror.emplace(Device(), spec);
     if (stale == side) {
-      if (locked.at(static_cast<std::size_t>(side))) {
+      if (is_locked(side)) {
         if (access == Access::read) return;
         throw std::logic_error(
             "both sides of the tensor would be changed: unlock the stale side before writing to "
@@ -75,6 +75,8 @@ struct Tensor::State {
     if (access != Access::read) stale = other(side);
   }
 
+  bool is_locked(Side side) const { return locked.at(static_cast<std::size_t>(side)); }
+
   void refresh(Side side) {
     std::byte* host = mirror->host().data();
     if (side == Side::host) {
@@ -83,6 +85,40 @@ struct Tensor::State {
       device.stream().write(memory, 0, host, spec.bytes());
     }
     device.finish();  // the mirror is the caller's to change from here on
+  }
+
+  /// Gives the host the device side's bytes.
+  std::byte* map(Access access) {
+    if (!device.stream().can_map()) return map_mirror(access);
+    prepare(Side::device, access);
+    std::byte* data = device.stream().map(memory, access);
+    try {
+      device.finish();
+    } catch (const DeviceError&) {
+      unmap(data);  // or the pool would lend a mapped buffer to a kernel
+      throw;
+    }
+    return data;
+  }
+
+  /// The mirror stands in, and goes to the device when that side is next asked for.
+  std::byte* map_mirror(Access access) {
+    const bool sides_must_differ = access == Access::read
+                                       ? stale && is_locked(*stale)
+                                       : is_locked(Side::host) || is_locked(Side::device);
+    if (sides_must_differ && !device.is_host()) {
+      throw std::logic_error(detail::text("a tensor on ", device.info().id,
+                                          " is mapped through its host side: unlock it first"));
+    }
+    prepare(Side::host, access);
+    return mirror ? mirror->host().data() : memory.host();
+  }
+
+  void unmap(std::byte* data) noexcept {
+    try {
+      device.stream().unmap(memory, data);
+    } catch (const DeviceError&) {  // the queue's next user meets the same failure
+    }
   }
 };
 
@@ -162,20 +198,8 @@ Mapping Tensor::map(Access access) const { return {*this, access}; }
 
 Mapping::Mapping(Tensor tensor, Access access) : tensor_(std::move(tensor)) {
   Tensor::State& state = *tensor_.state_;
-  detail::Stream& stream = state.device.stream();
   const std::lock_guard lock(state.mutex);
-  std::byte* data = nullptr;
-  if (stream.can_map()) {
-    state.prepare(Side::device, access);
-    // The whole buffer is mapped, and a wrapped one may hold more than the tensor.
-    const bool keep = access == Access::write && state.wrapped;
-    data = stream.map(state.memory, keep ? Access::read_write : access);
-    state.device.finish();
-  } else {  // the mirror stands in, and goes to the device when that side is next asked for
-    state.prepare(Side::host, access);
-    data = state.mirror ? state.mirror->host().data() : state.memory.host();
-  }
-  bytes_ = {data, state.spec.bytes()};
+  bytes_ = {state.map(access), state.spec.bytes()};
   state.mapped = true;
 }
 
@@ -183,10 +207,7 @@ Mapping::~Mapping() {
   Tensor::State& state = *tensor_.state_;
   const std::lock_guard lock(state.mutex);
   state.mapped = false;
-  try {
-    state.device.stream().unmap(state.memory, bytes_.data());
-  } catch (const DeviceError&) {  // the queue's next user meets the same failure
-  }
+  state.unmap(bytes_.data());
 }
 
 }  // namespace pinfeed

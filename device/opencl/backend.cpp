@@ -24,11 +24,24 @@ class OpenClMemory : public Memory {
     check_opencl(status, "clCreateBuffer");
   }
   explicit OpenClMemory(const cl::Buffer& buffer)
-      : Memory(MemoryKind::device, buffer.getInfo<CL_MEM_SIZE>()), buffer_(buffer) {}
+      : Memory(MemoryKind::device, buffer.getInfo<CL_MEM_SIZE>()),
+        buffer_(buffer),
+        wrapped_(true) {}
   void* handle() const override { return buffer_(); }
+
+  cl_map_flags map_flags(Access access) const {
+    if (access == Access::read) return CL_MAP_READ;
+    if (access == Access::read_write) return CL_MAP_READ | CL_MAP_WRITE;
+    // Without INVALIDATE_REGION a discrete GPU first copies the old contents back, at half the
+    // rate. But a wrapped buffer may hold more than its tensor.
+    return wrapped_ ? CL_MAP_WRITE : CL_MAP_WRITE_INVALIDATE_REGION;
+  }
 
  protected:
   cl::Buffer buffer_;
+
+ private:
+  bool wrapped_ = false;
 };
 
 /// Mapped for its whole life. No command names the buffer; transfers name the mapped pointer.
@@ -187,11 +200,7 @@ class OpenClStream : public Stream {
                  "clEnqueueNDRangeKernel");
   }
   std::byte* map(Memory& memory, Access access) override {
-    // Without INVALIDATE_REGION a discrete GPU first copies the old contents back, at half the
-    // rate.
-    const cl_map_flags flags = access == Access::write  ? CL_MAP_WRITE_INVALIDATE_REGION
-                               : access == Access::read ? CL_MAP_READ
-                                                        : CL_MAP_READ | CL_MAP_WRITE;
+    const cl_map_flags flags = static_cast<OpenClMemory&>(memory).map_flags(access);
     cl_int status = CL_SUCCESS;
     void* mapped = clEnqueueMapBuffer(queue_(), buffer_of(memory), CL_FALSE, flags, 0,
                                       at_least_one(memory.size()), 0, nullptr, nullptr, &status);
@@ -277,9 +286,10 @@ class OpenClBackend : public Backend {
 
  private:
   std::shared_ptr<Program> build(const cl::Program& program) const {
-    if (program.build(std::vector{device_}, compile_options().c_str()) != CL_SUCCESS) {
-      throw DeviceError(text("a kernel does not compile for ", info_.name, ":\n",
-                             program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
+    const cl_int status = program.build(std::vector{device_}, compile_options().c_str());
+    if (status != CL_SUCCESS) {  // the log is empty unless the source is at fault
+      throw DeviceError(text("a kernel does not compile for ", info_.name, " (OpenCL error ",
+                             status, "):\n", program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_)));
     }
     return std::make_shared<OpenClProgram>(program, device_);
   }
@@ -334,6 +344,9 @@ Device adopt_opencl(cl_command_queue queue) {
 std::unique_ptr<Memory> wrap_opencl(const Device& device, cl_mem buffer) {
   if (buffer == nullptr) throw std::invalid_argument("Tensor::wrap: the buffer is null");
   const cl::Buffer theirs(buffer, true);
+  if (theirs.getInfo<CL_MEM_TYPE>() != CL_MEM_OBJECT_BUFFER) {
+    throw std::invalid_argument("Tensor::wrap: the cl_mem is an image or a pipe, not a buffer");
+  }
   if (theirs.getInfo<CL_MEM_CONTEXT>()() != device.opencl_context()) {
     throw std::invalid_argument("Tensor::wrap: the buffer belongs to another context");
   }

@@ -39,6 +39,14 @@ bool is_gpu(const cl::Device& device) {
   return (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0;
 }
 
+/// "auto" must not choose a GPU that cannot run the kernels.
+bool is_usable(const cl::Device& device) {
+  const std::string version = device.getInfo<CL_DEVICE_VERSION>();
+  return device.getInfo<CL_DEVICE_AVAILABLE>() != 0 &&
+         device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() != 0 &&
+         !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1");
+}
+
 std::vector<cl::Device> find_devices() {
   std::vector<cl_platform_id> platforms = list_platforms(clGetPlatformIDs);
   for (cl_platform_id platform : nvidia_platforms()) {
@@ -49,7 +57,7 @@ std::vector<cl::Device> find_devices() {
     std::vector<cl::Device> devices;
     cl::Platform(platform).getDevices(CL_DEVICE_TYPE_ALL, &devices);
     for (const cl::Device& device : devices) {
-      if (device.getInfo<CL_DEVICE_AVAILABLE>() != 0) found.push_back(device);
+      if (is_usable(device)) found.push_back(device);
     }
   }
   std::stable_partition(found.begin(), found.end(), is_gpu);

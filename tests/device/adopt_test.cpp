@@ -108,6 +108,29 @@ TEST_F(OwnContext, AWrappedBufferThatKernelsMayOnlyReadOrWriteIsCopiedBothWays) 
   }
 }
 
+TEST_F(OwnContext, AWrappedBufferThatTheHostMayOnlyWriteIsMappedForThat) {
+  cl_mem limited = clCreateBuffer(context, CL_MEM_HOST_WRITE_ONLY, 5, nullptr, nullptr);
+  const Tensor wrapped = Tensor::wrap(device, limited, {{5}, DType::uint8});
+  clReleaseMemObject(limited);
+  std::ranges::fill(wrapped.map(Access::write).bytes(), std::byte{7});
+  const Tensor seen(device, wrapped.spec());
+  wrapped.copy_to(seen);
+  EXPECT_EQ(values(seen), Bytes(5, 7));
+}
+
+TEST_F(OwnContext, AnImageIsNotTakenForABuffer) {
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  cl_image_desc shape{};
+  shape.image_type = CL_MEM_OBJECT_IMAGE2D;
+  shape.image_width = shape.image_height = 4;
+  cl_mem image = clCreateImage(context, CL_MEM_READ_WRITE, &format, &shape, nullptr, nullptr);
+  if (image == nullptr) GTEST_SKIP() << "the device has no images";
+  EXPECT_TRUE(throws<std::invalid_argument>("not a buffer", [&] {
+    Tensor::wrap(device, image, {{1}, DType::uint8});
+  }));
+  clReleaseMemObject(image);
+}
+
 TEST_F(OwnContext, WhatIsAdoptedOrWrappedOutlivesTheCallersReferences) {
   queue_fill(device, buffer, 100, 5);
   const Tensor tensor = Tensor::wrap(device, buffer, {{100}, DType::uint8});

@@ -77,6 +77,14 @@ TEST_P(Pool, AssigningOverABufferGivesItBack) {
   EXPECT_EQ(pool.usage().lasting_bytes, 4 * unit);
 }
 
+TEST_P(Pool, ABufferThatWasMovedFromSaysSo) {
+  BufferPool pool(device);
+  std::optional<Buffer> buffer = pool.acquire(unit);
+  const Buffer taken = std::move(*buffer);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  EXPECT_THROW(buffer->record_use(device), std::logic_error);
+}
+
 TEST_P(Pool, ItsMemoryOutlivesIt) {
   std::optional<BufferPool> pool(device);
   const Tensor tensor(*pool, {{100}, DType::uint8});

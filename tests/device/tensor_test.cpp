@@ -1,10 +1,15 @@
 #include "pinfeed/tensor.h"
 
+#include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <future>
 #include <optional>
 #include <stdexcept>
 
+#include "pinfeed/error.h"
 #include "tests/support/devices.h"
+#include "tests/support/failing_device.h"
 #include "tests/support/memory_source.h"
 #include "tests/support/opencl.h"
 
@@ -67,6 +72,22 @@ TEST_P(Tensors, OnlyOpenClHasAClBuffer) {
   }
 }
 
+TEST_P(Tensors, AMappingNeverShowsALockedHostSideThatLags) {
+  if (device.is_host()) return;  // it has one side
+  fill_host(*tensor, 1);
+  tensor->lock(Side::host);
+  const Tensor newer(pool, tensor->spec());
+  fill_host(newer, 2);
+  newer.copy_to(*tensor);
+  if (on_opencl()) {
+    EXPECT_EQ(tensor->map(Access::read).bytes()[0], std::byte{2});
+  } else {
+    EXPECT_THROW(tensor->map(Access::read), std::logic_error);
+  }
+  tensor->unlock(Side::host);
+  EXPECT_EQ(tensor->map(Access::read).bytes()[0], std::byte{2});
+}
+
 class Sides : public Tensors {
  protected:
   void SetUp() override {
@@ -123,6 +144,28 @@ TEST_P(Sides, AHostWriteDoesNotDisturbAnEarlierUpload) {
   fill_host(*tensor, 2);
   device.finish();
   EXPECT_EQ(seen, Bytes(tensor_bytes, 1));
+}
+
+TEST_P(Sides, ACopyThatFailsIsNoLongerWritingToTheMirror) {
+  FailingDevice failing(device);
+  const Tensor doomed(failing.device(), {{tensor_bytes}, DType::uint8});
+  Gate gate(failing.device());
+  failing.fail("record", 0, false);
+  auto copy = std::async(std::launch::async, [&] { doomed.host(); });
+  EXPECT_EQ(copy.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
+  gate.open();
+  EXPECT_THROW(copy.get(), DeviceError);
+  EXPECT_TRUE(failing.mend());
+}
+
+TEST_P(Sides, AMappingThatFailsLeavesTheBufferUnmapped) {
+  FailingDevice failing(device);  // it fails the test if a buffer is mapped twice
+  const Tensor doomed(failing.device(), {{tensor_bytes}, DType::uint8});
+  failing.fail("wait", 0, false);
+  EXPECT_THROW(doomed.map(Access::write), DeviceError);
+  EXPECT_TRUE(failing.mend());
+  std::ranges::fill(doomed.map(Access::write).bytes(), std::byte{6});
+  EXPECT_EQ(values(doomed), Bytes(tensor_bytes, 6));
 }
 
 }  // namespace
