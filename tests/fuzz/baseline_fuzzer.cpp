@@ -3,6 +3,7 @@
 // Links: decoders/scan/description.cpp decoders/scan/unstuff.cpp decoders/jpeg_header.cpp
 // Links: decoders/jpeg_host.cpp decoders/orientation.cpp -lhwy -ljpeg
 #include <cstdlib>
+#include <random>
 
 #include "decoders/baseline/decoder.h"
 #include "decoders/jpeg_host.h"
@@ -19,9 +20,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   if (header.size.area() > 1 << 20) return 0;
-  const Size whole = header.size;
-  const Rect region{whole.width / 3, whole.height / 3, (whole.width + 1) / 2,
-                    (whole.height + 1) / 2};
+  // The file's length chooses the region, so that the edges and single pixels have their turn.
+  std::mt19937 random(size);
+  const auto below = [&](int end) { return static_cast<int>(random() % end); };
+  Rect region{below(header.size.width), below(header.size.height)};
+  region.width = 1 + below(header.size.width - region.x);
+  region.height = 1 + below(header.size.height - region.y);
+  if (below(4) == 0) region = Rect::of(header.size);
   ImageBuffer first;
   ImageBuffer second;
   const std::optional<ImageView> ours =
