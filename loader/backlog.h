@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <utility>
 
 #include "core/stopwatch.h"
 #include "pinfeed/types.h"
@@ -19,10 +20,10 @@ class Backlog {
   /// These two are for the submit thread alone. It is held up when it has no room for another
   /// batch.
   void submitter_held_up() { held_up_ = true; }
-  void slot_read() {
+  void slot_read(Instant now) {
     held_up_ = false;
     --ready_;
-    const double interval = since_read_.lap();
+    const double interval = seconds_between(std::exchange(last_read_, now), now);
     pace_s_ = reads_++ == 0 ? 0 : pace_s_ + (interval - pace_s_) / 4;
     if (!is_ample()) wake();
   }
@@ -67,7 +68,7 @@ class Backlog {
   std::atomic<bool> held_up_ = false;
   std::atomic<int> ready_ = 0;
   std::atomic<double> pace_s_ = 0;  // the recent time from one slot to the next
-  Stopwatch since_read_;
+  Instant last_read_;
   std::size_t reads_ = 0;
 };
 

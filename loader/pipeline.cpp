@@ -183,7 +183,7 @@ void Pipeline::submit() {
         slot = plant_.ring.read(submitter.next_lane(), patience);
       }
       if (slot) {
-        backlog_.slot_read();
+        backlog_.slot_read(Instant::clock::now());
         flights.push_back(submitter.launch(std::move(*slot)));
       } else if (!flights.empty()) {
         outbox_->push(submitter.land(std::move(flights.front())));

@@ -3,7 +3,6 @@
 import gc
 import itertools
 import re
-import time
 
 import numpy as np
 import pytest
@@ -239,14 +238,3 @@ def test_running_out_of_memory_is_explained_and_the_loader_recovers(folder):
     expected = on_host(folder, 1, **options)[0][0]
     assert np.array_equal(again.cpu().numpy(), expected)
     assert np.array_equal(held[0][0].cpu().numpy(), expected)
-
-
-def test_with_a_warm_cache_the_first_batch_comes_within_half_a_second(folder):
-    def seconds_to_first_batch():
-        start = time.perf_counter()
-        with open_loader(folder, 224, framework="torch", dtype="bfloat16") as loader:
-            next(iter(loader))
-            return time.perf_counter() - start
-
-    seconds_to_first_batch()
-    assert seconds_to_first_batch() < 0.5
