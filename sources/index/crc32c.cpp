@@ -3,6 +3,8 @@
 #include <array>
 #include <cstring>
 
+#include "sources/index/crc_fold.h"
+
 #if defined(__aarch64__)
 #include <sys/auxv.h>
 #endif
@@ -71,7 +73,7 @@ std::uint32_t crc32c_by_table(std::string_view bytes, std::uint32_t before) {
   return ~state;
 }
 
-std::uint32_t crc32c(std::string_view bytes, std::uint32_t before) {
+std::uint32_t crc32c_by_words(std::string_view bytes, std::uint32_t before) {
   if (!has_crc_instruction()) return crc32c_by_table(bytes, before);
   std::uint64_t state = ~before;
   // The instruction takes three cycles, and one can start in each.
@@ -87,6 +89,22 @@ std::uint32_t crc32c(std::string_view bytes, std::uint32_t before) {
   }
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) state = crc_step_at(state, bytes.data());
   return crc32c_by_table(bytes, ~static_cast<std::uint32_t>(state));
+}
+
+std::uint32_t crc32c(std::string_view bytes, std::uint32_t before) {
+  if (bytes.size() >= 4 * sizeof(CrcBlock) && can_fold_crc()) {
+    // Wide loads are slow where they straddle cache lines.
+    const std::size_t odd = -reinterpret_cast<std::uintptr_t>(bytes.data()) % 64;
+    before = crc32c_by_words(bytes.substr(0, odd), before);
+    bytes.remove_prefix(odd);
+    CrcBlock block;
+    bytes.remove_prefix(bytes.copy(block.data(), block.size()));
+    // To start from a state is to start from zero with that state added to the first bytes.
+    for (int i = 0; i < 4; ++i) block[i] ^= static_cast<char>(~before >> 8 * i);
+    fold_crc(block, bytes);
+    before = crc32c_by_words({block.data(), block.size()}, ~0U);
+  }
+  return crc32c_by_words(bytes, before);
 }
 
 }  // namespace pinfeed::detail

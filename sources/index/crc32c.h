@@ -8,7 +8,8 @@ namespace pinfeed::detail {
 /// The Castagnoli CRC. To go on from earlier bytes, pass theirs as `before`.
 std::uint32_t crc32c(std::string_view bytes, std::uint32_t before = 0);
 
-/// The same by table, which is what a CPU with no instruction for it gets.
+/// The same as a CPU gets it that cannot fold, and as one that has no instruction for it at all.
+std::uint32_t crc32c_by_words(std::string_view bytes, std::uint32_t before = 0);
 std::uint32_t crc32c_by_table(std::string_view bytes, std::uint32_t before = 0);
 
 }  // namespace pinfeed::detail
