@@ -3,16 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <string>
 #include <string_view>
 
-namespace pinfeed::detail {
+#include "sources/lower.h"
 
-inline std::string in_lower_case(std::string_view name) {
-  std::string lower(name);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
+namespace pinfeed::detail {
 
 /// Empty unless `extension`, with no dot, is an image's. Photographs' formats rank first. Those
 /// that only Python decodes count in C++ too, so that they are reported and not passed over.
@@ -20,7 +15,7 @@ inline std::optional<std::size_t> image_extension_rank(std::string_view extensio
   constexpr std::array<std::string_view, 18> kExtensions{
       "jpg", "jpeg", "jpe", "jfif", "mpo", "webp", "avif", "png", "apng",
       "tif", "tiff", "bmp", "dib",  "gif", "ppm",  "pgm",  "pbm", "pnm"};
-  const auto* found = std::ranges::find(kExtensions, in_lower_case(extension));
+  const auto* found = std::ranges::find(kExtensions, lower(extension));
   if (found == kExtensions.end()) return {};
   return found - kExtensions.begin();
 }

@@ -2,7 +2,7 @@
 
 #include "core/text.h"
 #include "pinfeed/sources/shards.h"
-#include "sources/image_extensions.h"
+#include "sources/lower.h"
 #include "sources/read_file.h"
 #include "sources/shards/paths.h"
 #include "sources/shards/shard_source.h"
@@ -18,7 +18,7 @@ bool is_named_like_a_tar(std::string_view name) {
 }
 
 std::string as_extension(std::string_view given) {
-  return in_lower_case(given.substr(given.starts_with('.') ? 1 : 0));
+  return lower(given.substr(given.starts_with('.') ? 1 : 0));
 }
 
 ShardFormat tar_format(const WebDatasetOptions& options) {

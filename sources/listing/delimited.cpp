@@ -1,7 +1,23 @@
+#include <algorithm>
+
 #include "sources/listing/layout.h"
+#include "sources/listing/numbers.h"
 #include "sources/listing/words.h"
 
 namespace pinfeed::detail::listing {
+namespace {
+
+bool shows_decimal_commas(const Table& table) {
+  if (table.delimiter != '\t' && table.delimiter != '|') return false;
+  return std::ranges::any_of(table.columns, [](const Table::Column& column) {
+    for (std::size_t i = 0; i < std::min<std::size_t>(column.cells.size(), 100); ++i) {
+      if (parse_real(column.cells[i], ',') && !parse_real(column.cells[i], '.')) return true;
+    }
+    return false;
+  });
+}
+
+}  // namespace
 
 Table read_delimited(std::string_view content, const FileListOptions& options,
                      const Exists& exists) {
@@ -28,8 +44,8 @@ Table read_delimited(std::string_view content, const FileListOptions& options,
   }
   RowReader reader(content, layout.dialect);
   for (Row row; reader.next(row);) {
-    // Listings that were joined end to end repeat their header.
     if (row.line < layout.first_line) continue;
+    // Listings that were joined end to end repeat their header.
     if (row.cells == layout.header.cells && has_column_name(row, settled)) continue;
     if (row.cells.size() > layout.width) {
       refuse(row.line, "it has ", row.cells.size(), " cells, but line ",
@@ -40,6 +56,7 @@ Table read_delimited(std::string_view content, const FileListOptions& options,
     for (std::size_t i = 0; i < layout.width; ++i) table.columns[i].cells.push_back(row.cells[i]);
     table.lines.push_back(static_cast<std::uint32_t>(row.line));
   }
+  table.points_may_group = table.delimiter == ';' || shows_decimal_commas(table);
   return table;
 }
 

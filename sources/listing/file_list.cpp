@@ -1,7 +1,6 @@
 #include "pinfeed/sources/file_list.h"
 
 #include <algorithm>
-#include <bit>
 #include <stdexcept>
 #include <system_error>
 
@@ -10,6 +9,7 @@
 #include "sources/listing/accents.h"
 #include "sources/listing/listing.h"
 #include "sources/read_file.h"
+#include "sources/value_digest.h"
 
 namespace pinfeed::detail::listing {
 namespace {
@@ -63,19 +63,6 @@ class Locator {
   std::string root_;        // absolute, so that a change of working folder does no harm
   std::string template_;
 };
-
-void add_label(Digest& digest, const Value& label) {
-  if (const auto* integer = std::get_if<std::int64_t>(&label)) {
-    digest.add(static_cast<std::uint64_t>(*integer));
-  } else if (const auto* real = std::get_if<double>(&label)) {
-    digest.add(std::bit_cast<std::uint32_t>(static_cast<float>(*real)));
-  } else if (const auto* caption = std::get_if<std::string>(&label)) {
-    digest.add(*caption);
-  } else {
-    for (const float x : std::get<std::vector<float>>(label))
-      digest.add(std::bit_cast<std::uint32_t>(x));
-  }
-}
 
 class FileList : public Source {
  public:
@@ -148,7 +135,7 @@ class FileList : public Source {
     for (std::size_t i = 0; i < size(); ++i) {
       const std::string path = locator_.completed(listing_.paths[i]);
       digest.add(std::string_view(path).substr(skipped));
-      if (listing_.labels) add_label(digest, value_at(listing_.labels->values, i));
+      if (listing_.labels) add_value(digest, value_at(listing_.labels->values, i));
     }
     return digest.value();
   }

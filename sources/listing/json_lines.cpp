@@ -14,6 +14,23 @@ using Json = nlohmann::json;
 /// Writing a nested value out again recurses.
 constexpr int kMaxJsonDepth = 64;
 
+/// Python's json module writes a missing number as NaN, which JSON lacks.
+std::string with_null_for_nan(std::string_view source) {
+  std::string out;
+  bool quoted = false;
+  for (std::size_t at = 0; at < source.size(); ++at) {
+    if (!quoted && source.substr(at, 3) == "NaN") {
+      out += "null";
+      at += 2;
+      continue;
+    }
+    out += source[at];
+    if (source[at] == '"') quoted = !quoted;
+    if (source[at] == '\\') out += source.substr(++at, 1);
+  }
+  return out;
+}
+
 Json parse_object(std::string_view source, std::size_t line) {
   Json::parser_callback_t limit_depth;
   if (std::ranges::count_if(source, [](char c) { return c == '[' || c == '{'; }) > kMaxJsonDepth) {
@@ -23,9 +40,11 @@ Json parse_object(std::string_view source, std::size_t line) {
     };
   }
   Json object = Json::parse(source, limit_depth, false);
+  if (object.is_discarded()) object = Json::parse(with_null_for_nan(source), limit_depth, false);
   if (!object.is_object()) {
     refuse(line, shown(source),
-           " is not valid JSON Lines, which has one whole object on each line");
+           " is not valid JSON Lines, which has one whole object on each line, with double ",
+           "quotes, finite numbers and no comma at the end");
   }
   return object;
 }

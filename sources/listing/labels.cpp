@@ -40,14 +40,33 @@ struct Names {
   Integers of_row;
 };
 
+/// What is left of a name without the differences that people overlook.
 std::string fold(std::string_view name) {
-  std::string folded = lower(trim(name));
+  std::string folded;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const std::string_view next = name.substr(at, 3);
+    char c = next[0];
+    if (next.size() == 3 && next >= "\uff01" && next <= "\uff5e") {
+      // ASCII's full-width forms, which lie in its order.
+      c = static_cast<char>(' ' + (next[1] & 1) * 64 + (next[2] & 63));
+      at += 2;
+    } else if (next == "\u3000" || next == "\u200b" || next.starts_with("\u00a0")) {
+      at += c == '\xc2' ? 1 : 2;
+      c = ' ';
+    }
+    if (c != ' ' && c != '\0') {
+      folded += c;
+    } else if (!folded.ends_with(' ')) {
+      folded += ' ';
+    }
+  }
+  folded = lower(trim(folded));
   if (folded.ends_with('.')) folded.pop_back();
   const bool ascii = std::ranges::all_of(folded, [](unsigned char c) { return c < 0x80; });
   return ascii ? folded : lower(respell_accents(folded, false));
 }
 
-/// Typing errors and numbers in an unknown spelling would pass as classes of their own.
+/// Typing errors, gaps and numbers in an unknown spelling would pass as classes of their own.
 void check_class_names(const Table& table, const Names& found) {
   std::unordered_map<std::string, std::size_t> folded;
   std::optional<std::size_t> number;
@@ -56,9 +75,20 @@ void check_class_names(const Table& table, const Names& found) {
   for (std::size_t i = 0; i < found.names.size(); ++i) {
     const std::string& name = found.names[i];
     if (const auto [twin, is_new] = folded.try_emplace(fold(name), i); !is_new) {
-      refuse(line(i), "the label ", shown(name), " is nearly ", shown(found.names[twin->second]),
-             " of line ", line(twin->second), "; spell them alike, or pass label_type='class' ",
-             "if they are two classes, or label_type='text' for captions");
+      const std::string& first = found.names[twin->second];
+      const bool look_alike = respell_accents(name, true) == respell_accents(first, true);
+      refuse(line(i), "the label ", shown(name), " is nearly ", shown(first), " of line ",
+             line(twin->second), look_alike ? ", with accents encoded otherwise (NFC, NFD)" : "",
+             "; spell them alike, or pass label_type='class' if they are two classes, or ",
+             "label_type='text' for captions");
+    }
+    if (is_missing(name) && lower(name) != "none") {
+      refuse(line(i), "the label ", shown(name), " usually marks a missing one; fill it in, ",
+             "remove the row, or pass label_type='class' if it is a class");
+    }
+    if (name.starts_with("['") || name.starts_with("[\"") || name.starts_with('{')) {
+      refuse(line(i), "the label ", shown(name), " is a list or an object, not one class; pass ",
+             "label_type='text' to get it as it is, or label_type='class' if it is a class");
     }
     if (!number && resembles_number(name)) number = i;
     if (!other && !parse_real(name, '.') && !parse_real(name, ',')) other = i;

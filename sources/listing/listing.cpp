@@ -104,7 +104,7 @@ Listing make_listing(const std::vector<std::string>& paths, const FileListOption
   for (const std::string& path : paths) {
     if (const char* fault = fault_of(path)) {
       throw SourceError(
-          text("path ", listing.paths.size(), " of the list, ", shown(path.c_str()), ", ", fault));
+          text("path ", listing.paths.size(), " of the list, ", shown(path), ", ", fault));
     }
     listing.paths.push_back(path);
   }

@@ -134,7 +134,10 @@ std::vector<std::size_t> find_label_columns(const Table& table, std::size_t path
     if (found.size() == 1) return blank(found[0]) ? Positions{} : found;
   }
   found = meaning(Meaning::none);
-  std::erase_if(found, [&](std::size_t i) { return blank(i) || holds_images(table.columns[i]); });
+  std::erase_if(found, [&](std::size_t i) {
+    const Table::Column& column = table.columns[i];
+    return blank(i) || holds_images(column) || column.cells[0].starts_with('{');  // as boxes come
+  });
   if (table.header_line == 0 && !found.empty() && found[0] < path &&
       counts_rows(table.columns[found[0]].cells)) {
     if (found.size() == 1) refuse_choice(table, found, kRemedy);

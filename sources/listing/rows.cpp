@@ -93,9 +93,13 @@ bool RowReader::read_quoted(std::string& cell) {
   const std::size_t opened = line_;
   for (std::string_view inside = cell; !inside.empty();) {
     const std::size_t size = inside.size();
-    if (take_line(inside).size() == size) break;
-    ++line_;
+    const std::string_view line = take_line(inside);
+    if (line.size() == size) break;
     // Two stray quotes would otherwise swallow the rows between them.
+    if (is_blank(dialect_.delimiter) && line.find('\t') != line.npos && is_image_name(line)) {
+      refuse(opened, "a quote is still open at the end of line ", line_, ", which lists an image");
+    }
+    ++line_;
     const std::size_t length =
         length_until(inside, [&](char c) { return c == dialect_.delimiter || ends_line(c); });
     if (is_image_name(inside.substr(0, length))) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -42,6 +43,8 @@ struct Table {
   std::vector<std::uint32_t> lines;  ///< where each row starts, from 1
   std::size_t header_line = 0;       ///< 0 if the columns have no names
   char delimiter = 0;                ///< 0 for JSON
+  /// Whether it seems to come from where "1.250" is a thousand and more.
+  bool points_may_group = false;
 };
 
 /// Whether a cell, completed by the template and the root, names a file.
@@ -56,9 +59,10 @@ template <class... Parts>
   throw SourceError(text("line ", line, ": ", parts...));
 }
 
-/// A cell as messages show it.
+/// A cell as messages show it. A NUL, which JSON can spell, would end the message.
 inline std::string shown(std::string_view cell) {
-  return text("'", cell.substr(0, 120), cell.size() > 120 ? "...'" : "'");
+  const std::string_view start = cell.substr(0, std::min<std::size_t>(cell.find('\0'), 120));
+  return text("'", start, start.size() < cell.size() ? "...'" : "'");
 }
 
 }  // namespace pinfeed::detail::listing

@@ -60,10 +60,10 @@ std::optional<Values> as_numbers(const Table& table, const Table::Column& column
   auto by_point = as_reals(cells, '.');
   auto by_comma = as_reals(cells, ',');
   if (!by_comma) return by_point;
-  // Between commas, a quoted "1,2" is as likely a list of classes.
-  if (!by_point && table.delimiter != ',') return by_comma;
-  // Only where semicolons divide cells do points often group thousands.
-  const char* const marks = table.delimiter == ';' ? ",." : ",";
+  // Outside a spreadsheet's export, "1,2" is as likely a list of classes.
+  const bool exported = table.delimiter == ';' || table.delimiter == '\t' || table.delimiter == '|';
+  if (!by_point && exported) return by_comma;
+  const char* const marks = table.points_may_group ? ",." : ",";
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (cells[i].find_first_of(marks) == std::string_view::npos) continue;
     refuse(table.lines[i], shown(cells[i]), " in the column ", shown(column.name),

@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "sources/image_extensions.h"
+
 namespace pinfeed::detail::listing {
 namespace {
 
@@ -27,12 +29,6 @@ std::string_view trim(std::string_view cell) {
   return cell;
 }
 
-std::string lower(std::string_view cell) {
-  std::string out(cell);
-  for (char& c : out) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
-  return out;
-}
-
 std::string key_of(std::string_view name) {
   std::string key = lower(trim(name));
   std::erase_if(
@@ -42,9 +38,10 @@ std::string key_of(std::string_view name) {
 
 bool is_image_name(std::string_view cell) {
   const std::size_t dot = cell.rfind('.');
-  return dot != cell.npos && cell.size() - dot <= 5 &&
-         is_among(lower(cell.substr(dot + 1)),
-                  " jpg jpeg png webp bmp gif tif tiff ppm pgm pbm pnm avif jpe jfif jp2 heic ");
+  if (dot == cell.npos || cell.size() - dot > 5) return false;
+  const std::string extension = lower(cell.substr(dot + 1));
+  // A listing may also name formats that only a plugin of Pillow's decodes.
+  return image_extension_rank(extension) || extension == "jp2" || extension == "heic";
 }
 
 bool is_numeral(std::string_view cell) {
@@ -57,7 +54,7 @@ Meaning meaning_of(std::string_view name) {
        " path paths file files filename filenames filepath filepaths fname relpath image images "
        "img imagepath imgpath imagefile imgfile imagename imgname imagefilename picture photo "},
       {Meaning::id, " id imageid imgid fileid idcode "},
-      {Meaning::index, " index idx unnamed0 unnamed01 level0 "},
+      {Meaning::index, " index idx unnamed0 unnamed01 level0 split subset fold kfold isvalid "},
       {Meaning::label, " label "},
       {Meaning::target,
        " labels class classes classid classidx classindex classname classlabel labelid labelname "

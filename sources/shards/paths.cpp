@@ -9,7 +9,7 @@
 
 #include "core/text.h"
 #include "pinfeed/error.h"
-#include "sources/image_extensions.h"
+#include "sources/lower.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -80,7 +80,7 @@ std::vector<std::string> shards_in_folder(const std::string& folder,
   std::vector<std::string> found;
   try {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      const std::string name = in_lower_case(entry.path().filename().string());
+      const std::string name = lower(entry.path().filename().string());
       if (!name.starts_with('.') && is_shard(name) && !entry.is_directory()) {
         found.push_back(entry.path().string());
       }
@@ -96,6 +96,10 @@ std::vector<std::string> shards_in_folder(const std::string& folder,
 }
 
 std::vector<std::string> shards_matching(const std::string& pattern) {
+  if (pattern.find("**") != pattern.npos) {  // glob() would look one level down, and miss the rest
+    throw SourceError(text(pattern, ": ** is not supported; write */ for each level of folders, ",
+                           "or pass a list of the files"));
+  }
   glob_t matches{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
   glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK, nullptr, &matches);  // NOLINT(*-mt-unsafe)

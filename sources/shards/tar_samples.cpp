@@ -45,7 +45,7 @@ class TarGrouper {
       finish();
       key_ = key;
     }
-    const std::string extension = in_lower_case(member.name.substr(*dot + 1));
+    const std::string extension = lower(member.name.substr(*dot + 1));
     if (!extensions_.insert(extension).second) {
       throw ShardDamage(text("it has the member ", member.name, " twice in one sample"));
     }
@@ -56,6 +56,9 @@ class TarGrouper {
       image_ = {std::nullopt, member.offset, member.size};
       sample_.image_mark = member.mark;
       best_rank_ = *rank;
+      rival_.clear();
+    } else if (rank && *rank == best_rank_) {
+      rival_ = member.name;
     }
     const bool is_label = !extension.empty() && extension == choices_.label;
     const ColumnKind kind = rank ? ColumnKind::opaque : inspect(member, extension, is_label);
@@ -67,6 +70,11 @@ class TarGrouper {
 
   void finish() {
     if (key_.empty()) return;
+    if (!rival_.empty()) {  // "cat.1.jpg" and "cat.2.jpg" would otherwise silently be one image
+      throw ShardDamage(text(rival_, " is a second image of the sample '", key_,
+                             "', because a key ends at the first dot; choose one with image=, ",
+                             "or rename the files if each is a sample"));
+    }
     if (image_) sample_.members.push_back(*image_);
     std::ranges::sort(sample_.members, {}, &TarSample::Member::offset);
     sample_.key = key_;
@@ -122,6 +130,7 @@ class TarGrouper {
   TarSample sample_;
   std::optional<TarSample::Member> image_;
   std::size_t best_rank_ = 0;
+  std::string rival_;  // a member with as good a claim to be the image
   ShardTable::Label label_;
 };
 

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import math
 import random
 
 import pytest
@@ -63,6 +65,29 @@ def test_labels_may_have_spaces_or_look_like_headers(root):
     assert opened(root, "a.jpg,image\nb.jpg,label\n").classes == ["image", "label"]
 
 
+def test_names_that_only_seem_close_or_missing_are_classes(root):
+    source = opened(root, "a.jpg,None\nb.jpg,\uff41\nb.png,\uff42\n1.jpg,\uff76\n")
+    assert source.labels == [0, 1, 2, 3]
+
+
+def test_pythons_nan_in_json_is_a_missing_number(root):
+    rows = [{"path": "a.jpg", "label": '"NaN\\', "x": math.nan}, {"path": "b.jpg", "label": "b"}]
+    rows[1]["x"] = 0.5
+    source = opened(root, "\n".join(map(json.dumps, rows)))
+    assert source.classes == ['"NaN\\', "b"]
+    assert field(source, "column:x") == pytest.approx([math.nan, 0.5], nan_ok=True)
+
+
+def test_every_extension_of_a_folders_images_marks_a_path(root):
+    assert opened(root, "gone.MPO 1\ngone.apng 2\ngone.dib 3\n").labels == [1, 2, 3]
+
+
+def test_splits_and_objects_are_not_taken_for_labels(root):
+    assert opened(root, "path,split\na.jpg,train\nb.jpg,val\n").labels is None
+    assert opened(root, "path,fold,breed\na.jpg,0,pug\n").classes == ["pug"]
+    assert opened(root, '{"file_name": "a.jpg", "objects": {"bbox": []}}').labels is None
+
+
 def test_celebas_header_lacks_the_first_name(root):
     source = opened(root, "2\nBald Male \na.jpg -1  1\nb.jpg  1 -1\n", label_column="Male")
     assert source.labels == [1, -1]
@@ -90,7 +115,19 @@ AMBIGUOUS = [
     ("a.jpg,5%\nb.jpg,6%\n", "line 1.*label_type=", {"label_type": "class"}, [0, 1]),
     ("a.jpg,cat\nb.jpg,Cat\n", "line 2.*label_type=", {"label_type": "class"}, [1, 0]),
     ("a.jpg,cat\nb.jpg,cat.\n", "line 2.*label_type=", {"label_type": "class"}, [0, 1]),
-    ("a.jpg,\xe9\nb.jpg,e\u0301\n", "line 2.*label_type=", {"label_type": "class"}, [1, 0]),
+    ("a.jpg,\xe9\nb.jpg,e\u0301\n", "line 2.*NFC.*label_type=", {"label_type": "class"}, [1, 0]),
+    *[
+        (f"a.jpg,a Z1\nb.jpg,{twin}\n", "line 2.*nearly.*label_type=", {"label_type": "class"},
+         [int(twin < "a Z1"), int(twin > "a Z1")])
+        for twin in ["\uff41\u3000\uff3a\uff11", "a\xa0Z1", "a  Z1", "a Z1\u200b"]
+    ],
+    ('{"path":"a.jpg","y":"a"}\n{"path":"b.jpg","y":"a\\u0000"}', "line 2.*label_type=",
+     {"label_type": "class"}, [0, 1]),
+    ("a.jpg,cat\nb.jpg,NA\n", "line 2.*missing.*label_type=", {"label_type": "class"}, [1, 0]),
+    ("path\tx\tlabel\na.jpg\t0,5\t3.000\n", "line 2.*decimal=", {"decimal": ","}, [3000]),
+    ("a.jpg;['x', 'y']\n", "line 1.*a list.*label_type=", {"label_type": "text"}, ["['x', 'y']"]),
+    ("a.jpg 1,2\n", "line 1.*decimal=", {"decimal": ","}, [pytest.approx(1.2)]),
+    ('{"path": "a.jpg", "label": "1,5"}', "line 1.*decimal=", {"decimal": ","}, [1.5]),
     ("a.jpg,あ\n".encode("shift_jis").replace(b"\x82", b"\x90"), "line 1.*encoding=",
      {"encoding": "shift_jis"}, [0]),
 ]  # fmt: skip
@@ -122,6 +159,7 @@ def test_a_first_id_with_no_file_is_not_dropped_as_a_header(root):
         (CLEAN + "Total,15\n", "line 5: 'Total' is neither"),
         (CLEAN + 'a.jpg,"1\n', "line 5: a quote is never closed"),
         ('path,text\nb.png,x\na.jpg,"x\nb.jpg,y"\n', "line 3: a quote is still open"),
+        ('text\tpath\nx\tb.png\n"x\ta.jpg\n12"\tb.jpg\n', "line 3: a quote is still open"),
         ('{"path": "a.jpg"}\n{"path": \n', "line 2: .* not valid JSON"),
         ('[{"path": "a.jpg"}]', "line 1: .* one whole object on each line"),
         ('{"path": ' + "[" * 999, "levels of nesting"),

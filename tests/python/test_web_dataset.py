@@ -158,3 +158,21 @@ def test_more_shards_than_descriptors_can_be_read(tmp_path):
         assert read(pf.WebDataset(tmp_path), "label", shuffle=True) == [(1,)] * 1000
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_a_recursive_wildcard_is_refused_and_does_not_lose_shards(tmp_path):
+    (tmp_path / "a").mkdir()
+    write_tar(tmp_path / "0.tar", labelled([1]))
+    write_tar(tmp_path / "a/1.tar", labelled([2]))
+    with pytest.raises(pf.SourceError, match=r"\*\* is not supported"):
+        pf.WebDataset(tmp_path / "**/*.tar")
+
+
+def test_images_that_share_a_key_are_not_dropped_in_silence(tmp_path):
+    members = {"cat.1.jpg": jpeg(1), "cat.2.jpg": jpeg(2)}
+    path = write_tar(tmp_path / "a.tar", members)
+    with pytest.raises(pf.SourceError, match=r"cat\.2\.jpg is a second image .* image="):
+        pf.WebDataset(path)
+    assert read(pf.WebDataset(path, image="2.jpg"), "image") == [(pixels(jpeg(2)),)]
+    path = write_tar(tmp_path / "b.tar", {**members, "cat.jpg": jpeg(3)})
+    assert read(pf.WebDataset(path), "image") == [(pixels(jpeg(3)),)]
