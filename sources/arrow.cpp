@@ -131,9 +131,10 @@ class Arrow : public Source {
     return table_.path ? table_.path->bytes(row) : std::nullopt;
   }
 
+  /// Nothing if it is null, or an id that no class has.
   std::optional<Value> label(std::size_t row) const {
     std::optional<Value> value = label_->value(row);
-    if (!value || ids_.empty()) return value;
+    if (!value || classes_.empty()) return value;
     if (const auto* name = std::get_if<std::string>(&*value)) {
       const std::vector<std::string>& sorted = table_.label_names;
       return ids_[std::ranges::lower_bound(sorted, *name) - sorted.begin()];
@@ -141,6 +142,7 @@ class Arrow : public Source {
     // A negative id stays: Hugging Face gives -1 to the samples of a test split.
     const auto* id = std::get_if<std::int64_t>(&*value);
     if (id == nullptr || *id < 0) return value;
+    if (ids_.empty()) return *id < std::ssize(classes_) ? value : std::nullopt;
     if (*id >= std::ssize(ids_)) return std::nullopt;
     return ids_[*id];
   }

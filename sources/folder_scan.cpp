@@ -48,7 +48,8 @@ class FolderWalk {
       if (progress != nullptr) progress->advance(0);
       const std::string& path = entry.path().native();
       std::string name = path.substr(path.rfind('/') + 1);
-      if (name.starts_with('.')) continue;
+      // The hidden files of a zip from macOS have a folder, which would take a class id.
+      if (name.starts_with('.') || name == "__MACOSX") continue;
       std::error_code dangling;  // such a link counts as a file, and fails by name when it is read
       if (entry.is_directory(dangling)) {
         if (!entry.is_symlink() || !is_loop(entry)) listing.folders.push_back(std::move(name));
@@ -212,6 +213,9 @@ FolderScan scan_folder(const std::string& root) {
         [&](const Index& index) { return folders_are_unchanged(root, index); },
         [&] { return index_folder(root, real_root); }));
   } catch (const fs::filesystem_error& error) {
+    if (root.find("://") != root.npos) {
+      throw SourceError(text(root, ": it is a URL, and only local folders can be read"));
+    }
     const std::string folder = error.path1().empty() ? root : error.path1().string();
     throw SourceError(text("cannot read the folder ", folder, ": ", error.code().message()));
   }

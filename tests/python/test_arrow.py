@@ -185,3 +185,10 @@ def test_wrong_arguments_are_refused_with_the_remedy(datasets, saved):
         pf.Arrow(saved, image="n")
     with pytest.raises(TypeError, match="must hold numbers"):
         pf.Arrow(saved, label="image")
+
+
+def test_an_id_beyond_the_classes_given_is_a_bad_sample(pa, files):
+    source = pf.Arrow(pa.table({"image": files[:2], "label": [1, 2]}), classes=["a", "b"])
+    assert source.labels == [1, -1]
+    with pytest.raises(pf.SampleError, match="label"):
+        list(pf.Loader(source, batch_size=1))

@@ -127,3 +127,13 @@ def test_a_missing_file_is_a_bad_sample(root):
 def test_wrong_arguments(arguments, error, words):
     with pytest.raises(error, match=words):
         pf.FileList(**{"listing": NAMES, **arguments})
+
+
+def test_a_column_of_integers_holds_class_ids():
+    assert pf.FileList(["a.jpg", "b.jpg"], np.array([[3], [1]])).labels == [3, 1]
+
+
+@pytest.mark.parametrize("classes", [{"cat", "dog"}, {"dog": 1, "cat": 0}])
+def test_classes_without_an_order_of_ids_are_refused(classes):
+    with pytest.raises(TypeError, match="by id"):
+        pf.FileList(["a.jpg"], ["cat"], classes=classes)

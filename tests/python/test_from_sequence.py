@@ -203,3 +203,9 @@ def test_fork_and_exit_with_reads_in_flight(folder):
     """
     for _ in range(3):
         assert run(SLOW + script, folder, status=7) == ["3", "0"]
+
+
+def test_an_id_beyond_the_classes_given_is_a_bad_sample():
+    source = pf.FromSequence([(np.zeros((4, 4), np.uint8), 2)], classes=["a", "b"])
+    with pytest.raises(pf.SampleError, match="label 2 is not among the 2 classes"):
+        list(pf.Loader(source, batch_size=1))

@@ -98,3 +98,15 @@ def test_a_root_without_images_is_named(tmp_path, name):
     plant(tmp_path, "a_file.jpg")
     with pytest.raises(pf.SourceError, match=str(tmp_path / name)):
         pf.ImageFolder(tmp_path / name)
+
+
+def test_what_a_zip_from_macos_leaves_is_no_class(tmp_path):
+    for name in ["cat/1.jpg", "__MACOSX/cat/._1.jpg"]:
+        write_noise(tmp_path / name, 8, 8)
+    source = pf.ImageFolder(tmp_path)
+    assert (source.classes, source.labels) == (["cat"], [0])
+
+
+def test_a_url_is_refused():
+    with pytest.raises(pf.SourceError, match="is a URL"):
+        pf.ImageFolder("s3:///train")

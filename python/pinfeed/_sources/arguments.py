@@ -1,8 +1,8 @@
-"""Arguments that the sources in memory share."""
+"""Arguments that several sources share."""
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,12 @@ from .._arguments import names
 
 
 def class_names(classes: Sequence[str] | None) -> list[bytes]:
+    # A set's order differs between ranks, and a dict's need not be that of its ids.
+    if isinstance(classes, set | frozenset | Mapping):
+        raise TypeError(
+            f"classes must list the names by id, which a {type(classes).__name__} does not: pass "
+            f"sorted(names), or sorted(ids, key=ids.get) for a dict from names to ids"
+        )
     return [] if classes is None else [os.fsencode(name) for name in names("classes", classes)]
 
 

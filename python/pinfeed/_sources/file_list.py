@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from .. import _native
-from .._arguments import choice, integer, names
+from .._arguments import choice, integer
+from .arguments import class_names
 from .base import Source
 
 Path = str | os.PathLike[str]
@@ -75,8 +76,7 @@ class FileList(Source):
             options.label_columns = [_column("label_column", column) for column in columns]
         if path_template is not None:
             options.path_template = _path("path_template", path_template)
-        if classes is not None:
-            options.classes = [os.fsencode(name) for name in names("classes", classes)]
+        options.classes = class_names(classes)
         if header is not None:
             if not isinstance(header, bool):  # pandas's header=0 means the opposite of False
                 raise TypeError(f"header must be True or False, not {header!r}")
@@ -150,5 +150,7 @@ def _labels(labels: Iterable[Any]) -> list[Any]:
         raise TypeError("labels must all be int64, floats, strings, or vectors of numbers")
     if np.isnan(numbers).any():
         raise ValueError(f"labels[{np.argwhere(np.isnan(numbers))[0, 0]}] is missing (NaN)")
+    if numbers.dtype.kind == "i" and numbers.shape[1:] == (1,):  # class ids, as in Arrays
+        numbers = numbers[:, 0]
     whole = numbers.dtype.kind != "f" and numbers.ndim == 1
     return list(numbers.astype(np.int64 if whole else np.float64).tolist())

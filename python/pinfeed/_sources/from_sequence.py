@@ -78,6 +78,8 @@ class FromSequence(Source):
                     f"which is not among the classes given"
                 )
             label = self._ids[label]
+        if self._ids and isinstance(label, int) and label >= len(self._ids):
+            raise SampleError(f"its label {label} is not among the {len(self._ids)} classes given")
         return image, label
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from .. import _native
-from .._arguments import names
+from .arguments import class_names
 from .base import Source
 
 
@@ -21,8 +21,7 @@ class ImageFolder(Source):
         if not isinstance(root, str | bytes | os.PathLike):
             raise TypeError(f"root must be a path, not {root!r}")
         self.root = os.path.expanduser(root)
-        given = [] if classes is None else names("classes", classes)
-        super().__init__(_native.image_folder(self.root, [os.fsencode(name) for name in given]))
+        super().__init__(_native.image_folder(self.root, class_names(classes)))
 
     def __repr__(self) -> str:
         return f"ImageFolder({self.root!r})"

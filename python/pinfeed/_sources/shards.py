@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 
 from .. import _native
-from .._arguments import integer, names
+from .._arguments import integer
+from .arguments import class_names
 from .base import Source
 
 Shard = str | os.PathLike[str]
@@ -33,7 +34,7 @@ class WebDataset(Source):
                 self._patterns,
                 b"" if image is None else _key("image", image),
                 b"" if label is None else _key("label", label),
-                _classes(classes),
+                class_names(classes),
             )
         )
 
@@ -66,7 +67,7 @@ class TFRecord(Source):
                 _key("image", image),
                 b"" if label is None else _key("label", label),
                 integer("label_offset", label_offset),
-                _classes(classes),
+                class_names(classes),
             )
         )
 
@@ -91,10 +92,6 @@ def _key(name: str, value: object) -> bytes:
     if not value:
         raise ValueError(f"{name} must not be empty")
     return os.fsencode(value)
-
-
-def _classes(classes: Sequence[str] | None) -> list[bytes]:
-    return [] if classes is None else [os.fsencode(name) for name in names("classes", classes)]
 
 
 def _shown(patterns: list[bytes]) -> str:
