@@ -13,7 +13,8 @@
 namespace pinfeed::detail {
 namespace {
 
-/// Raise the version with any change to what a source puts in its sections.
+/// Raise the version with any change to what a source puts in its sections, which includes what
+/// counts as an image or a sample.
 constexpr std::string_view kIndexMagic = "pinfeed-index 1\n";
 
 /// It reads the file and not the mapping, where a failing disk would be a signal, and where every

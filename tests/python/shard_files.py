@@ -68,13 +68,17 @@ def example(features, packed=True):
     return delimited(1, b"".join(entries))
 
 
-def with_checksum(data):
+def crc32c(data):
     crc = 0xFFFFFFFF
     for byte in data:
         crc ^= byte
         for _ in range(8):
             crc = crc >> 1 ^ (crc & 1) * 0x82F63B78
-    crc ^= 0xFFFFFFFF
+    return crc ^ 0xFFFFFFFF
+
+
+def with_checksum(data):
+    crc = crc32c(data)
     return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) % 2**32)
 
 
