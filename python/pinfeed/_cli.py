@@ -25,9 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     try:
         status: int = _COMMANDS[arguments.command].run(arguments)
-    except (Error, ValueError) as error:
+    except (Error, OSError, ValueError) as error:
         print(f"pinfeed {arguments.command}: {error}", file=sys.stderr)
-        return _FAILED if isinstance(error, Error) else _WRONG_ARGUMENT
+        return _WRONG_ARGUMENT if isinstance(error, ValueError) else _FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
     return status

@@ -91,3 +91,8 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_stops_it(tmp_path):
         process.send_signal(signal.SIGINT)
         assert (process.communicate(timeout=60)[0], process.returncode) == (b"", 130)
     os.close(ours)
+
+
+def test_what_the_system_refuses_is_one_line(capsys):
+    assert main(["check", "x" * 5000]) == 1
+    assert "too long" in capsys.readouterr().err
