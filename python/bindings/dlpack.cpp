@@ -58,7 +58,8 @@ py::capsule make_capsule(const Tensor& tensor, bool is_copy) {
   std::unique_ptr<Export<Managed>> owner(new Export<Managed>{tensor});
   const auto [device_type, device_number] = dlpack_device(tensor);
   Managed& managed = owner->managed;
-  managed.description = {tensor.handle(Access::read_write),
+  const bool is_empty = tensor.spec().bytes() == 0;
+  managed.description = {is_empty ? nullptr : tensor.handle(Access::read_write),
                          device_type,
                          device_number,
                          static_cast<std::int32_t>(owner->shape.size()),

@@ -13,11 +13,11 @@ Tensor on_host(const Tensor& tensor) {
   return tensor.mirror();
 }
 
-Tensor duplicate(const Tensor& tensor) {
+Tensor duplicate(const Tensor& tensor, const Device& queue) {
   const WithoutGil released;
-  Tensor copy(tensor.device(), tensor.spec());
+  Tensor copy(queue, tensor.spec());
   tensor.copy_to(copy);
-  tensor.device().finish();
+  queue.finish();
   return copy;
 }
 
@@ -31,31 +31,43 @@ py::array to_numpy(const Tensor& tensor) {
   return {py::dtype::from_args(type), host.shape(), strides, host.host().data(), py::cast(host)};
 }
 
+/// The array API has the device's type as an Enum, which need not be an int.
+Pair to_dlpack_device(const std::pair<py::object, int>& device) {
+  return {py::int_(py::getattr(device.first, "value", device.first)), device.second};
+}
+
 py::capsule export_dlpack(const Tensor& tensor, std::optional<std::intptr_t> stream,
-                          std::optional<Pair> max_version, std::optional<Pair> dl_device,
+                          std::optional<Pair> max_version,
+                          const std::optional<std::pair<py::object, int>>& dl_device,
                           std::optional<bool> copy) {
-  if (stream && (*stream < -1 || (*stream != -1 && tensor.device().is_host()))) {
-    throw py::value_error("stream must be None, -1 or, for a CUDA tensor, a stream's handle");
-  }
-  const bool versioned = max_version && max_version->first >= 1;
-  const Pair wanted = dl_device.value_or(dlpack_device(tensor));
-  if (wanted == dlpack_device(tensor)) {
-    // No framework takes a cl_mem, and PyTorch frees a capsule that it refuses twice.
-    if (tensor.device().info().kind == DeviceKind::opencl) {
-      throw py::buffer_error("an OpenCL tensor has no DLPack form: use its cl_mem, or numpy()");
-    }
-    const Tensor given = copy == true ? duplicate(tensor) : tensor;
-    // A batch is complete when it is delivered, so the consumer's stream has nothing to wait for.
-    // But its memory must not be reused while that stream reads it. -1 waives this.
-    if (tensor.device().info().kind == DeviceKind::cuda && stream != -1) {
-      given.record_use(with_stream(tensor.device(), stream.value_or(0)));
-    }
-    return to_dlpack(given, versioned, copy == true);
-  }
-  if (wanted != Pair{1, 0} || copy == false) {
+  const Pair here = dlpack_device(tensor);
+  const bool moves = dl_device && to_dlpack_device(*dl_device) != here;
+  if (moves && (to_dlpack_device(*dl_device) != Pair{1, 0} || copy == false)) {
     throw py::buffer_error("a tensor is exported where it is, or as a copy on the host");
   }
-  return to_dlpack(duplicate(on_host(tensor)), versioned, true);
+  const DeviceKind kind = tensor.device().info().kind;
+  // No framework takes a cl_mem, and PyTorch frees a capsule that it refuses twice.
+  if (!moves && kind == DeviceKind::opencl) {
+    throw py::buffer_error("an OpenCL tensor has no DLPack form: use its cl_mem, or numpy()");
+  }
+  const bool on_cuda = !moves && kind == DeviceKind::cuda;
+  if (stream && (!on_cuda || *stream < -1 || *stream == 0)) {
+    throw py::value_error(
+        "stream must be None or, on CUDA, -1, 1 for the default stream, or a stream's handle");
+  }
+  const bool versioned = max_version && max_version->first >= 1;
+  if (moves) {
+    const Tensor host = on_host(tensor);
+    return to_dlpack(duplicate(host, host.device()), versioned, true);
+  }
+  // A batch is complete when it is delivered, so the consumer's stream has nothing to wait for.
+  // But its memory must not be reused while that stream reads it. -1 waives this.
+  const bool has_reader = on_cuda && stream != -1;
+  const Device queue =
+      has_reader ? with_stream(tensor.device(), stream.value_or(0)) : tensor.device();
+  const Tensor given = copy == true ? duplicate(tensor, queue) : tensor;
+  if (has_reader) given.record_use(queue);
+  return to_dlpack(given, versioned, copy == true);
 }
 
 std::uintptr_t address(const void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
@@ -63,6 +75,12 @@ std::uintptr_t address(const void* handle) { return reinterpret_cast<std::uintpt
 }  // namespace
 
 void bind_tensor(py::module_& module) {
+  using py::literals::operator""_a;
+  module.attr("DeviceType") = py::module_::import("enum").attr("IntEnum")(
+      "DeviceType", py::dict("CPU"_a = 1, "CUDA"_a = 2, "OPENCL"_a = 4),
+      "module"_a = "pinfeed._native");
+  const py::handle device_type = module.attr("DeviceType");
+
   py::class_<Tensor>(module, "Tensor", "One field of a batch, where the loader put it.")
       .def_property_readonly("shape",
                              [](const Tensor& self) { return py::tuple(py::cast(self.shape())); })
@@ -103,7 +121,11 @@ void bind_tensor(py::module_& module) {
       .def("__dlpack__", &export_dlpack, py::kw_only(), py::arg("stream") = py::none(),
            py::arg("max_version") = py::none(), py::arg("dl_device") = py::none(),
            py::arg("copy") = py::none())
-      .def("__dlpack_device__", &dlpack_device)
+      .def("__dlpack_device__",
+           [device_type](const Tensor& self) {
+             const auto [type, number] = dlpack_device(self);
+             return py::make_tuple(device_type(type), number);
+           })
       .def("__repr__", [](const py::object& self) {
         return py::str("<pinfeed.Tensor {0.shape} {0.dtype} on {0.device}>").format(self);
       });

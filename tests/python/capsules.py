@@ -16,7 +16,7 @@ def capsule_name(capsule):
 
 def address_of(tensor):
     """Where a native tensor's first element is: the first word of the old kind of capsule."""
-    capsule = tensor.__dlpack__(stream=-1)
+    capsule = tensor.__dlpack__(stream=-1 if tensor.device.startswith("cuda") else None)
     return ctypes.c_void_p.from_address(_get_pointer(capsule, b"dltensor")).value
 
 

@@ -1,5 +1,6 @@
 """Handing batches to other libraries, and what a device adds to a loader."""
 
+import enum
 import os
 import subprocess
 import sys
@@ -62,11 +63,36 @@ def test_a_capsule_says_whether_it_is_a_copy(folder, device):
     assert flags_of(unasked) == (0 if device == "cpu" else is_copied)
 
 
-@pytest.mark.parametrize(("where", "stream"), [("cpu", 1), (None, -2)])
+@pytest.mark.parametrize(("where", "stream"), [("cpu", 1), ("cpu", -1), (None, -2), (None, 0)])
 def test_a_stream_that_dlpack_does_not_allow_is_refused(folder, device, where, stream):
     images, _ = first_batch(folder, device=where or device, framework="native")
     with pytest.raises(ValueError, match="stream must be"):
-        images.__dlpack__(stream=stream)
+        images.__dlpack__(stream=stream, dl_device=(1, 0) if "opencl" in images.device else None)
+
+
+def test_a_copy_for_the_host_takes_no_stream(folder, device):
+    images, _ = first_batch(folder, device=device, framework="native")
+    with pytest.raises(ValueError, match="stream must be"):
+        images.__dlpack__(stream=1, dl_device=(1, 0))
+
+
+def test_a_device_type_is_an_enum(folder, device):
+    images, _ = first_batch(folder, device=device, framework="native")
+    kind, number = images.__dlpack_device__()
+    assert (kind.name, number) == (device.partition(":")[0].upper(), 0)
+    assert kind == {"CPU": 1, "CUDA": 2, "OPENCL": 4}[kind.name]
+    host = enum.Enum("Type", {"CPU": 1}).CPU, 0
+    np.testing.assert_array_equal(torch.from_dlpack(images.__dlpack__(dl_device=host)), images)
+
+
+@pytest.mark.parametrize("framework", ["native", "torch", "jax"])
+def test_an_empty_tensor_has_a_null_pointer(device, framework):
+    require("jax")
+    source = pf.FromSequence([(np.zeros((1, 1), np.uint8), [])])
+    where = "cpu" if framework == "native" else device
+    _, labels = next(iter(pf.Loader(source, batch_size=1, device=where, framework=framework)))
+    assert labels.shape == (1, 0)
+    assert framework != "native" or address_of(labels) is None
 
 
 def test_numpy_gets_no_copy_when_it_forbids_one(folder, device):
@@ -81,6 +107,10 @@ def test_a_copy_is_exported_only_when_it_is_allowed(folder, device):
     copy = torch.from_dlpack(images.__dlpack__(dl_device=(1, 0), copy=True))
     np.testing.assert_array_equal(copy, expected)
     copy.zero_()
+    if "opencl" not in device:
+        twin = torch.from_dlpack(images.__dlpack__(copy=True))
+        np.testing.assert_array_equal(twin.cpu(), expected)
+        twin.zero_()
     np.testing.assert_array_equal(images.numpy(), expected)
     with pytest.raises(BufferError, match="where it is"):
         images.__dlpack__(dl_device=(2, 99) if device == "cpu" else (1, 0), copy=False)
