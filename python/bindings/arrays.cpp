@@ -1,19 +1,10 @@
 #include "pinfeed/sources/arrays.h"
 
-#include <pybind11/numpy.h>
-
 #include "python/bindings/gil.h"
+#include "python/bindings/numbers.h"
 
 namespace pinfeed::python {
 namespace {
-
-template <class T>
-using DenseArray = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
-template <class T>
-std::vector<T> elements_of(const DenseArray<T>& array) {
-  return {array.data(), array.data() + array.size()};
-}
 
 /// Takes None, a list of names as bytes, or an array of numbers with one or two axes.
 decltype(ArraysOptions::labels) array_labels(const py::object& labels) {
@@ -21,10 +12,10 @@ decltype(ArraysOptions::labels) array_labels(const py::object& labels) {
   if (py::isinstance<py::list>(labels)) return labels.cast<std::vector<std::string>>();
   const py::array array(labels);
   if (array.ndim() == 1) {
-    if (array.dtype().kind() == 'f') return elements_of<double>(labels);
-    return elements_of<std::int64_t>(labels);
+    if (array.dtype().kind() == 'f') return to_vector<double>(labels);
+    return to_vector<std::int64_t>(labels);
   }
-  const DenseArray<float> numbers(labels);
+  const Numbers<float> numbers(labels);
   std::vector<std::vector<float>> rows;
   for (py::ssize_t i = 0; i < numbers.shape(0); ++i) {
     const float* row = numbers.data() + i * numbers.shape(1);

@@ -1,8 +1,7 @@
 #include "sources/arrow.h"
 
-#include <pybind11/numpy.h>
-
 #include "python/bindings/gil.h"
+#include "python/bindings/numbers.h"
 
 namespace pinfeed::python {
 namespace {
@@ -14,7 +13,7 @@ detail::ArrowChunk::Buffer arrow_buffer(const py::object& buffer) {
   return {static_cast<const std::uint8_t*>(info.ptr), static_cast<std::size_t>(info.size)};
 }
 
-/// Takes a pinfeed._arrow_column.Column.
+/// Takes a pinfeed._sources.arrow_column.Column.
 detail::ArrowColumn arrow_column(py::handle column) {
   const auto count = [](py::handle from, const char* name) {
     return from.attr(name).cast<std::size_t>();
@@ -31,14 +30,13 @@ detail::ArrowColumn arrow_column(py::handle column) {
           std::move(chunks)};
 }
 
-std::shared_ptr<Source> arrow_of(
-    std::size_t size,
-    const py::array_t<std::size_t, py::array::c_style | py::array::forcecast>& rows,
-    const py::object& encoded, const py::object& path, const py::dict& columns,
-    std::vector<std::string> label_names, std::vector<std::string> classes) {
+std::shared_ptr<Source> arrow_of(std::size_t size, const Numbers<std::size_t>& rows,
+                                 const py::object& encoded, const py::object& path,
+                                 const py::dict& columns, std::vector<std::string> label_names,
+                                 std::vector<std::string> classes) {
   detail::ArrowTable table;
   table.size = size;
-  table.rows.assign(rows.data(), rows.data() + rows.size());
+  table.rows = to_vector(rows);
   if (!encoded.is_none()) table.encoded = arrow_column(encoded);
   if (!path.is_none()) table.path = arrow_column(path);
   for (const auto& [name, column] : columns) {

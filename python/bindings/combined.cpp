@@ -1,15 +1,12 @@
-#include <pybind11/numpy.h>
-
 #include "pinfeed/sources/concat.h"
 #include "pinfeed/sources/subset.h"
-#include "python/bindings/bindings.h"
+#include "python/bindings/numbers.h"
 
 namespace pinfeed::python {
 
 void bind_combined(py::module_& module) {
-  using Indices = py::array_t<std::size_t, py::array::c_style | py::array::forcecast>;
-  module.def("subset", [](std::shared_ptr<Source> source, const Indices& indices) {
-    return subset(std::move(source), {indices.data(), indices.data() + indices.size()});
+  module.def("subset", [](std::shared_ptr<Source> source, const Numbers<std::size_t>& indices) {
+    return subset(std::move(source), to_vector(indices));
   });
   module.def("concat", [](const std::vector<std::shared_ptr<Source>>& sources,
                           std::vector<std::string> classes) {

@@ -4,7 +4,7 @@
 
 #include "core/stopwatch.h"
 #include "pinfeed/source.h"
-#include "python/bindings/gil.h"
+#include "python/bindings/call.h"
 #include "sources/class_ids.h"
 
 namespace pinfeed::python {
@@ -14,9 +14,9 @@ namespace {
 /// a uint8 array: encoded with one axis, or pixels with three. Texts come as bytes.
 class FromSequence : public Source {
  public:
-  FromSequence(py::function fetch, std::size_t size, bool labelled,
+  FromSequence(const py::function& fetch, std::size_t size, bool labelled,
                std::vector<std::string> classes)
-      : fetch_(std::move(fetch)),
+      : fetch_(fetch),
         size_(size),
         labelled_(labelled),
         classes_(detail::ClassIds({}, std::move(classes), "FromSequence").names) {}
@@ -25,9 +25,9 @@ class FromSequence : public Source {
 
   void read(std::size_t index, Sample& sample) const override {
     detail::Stopwatch queueing;
-    call_python([&] {
+    fetch_.with([&](py::handle fetch) {
       detail::seconds_queued_for_locks += queueing.lap();
-      const py::object item = fetch_.get()(index);
+      const py::object item = fetch(index);
       if (py::isinstance<py::bytes>(item)) throw SampleError(item.cast<std::string>());
       // A copy, because the sequence may reuse its buffer and only the GIL can release one.
       const py::array_t<std::uint8_t, py::array::c_style> image(item[py::int_(0)]);
@@ -49,7 +49,7 @@ class FromSequence : public Source {
   std::vector<std::string> classes() const override { return classes_; }
 
  private:
-  SharedObject fetch_;
+  UserFunction fetch_;
   std::size_t size_;
   bool labelled_;
   std::vector<std::string> classes_;
@@ -59,10 +59,9 @@ class FromSequence : public Source {
 
 void bind_from_sequence(py::module_& module) {
   module.def("from_sequence",
-             [](py::function fetch, std::size_t size, bool labelled,
+             [](const py::function& fetch, std::size_t size, bool labelled,
                 std::vector<std::string> classes) -> std::shared_ptr<Source> {
-               return std::make_shared<FromSequence>(std::move(fetch), size, labelled,
-                                                     std::move(classes));
+               return std::make_shared<FromSequence>(fetch, size, labelled, std::move(classes));
              });
 }
 

@@ -66,16 +66,6 @@ SharedObject::SharedObject(py::object object)
         if (const WithGil gil; gil) Py_DECREF(last);
       }) {}
 
-PythonError::PythonError(const py::error_already_set& raised) : exception_(raised.value()) {
-  // Before Python 3.12 the traceback travels beside the exception.
-  if (raised.trace()) PyException_SetTraceback(raised.value().ptr(), raised.trace().ptr());
-}
-
-void PythonError::restore() const {
-  const py::handle exception = exception_.get();
-  PyErr_SetObject(py::type::handle_of(exception).ptr(), exception.ptr());
-}
-
 void bind_gil() {
   py::module_::import("atexit").attr("register")(py::cpp_function(&dismiss_callers));
   pthread_atfork(nullptr, nullptr, [] { gil_callers = 0; });  // a child has none of those threads

@@ -5,10 +5,8 @@
 // ones.
 #pragma once
 
-#include <exception>
 #include <memory>
 
-#include "pinfeed/error.h"
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {
@@ -40,29 +38,5 @@ class SharedObject {
  private:
   std::shared_ptr<PyObject> object_;
 };
-
-/// A Python exception on its way through the library. It is raised again as it was.
-class PythonError : public std::exception {
- public:
-  explicit PythonError(const py::error_already_set& raised);
-  const char* what() const noexcept override { return "a Python function raised an exception"; }
-  /// Needs the GIL.
-  void restore() const;
-
- private:
-  SharedObject exception_;
-};
-
-/// Runs `body` with the GIL. What Python raises in it comes out as a PythonError.
-template <class Body>
-auto call_python(const Body& body) {
-  const WithGil gil;
-  if (!gil) throw Error("a Python function cannot be called: the interpreter is shutting down");
-  try {
-    return body();
-  } catch (const py::error_already_set& raised) {
-    throw PythonError(raised);
-  }
-}
 
 }  // namespace pinfeed::python

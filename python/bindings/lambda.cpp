@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "pinfeed/graph.h"
-#include "python/bindings/gil.h"
+#include "python/bindings/call.h"
 
 namespace pinfeed::python {
 namespace {
@@ -35,12 +35,12 @@ void store_levels(const std::uint8_t* in, ImageView image, int channels) {
 }
 
 /// Pixels are converted without the GIL. The array is a copy, because the function may keep it.
-void run_lambda(const SharedObject& function, const HostCall& call) {
+void run_lambda(const UserFunction& user, const HostCall& call) {
   const ImageView image = call.image;
   std::vector<std::uint8_t> levels = levels_of(image, call.channels);
-  call_python([&] {
+  user.with([&](py::handle function) {
     const LevelArray given({image.size.height, image.size.width, call.channels}, levels.data());
-    const LevelArray result = function.get()(given, call.random.bits());
+    const LevelArray result = function(given, call.random.bits());
     if (static_cast<std::size_t>(result.size()) != levels.size()) {
       throw std::logic_error("Lambda: the result has another size");
     }
@@ -53,10 +53,9 @@ void run_lambda(const SharedObject& function, const HostCall& call) {
 
 void bind_lambda(py::module_& operators) {
   // `function(array, seed)` returns an array of the same shape.
-  operators.def("Lambda", [](py::function function) -> Operator {
-    return Lambda{[shared = SharedObject(std::move(function))](const HostCall& call) {
-      run_lambda(shared, call);
-    }};
+  operators.def("Lambda", [](const py::function& function) -> Operator {
+    return Lambda{
+        [user = UserFunction(function)](const HostCall& call) { run_lambda(user, call); }};
   });
 }
 

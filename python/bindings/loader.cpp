@@ -1,11 +1,9 @@
 #include "pinfeed/loader.h"
 
-#include <pybind11/numpy.h>
-
 #include <chrono>
 
 #include "python/bindings/bindings.h"
-#include "python/bindings/decoders.h"
+#include "python/bindings/numbers.h"
 
 namespace pinfeed::python {
 namespace {
@@ -32,14 +30,15 @@ using LoaderHolder = std::unique_ptr<Loader, DeleteWithoutGil>;
 /// A loader warns on the thread that takes a batch, while that does not hold the GIL.
 thread_local std::vector<std::string> pending_warnings;
 
-/// The next batch's fields in order, or None.
-py::object next_fields(Epoch& epoch) {
+/// Appends the next batch, if any, as a list of its fields. A result would be lost to a signal's
+/// handler, which Python runs before it stores one.
+void next_into(Epoch& epoch, py::list& batches) {
   std::optional<Batch> batch;
   {
     const WithoutGil released;
     batch = epoch.next([&] { released.check_signals(); });
   }
-  if (!batch) return py::none();
+  if (!batch) return;
   py::list fields;
   for (const Batch::Field& field : batch->fields) {
     if (const auto* tensor = std::get_if<Tensor>(&field.value)) {
@@ -48,7 +47,7 @@ py::object next_fields(Epoch& epoch) {
       fields.append(to_strs(std::get<std::vector<std::string>>(field.value)));
     }
   }
-  return fields;
+  batches.append(fields);
 }
 
 py::dict stats_of(const Loader& loader) {
@@ -79,100 +78,11 @@ py::list errors_of(const Loader& loader) {
   return list;
 }
 
-template <class T>
-using Numbers = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
-template <class T>
-std::vector<T> to_vector(const Numbers<T>& numbers) {
-  return {numbers.data(), numbers.data() + numbers.size()};
-}
-
-void bind_samplers(py::class_<LoaderOptions>& options) {
-  options
-      .def("sample_weighted",
-           [](LoaderOptions& self, const Numbers<double>& weights, std::size_t count) {
-             self.sampler = WeightedSampler{to_vector(weights), count};
-           })
-      .def("sample_repeated", [](LoaderOptions& self,
-                                 std::size_t repeats) { self.sampler = RepeatedSampler{repeats}; })
-      .def("sample_indices",
-           [](LoaderOptions& self, const Numbers<std::size_t>& indices) {
-             self.sampler = IndexSampler{to_vector(indices)};
-           })
-      .def("sample_externally", [](LoaderOptions& self, std::string name) {
-        self.sampler = ExternalSampler{std::move(name)};
-      });
-}
-
-void bind_options(py::module_& module) {
-  py::enum_<LastBatch>(module, "LastBatch")
-      .value("keep", LastBatch::keep)
-      .value("drop", LastBatch::drop)
-      .value("pad", LastBatch::pad);
-  py::enum_<DType>(module, "DType")
-      .value("uint8", DType::uint8)
-      .value("float32", DType::float32)
-      .value("float16", DType::float16)
-      .value("bfloat16", DType::bfloat16);
-  py::enum_<Tuning>(module, "Tuning")
-      .value("auto", Tuning::automatic)
-      .value("off", Tuning::off)
-      .value("fast", Tuning::fast)
-      .value("wide", Tuning::wide);
-  py::enum_<Layout>(module, "Layout")
-      .value("nchw", Layout::nchw)
-      .value("nhwc", Layout::nhwc)
-      .value("channels_last", Layout::channels_last);
-  py::enum_<Decode>(module, "Decode")
-      .value("auto", Decode::automatic)
-      .value("host", Decode::host)
-      .value("device", Decode::device);
-  py::enum_<OnError>(module, "OnError")
-      .value("raise", OnError::raise)
-      .value("replace", OnError::replace);
-  py::enum_<Color>(module, "Color").value("rgb", Color::rgb).value("gray", Color::gray);
-  py::enum_<Transfer>(module, "Transfer")
-      .value("auto", Transfer::automatic)
-      .value("host", Transfer::host)
-      .value("copy", Transfer::copy)
-      .value("map", Transfer::map)
-      .value("svm", Transfer::svm);
-
-  py::class_<LoaderOptions> options(module, "LoaderOptions");
-  bind_samplers(options);
-  options.def(py::init([] { return LoaderOptions{.decoders = python_decoders()}; }))
-      .def_readwrite("batch_size", &LoaderOptions::batch_size)
-      .def_readwrite("shuffle", &LoaderOptions::shuffle)
-      .def_readwrite("seed", &LoaderOptions::seed)
-      .def_readwrite("epoch_size", &LoaderOptions::epoch_size)
-      .def_readwrite("rank", &LoaderOptions::rank)
-      .def_readwrite("world_size", &LoaderOptions::world_size)
-      .def_readwrite("last_batch", &LoaderOptions::last_batch)
-      .def_readwrite("fields", &LoaderOptions::fields)
-      .def_readwrite("dtype", &LoaderOptions::dtype)
-      .def_readwrite("layout", &LoaderOptions::layout)
-      .def_readwrite("color", &LoaderOptions::color)
-      .def_readwrite("device", &LoaderOptions::device)
-      .def_readwrite("decode", &LoaderOptions::decode)
-      .def_readwrite("transfer", &LoaderOptions::transfer)
-      .def_readwrite("tuning", &LoaderOptions::tuning)
-      .def("use_int32", [](LoaderOptions& self) { self.integer_dtype = DType::int32; })
-      .def_readwrite("threads", &LoaderOptions::threads)
-      .def_readwrite("readers", &LoaderOptions::readers)
-      .def_readwrite("on_error", &LoaderOptions::on_error)
-      .def_readwrite("max_errors", &LoaderOptions::max_errors)
-      .def_readwrite("depth", &LoaderOptions::depth)
-      .def_readwrite("exif_orientation", &LoaderOptions::exif_orientation)
-      .def_readwrite("allow_truncated", &LoaderOptions::allow_truncated)
-      .def_readwrite("max_pixels", &LoaderOptions::max_pixels);
-}
-
 }  // namespace
 
 void bind_loader(py::module_& module) {
-  bind_options(module);
   module.def("take_warnings", [] { return to_strs(std::exchange(pending_warnings, {})); });
-  py::class_<Epoch>(module, "Epoch").def("next", &next_fields);
+  py::class_<Epoch>(module, "Epoch").def("next_into", &next_into);
   py::class_<Loader, LoaderHolder>(module, "Loader")
       .def(py::init([](std::shared_ptr<Source> source, const Graph& graph, LoaderOptions options) {
         options.warn = [](const std::string& message) { pending_warnings.push_back(message); };

@@ -1,6 +1,6 @@
 #include "pinfeed/error.h"
 #include "python/bindings/bindings.h"
-#include "python/bindings/gil.h"
+#include "python/bindings/call.h"
 
 namespace pinfeed::python {
 namespace {
@@ -52,6 +52,7 @@ PYBIND11_MODULE(_native, module) {
   bind_arrow(module);
   bind_combined(module);
   bind_from_sequence(module);
+  bind_loader_options(module);
   bind_loader(module);
   bind_bench(module);
   bind_check(module);

@@ -1,27 +1,37 @@
-"""A run over a loader."""
+"""Iterating over a loader."""
 
 from __future__ import annotations
 
 import os
 import threading
 import warnings
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._exit import end_a_daemon_if_exiting
+from ._run import Run
 
 if TYPE_CHECKING:
     from ._loader import Loader
 
 
 class EpochIterator:
-    """A class and not a generator, so that it can go on after a batch that raised."""
+    """A class and not a generator, so that it can go on after a batch that raised.
 
-    def __init__(self, loader: Loader, for_ever: bool = False) -> None:
+    `finish` makes the last changes to a step, before it counts as delivered.
+    """
+
+    def __init__(
+        self,
+        loader: Loader,
+        for_ever: bool = False,
+        finish: Callable[[Any], Any] = lambda step: step,
+    ) -> None:
         self._loader = loader
         self._for_ever = for_ever
-        self._epoch: _native.Epoch | None = None
-        self._steps = 0  # in this epoch
+        self._finish = finish
+        self._run: Run | None = None
         # Threads take turns, or each could start an epoch. A forked child may find its parent's
         # lock held, so each process has its own.
         self._turns: dict[int, threading.RLock] = {}
@@ -38,36 +48,55 @@ class EpochIterator:
         return True
 
     def __next__(self) -> Any:
-        loader = self._loader
+        fields = None
         try:
             with self._turns.setdefault(os.getpid(), threading.RLock()):
-                fields = self._next_fields()
-                # What is left of a resumed epoch may be empty, but no whole one may.
-                for _ in range(2):
-                    if fields is None and self._for_ever:
-                        loader.set_epoch(loader._native.upcoming_epoch())
-                        self._epoch = None
-                        fields = self._next_fields()
-        except Exception:
+                try:
+                    run = self._hold_a_batch()
+                finally:
+                    for message in _native.take_warnings():
+                        warnings.warn(message, stacklevel=2)
+                if run.held:
+                    step = self._finish(self._loader._step(run.held[0]))
+                    span = run.span(run.held[0])
+                    # Python runs signal handlers at calls and loops. From here on the only one
+                    # is the lock's release, which the `except` covers.
+                    fields = run.held[0]
+                    del run.held[0]
+        except BaseException:
+            if fields is not None:
+                run.held.append(fields)
             end_a_daemon_if_exiting()
             raise
-        finally:
-            for message in _native.take_warnings():
-                warnings.warn(message, stacklevel=2)
         if fields is None:
-            if self._for_ever:
-                raise RuntimeError("repeat() would never give a batch: an epoch has none")
             raise StopIteration
-        return loader._step(fields)
+        run.position += span
+        return step
 
-    def _next_fields(self) -> list[_native.Tensor | list[str]] | None:
-        loader, foreign = self._loader, self._loader._foreign
-        if self._epoch is None:
-            loader._settle()
+    def _hold_a_batch(self) -> Run:
+        """At the end, the run holds none."""
+        # What is left of a resumed epoch may be empty, but no whole one may.
+        for _ in range(3):
+            run = self._advance()
+            if run.held or not self._for_ever:
+                return run
+            self._loader.set_epoch(self._loader._late.native.upcoming_epoch())
+            self._run = None
+        raise RuntimeError("repeat() would never give a batch: an epoch has none")
+
+    def _advance(self) -> Run:
+        loader, run = self._loader, self._run
+        late, foreign = loader._late, loader._foreign
+        if run is None:
+            late.settle()
             if foreign:
-                foreign.begin(loader._native)
-            self._epoch, self._steps = loader._native.next_epoch(), 0
-        elif foreign and self._steps == 1:
-            foreign.look_ahead(loader._native)
-        self._steps += 1
-        return self._epoch.next()
+                foreign.begin(late.native)
+            run = self._run = loader._run = Run(late)
+        elif run is not loader._run or late.closed or run.process != os.getpid():
+            run.held.clear()  # the native loader says why it cannot go on
+        elif foreign and not run.looked_ahead:
+            run.looked_ahead = True
+            foreign.look_ahead(late.native)
+        if not run.held:
+            run.native.next_into(run.held)
+        return run

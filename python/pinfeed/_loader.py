@@ -9,23 +9,21 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import choice, flag, integer, names
+from ._arguments import flag, integer, names
 from ._decode import MAX_PIXELS
-from ._devices import open_device, stream_handle
+from ._devices import stream_handle
 from ._errors import BadSample
 from ._exit import close_at_exit
 from ._foreign_sampler import ForeignSampler
-from ._frameworks import check_framework, converter, dtype_name
 from ._graph import Transforms, build_graph, snapshot
 from ._iterator import EpochIterator
-from ._ranks import require_agreement, resolve
+from ._late_loader import LateLoader
+from ._options import native_options
+from ._run import Fields, Run
 from ._samplers import epoch_length, set_sampler
-from ._trace import tracing
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-_TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
 
 
 def _plain(value: Any) -> Any:
@@ -121,56 +119,21 @@ class Loader:
             )
         self._transforms = snapshot(transforms)
         graph, self._groups = build_graph(self._transforms)
-        dtype = dtype_name(dtype)
-        options = _native.LoaderOptions()
-        options.batch_size = integer("batch_size", batch_size, 1)
-        options.shuffle = flag("shuffle", shuffle)
-        options.seed = integer("seed", seed, 0, 2**64 - 1)
-        options.last_batch = choice("last_batch", last_batch, _native.LastBatch)
+        options = native_options(self._settings)
         asked = [] if fields is None else names("fields", fields)
         options.fields = [output for name in asked for output in self._groups.get(name, [name])]
-        options.dtype = None if dtype is None else choice("dtype", dtype, _native.DType)
-        options.layout = choice("layout", layout, _native.Layout)
-        options.color = choice("color", color, _native.Color)
-        options.decode = choice("decode", decode, _native.Decode)
-        options.transfer = choice("transfer", transfer, _native.Transfer)
-        options.tuning = choice("tuning", tuning, _native.Tuning)
-        options.threads = 0 if threads is None else integer("threads", threads, 1)
-        options.depth = integer("depth", depth, 1)
-        options.readers = integer("readers", readers, 0)
-        options.on_error = choice("on_error", on_error, _native.OnError)
-        if max_errors is not None:
-            options.max_errors = integer("max_errors", max_errors, 0, 2**63 - 1)
-        options.exif_orientation = flag("exif_orientation", exif_orientation)
-        options.allow_truncated = flag("allow_truncated", allow_truncated)
-        options.max_pixels = integer("max_pixels", max_pixels, 1, 2**64 - 1)
         self._as_dict = flag("as_dict", as_dict)
-        check_framework(framework, dtype)
-        if framework == "jax":
-            options.use_int32()
-        if epoch_size is not None:
-            options.epoch_size = integer("epoch_size", epoch_size, 1, 2**52)
         self._foreign: ForeignSampler | None = None
-        if isinstance(sampler, ForeignSampler) or not set_sampler(options, sampler):
+        if not set_sampler(options, sampler):
             self._foreign = (
                 sampler if isinstance(sampler, ForeignSampler) else ForeignSampler(sampler)
             )
             options.sample_externally(self._foreign.name)
-        self._given_ranks = (
-            None if rank is None else integer("rank", rank, 0),
-            None if world_size is None else integer("world_size", world_size, 1),
-        )
-        self._source, self._graph, self._options = source, graph, options
-        self._settled = False
-        self._loaded: str | None = None
-        self._trace: tuple[str, int] | None = None
-        self._streams: set[int] = set()
-        self._device = open_device(device, framework)
-        ranks = self._ranks_now()
-        self._opened_in = self._circumstances(ranks, self._device)
-        self._open(ranks)
+        self._epoch_size = options.epoch_size
+        self._late = LateLoader(source, graph, options, self._foreign, device, framework)
+        self._run: Run | None = None  # the newest
 
-        self._outputs = self._native.fields()
+        self._outputs = self._late.native.fields()
         group_of = {output: name for name, outputs in self._groups.items() for output in outputs}
         self._fields = asked or list(dict.fromkeys(group_of.get(o, o) for o in self._outputs))
         self.dataset = source
@@ -180,12 +143,10 @@ class Loader:
 
     def __len__(self) -> int:
         """Steps in a whole epoch. It is the same on all ranks."""
-        self._settle()
+        self._late.settle()
         if self._foreign:
-            return self._foreign.steps(
-                self._options.batch_size, self._settings["last_batch"] == "drop"
-            )
-        return len(self._native)
+            return self._foreign.steps(self.batch_size, self._settings["last_batch"] == "drop")
+        return len(self._late.native)
 
     def __bool__(self) -> bool:
         return True  # without len(), which would settle the ranks
@@ -202,17 +163,20 @@ class Loader:
 
     def __str__(self) -> str:
         """The stages of each view: what is fused, and where it runs."""
-        return self._native.describe()
+        return self._late.native.describe()
 
     @property
     def epoch(self) -> int:
         """The epoch that is running; once its last batch is delivered, the next one."""
-        return self._native.epoch()
+        run = self._run
+        return run.epoch if run and run.is_behind() else self._late.native.epoch()
 
     def set_epoch(self, epoch: int) -> None:
         """Says which epoch the next iterator runs. A position just loaded within it is kept."""
         epoch = integer("epoch", epoch, 0, 2**63 - 1)
-        self._native.set_epoch(epoch)
+        self._late.native.set_epoch(epoch)
+        if self._run:
+            self._run.sought = True
         if self._foreign:
             self._foreign.set_epoch(epoch)
 
@@ -222,18 +186,24 @@ class Loader:
         return self._foreign.sampler if self._foreign else _EpochSetter(self)
 
     @property
+    def device(self) -> _native.DeviceInfo:
+        return self._late.device.info
+
+    @property
     def rank(self) -> int:
-        self._settle()
-        return self._native.ranks()[0]
+        self._late.settle()
+        return self._late.native.ranks()[0]
 
     @property
     def world_size(self) -> int:
-        self._settle()
-        return self._native.ranks()[1]
+        self._late.settle()
+        return self._late.native.ranks()[1]
 
     def state_dict(self) -> dict[str, Any]:
         """Where the run stands after the batches delivered so far. It is the same on all ranks."""
-        state: dict[str, Any] = json.loads(self._native.state_dict())
+        state: dict[str, Any] = json.loads(self._late.native.state_dict())
+        if (run := self._run) and run.is_behind():
+            state.update(epoch=run.epoch, position=run.position_before(state["position"]))
         if self._foreign and self._foreign.stuck_at is not None:
             state["sampler_epoch"] = self._foreign.stuck_at
         return state
@@ -245,10 +215,8 @@ class Loader:
         """
         if not isinstance(state, Mapping):
             raise TypeError(f"state must be the dict that state_dict() gave, not {state!r}")
-        text = json.dumps(dict(state), default=_plain)
-        self._native.load_state_dict(text)
-        self._loaded = text
-        self.set_epoch(self._native.upcoming_epoch())
+        self._late.load_state(json.dumps(dict(state), default=_plain))
+        self.set_epoch(self._late.native.upcoming_epoch())
         if self._foreign and "sampler_epoch" in state:
             self._foreign.set_epoch(int(state["sampler_epoch"]))
             self._foreign.stuck_at = int(state["sampler_epoch"])
@@ -256,15 +224,15 @@ class Loader:
     @property
     def errors(self) -> list[BadSample]:
         """The bad samples that have been replaced so far, each once."""
-        return [BadSample(*bad) for bad in self._native.errors()]
+        return [BadSample(*bad) for bad in self._late.native.errors()]
 
     def stats(self) -> dict[str, Any]:
         """Counts, times and memory, for the batches delivered so far."""
-        return self._native.stats()
+        return self._late.native.stats()
 
     def report(self) -> str:
         """What the loop has lately been waiting for, and which settings would help."""
-        return self._native.report()
+        return self._late.native.report()
 
     def trace(
         self, path: str | os.PathLike[str], *, max_events: int = 1_000_000
@@ -273,7 +241,8 @@ class Loader:
 
         It keeps the latest `max_events`, of 64 bytes each. A sample makes up to three.
         """
-        return tracing(self, path, max_events)
+        max_events = integer("max_events", max_events, 1, 2**63 - 1)
+        return self._late.tracing(os.path.abspath(path), max_events)
 
     def preview(self, count: int = 16) -> Image:
         """A contact sheet of `count` augmented samples with their labels."""
@@ -287,14 +256,11 @@ class Loader:
         The default stream, and the one that is current when a batch is taken, always count.
         PyTorch's own `Tensor.record_stream` has no effect on memory that is not PyTorch's.
         """
-        handle = stream_handle(stream)
-        self._native.record_use(self._device.with_stream(handle))
-        self._streams.add(handle)
+        self._late.record_stream(stream_handle(stream))
 
     def close(self) -> None:
         """Stops the threads and frees the memory. Batches already delivered stay valid."""
-        self._settled = True  # so that nothing opens it again
-        self._native.close()
+        self._late.close()
 
     def __enter__(self) -> Loader:
         return self
@@ -302,48 +268,9 @@ class Loader:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _open(self, ranks: tuple[int | None, int | None]) -> None:
-        options = self._options
-        options.rank, options.world_size = ranks
-        options.device = self._device
-        self._native = _native.Loader(self._source, self._graph, options)
-        self._convert = converter(self._settings["framework"], self._device.info)
-        self.device = self._device.info
-        if self.device.kind == "cuda":
-            self.record_stream(0)  # where a batch taken on a side stream usually goes next
-
-    def _ranks_now(self) -> tuple[int | None, int | None]:
-        return (self._foreign and self._foreign.ranks()) or resolve(*self._given_ranks)
-
-    def _settle(self) -> None:
-        """Trainers start their processes after the loader is made, so its first use looks again."""
-        if self._settled:
-            if self._given_ranks == (None, None) and not self._foreign:
-                require_agreement(self._native.ranks())
-            return
-        epoch = self._native.upcoming_epoch()  # first: in a forked child it raises
-        ranks = self._ranks_now()
-        device = open_device(self._settings["device"], self._settings["framework"])
-        if self._circumstances(ranks, device) != self._opened_in:
-            before, self._device = self._native, device
-            self._open(ranks)
-            if self._loaded is not None:
-                self._native.load_state_dict(self._loaded)
-            self._native.set_epoch(epoch)
-            for stream in list(self._streams):
-                self.record_stream(stream)
-            if self._trace:
-                self._native.start_trace(*self._trace)
-            before.close()
-        self._settled = True
-
-    @staticmethod
-    def _circumstances(ranks: object, device: _native.Device) -> object:
-        return ranks, device.info.id, [os.environ.get(name) for name in _TORCHRUN_VARIABLES]
-
-    def _step(self, fields: list[_native.Tensor | list[str]]) -> Any:
+    def _step(self, fields: Fields) -> Any:
         made = {
-            output: self._convert(field) if isinstance(field, _native.Tensor) else field
+            output: self._late.convert(field) if isinstance(field, _native.Tensor) else field
             for output, field in zip(self._outputs, fields, strict=True)
         }
         values = tuple(
@@ -368,7 +295,5 @@ class _EpochSetter:
     def __len__(self) -> int:
         """Samples in an epoch on this rank, with the padding that makes ranks equal."""
         loader = self._loader
-        count = loader._options.epoch_size or epoch_length(
-            loader._settings["sampler"], len(loader._source)
-        )
+        count = loader._epoch_size or epoch_length(loader._settings["sampler"], len(loader.dataset))
         return -(-count // loader.world_size)

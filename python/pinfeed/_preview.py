@@ -55,9 +55,10 @@ def preview_of(loader: Loader, count: int) -> Image.Image:
 def _twin(loader: Loader, count: int, fields: list[str] | None) -> Loader:
     # No larger batches than the loader's: with one sample in each, sizes may differ.
     changes = {"batch_size": min(count, loader.batch_size), "fields": fields, **_ON_THE_HOST}
+    changes["seed"] = loader._late.seed()
     if loader._foreign:  # reading it could change what it gives next
         changes |= {"sampler": None, "shuffle": True}
-    return Loader(loader._source, loader._transforms, **(loader._settings | changes))
+    return Loader(loader.dataset, loader._transforms, **(loader._settings | changes))
 
 
 def _samples(

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-import copy
-import itertools
-import json
-import os
 import types
 import warnings
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -17,13 +12,14 @@ from torch.utils import data
 
 from ._arguments import integer
 from ._devices import open_device
-from ._foreign_sampler import ForeignSampler
-from ._loader import Loader
-from ._ranks import process_group
 from ._torch.dataset import Contents
-from ._torch.iterator import Opened, Pass
+from ._torch.iterator import Pass
+from ._torch.loaders import Loaders
+from ._torch.order import Order, ranks
 
 __all__ = ["DataLoader"]
+
+_SET_ONCE = ("dataset", "batch_size", "sampler", "batch_sampler", "drop_last")
 
 
 class DataLoader:
@@ -61,14 +57,14 @@ class DataLoader:
         in_order: bool = True,
         device: Any = "cpu",
     ) -> None:
-        self._contents = Contents(dataset)
+        contents = Contents(dataset)
         problems = []
         if collate_fn not in (None, data.default_collate):
             name = getattr(collate_fn, "__name__", type(collate_fn).__name__)
             problems.append(f"collate_fn: {name} cannot run; apply it to each batch in the loop")
         if batch_size is None and batch_sampler is None:
             problems.append("batch_size=None: samples come only in batches")
-        _require_honoured(self._contents, problems)
+        contents.require_honoured(*problems)
 
         # PyTorch checks how the arguments combine, and makes the samplers that scripts look at.
         stock = data.DataLoader(
@@ -92,20 +88,18 @@ class DataLoader:
         self.pin_memory_device = pin_memory_device
         self.in_order = in_order
 
-        self._shuffle = bool(shuffle)
-        self._has_sampler = sampler is not None or batch_sampler is not None
-        if self._has_sampler:
-            self._foreign_sampler()  # refuses one that cannot be read each epoch
+        has_sampler = sampler is not None or batch_sampler is not None
+        self._order = Order(self.batch_sampler, bool(shuffle), has_sampler)
         open_device(device, "torch")
         self._options: dict[str, Any] = {"device": device}
-        # The loader is made at first use: scripts seed, and trainers start their ranks, later.
-        self._opened: Opened | None = None
-        self._loaders: weakref.WeakSet[Loader] = weakref.WeakSet()
-        self._loaded: Mapping[str, Any] | None = None  # until an epoch begins
-        self._sought = False  # the same
-        self._epoch_of_draw: dict[int, int] = {}
-        self._closed = self._warned = False
+        self._loaders = Loaders(dataset, contents, self._order, self._options)
+        self._warned = False
         self._warn_if_unsharded()
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _SET_ONCE and name in vars(self):
+            raise ValueError(f"a DataLoader's {name} cannot be changed: make a new DataLoader")
+        super().__setattr__(name, value)
 
     def __class_getitem__(cls, item: Any) -> types.GenericAlias:
         return types.GenericAlias(cls, item)
@@ -118,42 +112,32 @@ class DataLoader:
         if len(self.dataset) == 0:
             return iter(())
         # Within an epoch an unbroken run draws nothing, so a resumed one must not either.
-        resumes = self._loaded is not None and self._loaded["position"] > 0
-        return Pass(self, None if resumes else self._draw())
+        return Pass(self, None if self._loaders.resumes_within_epoch() else self._draw())
 
     def set_epoch(self, epoch: int) -> None:
         """Says which epoch the next iterator runs, and tells the sampler."""
-        self._current().loader.set_epoch(epoch)
-        self._sought = True
+        self._loaders.set_epoch(epoch, self._draw)
 
     def state_dict(self) -> dict[str, Any]:
         """Where the run stands after the batches delivered so far."""
-        opened = self._current()
+        opened = self._loaders.current(self._draw)
         return {**opened.loader.state_dict(), "seed": str(opened.seed)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Says where the next iterator starts, and with which seed."""
-        opened = self._fresh(0)
-        opened.loader.load_state_dict(state)
-        loaded = opened.loader.state_dict()
-        opened.seed = int(loaded["seed"])
-        self._loaded = {**loaded, "seed": str(self._own_seed(opened.seed))}
-        opened.loader.load_state_dict(self._loaded)
-        self._opened, self._sought = opened, True
+        self._loaders.load_state_dict(state)
 
     def stats(self) -> dict[str, Any]:
         """Counts, times and memory, as `Loader.stats` gives them."""
-        return self._current().loader.stats()
+        return self._loaders.current(self._draw).loader.stats()
 
     def report(self) -> str:
         """What training waits for, as `Loader.report` gives it."""
-        return self._current().loader.report()
+        return self._loaders.current(self._draw).loader.report()
 
     def close(self) -> None:
         """Stops the threads and frees the memory. Batches already delivered stay valid."""
-        self._closed = True
-        for loader in list(self._loaders):
-            loader.close()
+        self._loaders.close()
 
     def __enter__(self) -> DataLoader:
         return self
@@ -163,113 +147,20 @@ class DataLoader:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy, such as a spawned rank gets, starts as an unused one does."""
-        unused: dict[str, Any] = {
-            "_opened": None,
-            "_loaded": None,
-            "_sought": False,
-            "_epoch_of_draw": {},
-        }
-        return {**vars(self), **unused, "_loaders": None, "_contents": None}
+        return {**vars(self), "_loaders": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _loaders=weakref.WeakSet(), _contents=Contents(state["dataset"]))
+        vars(self).update(state)
+        self._loaders = Loaders(self.dataset, Contents(self.dataset), self._order, self._options)
 
     def _draw(self) -> int:
         return int(torch.empty((), dtype=torch.int64).random_(generator=self.generator))
 
-    def _own_seed(self, seed: int) -> int:
-        """With a sampler, ranks already draw apart: each has its own positions in the epoch."""
-        return seed if self._has_sampler else (seed + _ranks()[0] * 0x9E3779B97F4A7C15) % 2**64
-
-    def _current(self) -> Opened:
-        if self._opened is None:
-            self._opened = self._fresh(self._draw())
-        return self._opened
-
-    def _begin(self, user: Pass, draw: int | None) -> Opened:
-        opened = self._fresh(draw or 0)
-        if draw is not None:
-            # A draw comes again only if the generator was reseeded, and then so does its epoch.
-            native = opened.loader._native
-            epoch = self._epoch_of_draw.setdefault(draw, native.upcoming_epoch())
-            if not self._sought:
-                native.set_epoch(epoch)
-        self._loaded, self._sought = None, False
-        opened.user = weakref.ref(user)
-        return opened
-
-    def _fresh(self, first_seed: int) -> Opened:
-        """A loader that no iterator is using, for the dataset as it is now."""
-        if self._closed:
-            raise RuntimeError("the loader is closed")
-        if not (now := Contents(self.dataset)).same_as(self._contents):
-            self._contents = now
-        _require_honoured(self._contents, [])
-        before = self._opened
-        if before and before.contents is self._contents and not before.in_use():
-            return before
-        opened = self._open(before.seed if before else first_seed)
-        if self._loaded is not None:
-            opened.loader._native.load_state_dict(json.dumps(self._loaded))
-        if before:
-            opened.loader._native.set_epoch(before.loader._native.upcoming_epoch())
-        return opened
-
-    def _open(self, seed: int) -> Opened:
-        files, table = self._contents.samples
-        if files is None:
-            raise ValueError("the dataset is empty")
-        batches = self.batch_sampler
-        # Without a sampler every rank reads everything, as it would in PyTorch.
-        order: dict[str, Any] = {"shuffle": self._shuffle, "world_size": 1}
-        if self._has_sampler:
-            order = {"sampler": self._foreign_sampler()}
-        is_plain = type(batches) is data.BatchSampler
-        loader = Loader(
-            files,
-            batch_size=batches.batch_size if is_plain else _largest_batch(batches),
-            last_batch="drop" if is_plain and batches.drop_last else "keep",
-            seed=self._own_seed(seed),
-            framework="torch",
-            **order,
-            **self._contents.loader_arguments(),
-            **self._options,
-        )
-        self._loaders.add(loader)
-        return Opened(loader, self._contents, seed, table)
-
-    def _foreign_sampler(self) -> ForeignSampler:
-        if type(self.batch_sampler) is data.BatchSampler:
-            return ForeignSampler(self.batch_sampler.sampler)
-        return ForeignSampler(self.batch_sampler, batches=True)
-
     def _warn_if_unsharded(self) -> None:
-        if not (self._has_sampler or self._warned) and (size := _ranks()[1]) > 1:
+        if not (self._order.has_sampler or self._warned) and (size := ranks()[1]) > 1:
             self._warned = True
             warnings.warn(
                 f"this DataLoader has no sampler, so every rank of {size} reads everything, and no "
                 "trainer will shard it; give it sampler=DistributedSampler(dataset)",
                 stacklevel=3,
             )
-
-
-def _ranks() -> tuple[int, int]:
-    return process_group() or (int(os.getenv("RANK") or 0), int(os.getenv("WORLD_SIZE") or 1))
-
-
-def _largest_batch(batches: Any) -> int:
-    """`batch_size` alone will not do: in some samplers it counts classes, or all ranks."""
-    stated = getattr(batches, "batch_size", None)
-    with torch.random.fork_rng(devices=[]):  # a trial must not use up the first epoch's order
-        largest = max(map(len, itertools.islice(copy.copy(batches), 2**20)), default=1)
-    return max(largest, stated if isinstance(stated, int) else 1)
-
-
-def _require_honoured(contents: Contents, others: list[str]) -> None:
-    _ = contents.samples  # finds the labels' problems
-    if problems := dict.fromkeys(contents.problems + others):
-        listed = "".join(f"\n  {problem}" for problem in problems)
-        raise ValueError(
-            f"pinfeed.torch.DataLoader cannot honour:{listed}\n"
-            "pinfeed.Loader takes other datasets (FromSequence) and your own functions (Lambda)."
-        )

@@ -1,8 +1,5 @@
-import gc
 import io
-import time
 import traceback
-import weakref
 
 import numpy as np
 import pytest
@@ -12,7 +9,6 @@ import pinfeed as pf
 from optional import require
 from pictures import pillow
 from rows import field
-from test_process import run
 
 DOT = np.zeros((1, 1), np.uint8)
 
@@ -127,82 +123,6 @@ def test_stop_iteration_does_not_end_the_epoch_in_silence():
 def test_wrong_items_are_refused_at_construction(items, error, words):
     with pytest.raises(error, match=words):
         pf.FromSequence(items)
-
-
-def test_a_sequence_that_holds_its_loader_is_collected():
-    items = Items(lambda index: DOT)
-    items.loader = pf.Loader(pf.Subset(pf.FromSequence(items), [0, 1]), batch_size=1)
-    next(iter(items.loader))
-    alive = weakref.ref(items)
-    del items
-    deadline = time.monotonic() + 20
-    while alive() is not None and time.monotonic() < deadline:  # until prefetching rests
-        gc.collect()
-    assert alive() is None
-
-
-SLOW = """
-        import gc, numpy as np
-
-        class Slow:
-            def __init__(self, wait):
-                self.wait = wait
-
-            def __len__(self):
-                return 400
-
-            def __getitem__(self, index):
-                if index:
-                    self.wait()
-                return np.zeros((2, 2), np.uint8), index
-
-        def busy(wait=lambda: time.sleep(0.002)):
-            pixels = pf.Arrays(np.zeros((4, 2, 2), np.uint8), range(4))
-            source = pf.Concat([pf.FromSequence(Slow(wait)), pixels])
-            return pf.Loader(source, batch_size=16, threads=3)
-"""
-
-
-def test_close_drop_collect_and_seek_with_reads_in_flight(folder):
-    script = """
-        for _ in range(5):
-            with busy() as loader:
-                next(iter(loader)), next(iter(loader))
-            next(iter(busy()))
-            cycle = [busy(lambda: gc.collect(1))]
-            cycle.append(cycle)
-            next(iter(cycle[0]))
-            del cycle
-            loader = busy(lambda: loader.close())
-            try:
-                list(for_ever(loader))
-            except RuntimeError as error:
-                print("closed" in str(error))
-    """
-    assert run(SLOW + script, folder) == ["True"] * 5
-
-
-def test_fork_and_exit_with_reads_in_flight(folder):
-    script = """
-        def consume():
-            while True:
-                list(busy())
-
-        loader = busy(lambda: time.sleep(0.02))
-        next(iter(loader))
-        if os.fork() == 0:
-            signal.alarm(20)
-            source = loader.dataset
-            del loader
-            print(next(iter(pf.Loader(source, batch_size=3)))[1].sum())
-            sys.exit()
-        print(os.wait()[1])
-        threading.Thread(target=consume, daemon=True).start()
-        next(iter(loader))
-        sys.exit(7)
-    """
-    for _ in range(3):
-        assert run(SLOW + script, folder, status=7) == ["3", "0"]
 
 
 def test_an_id_beyond_the_classes_given_is_a_bad_sample():

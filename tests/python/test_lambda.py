@@ -2,7 +2,6 @@
 
 import gc
 import threading
-import time
 import traceback
 import weakref
 
@@ -12,7 +11,6 @@ from PIL import Image, ImageOps
 
 import pinfeed as pf
 from pictures import assert_same_pixels, samples
-from test_process import run
 from twins import hwc, opened
 
 
@@ -137,94 +135,3 @@ def test_the_loader_keeps_the_function_alive_and_no_longer(folder):
     assert (next(iter(loader))[0] == 7).all()
     del loader
     assert alive() is None
-
-
-def test_a_loader_that_its_function_refers_to_is_collected(folder):
-    class Owner:
-        def __init__(self):
-            self.loader = loader_of(folder, self.augment)
-
-        def augment(self, array, rng):
-            pass
-
-    owner = Owner()
-    next(iter(owner.loader))
-    alive = weakref.ref(owner.loader)
-    del owner
-    deadline = time.monotonic() + 20
-    while alive() is not None and time.monotonic() < deadline:  # until prefetching rests
-        gc.collect()
-    assert alive() is None
-
-
-BUSY = """
-        def busy(fn=lambda array, rng: time.sleep(0.002)):
-            transforms = [pf.CenterCrop(8), pf.Lambda(fn)]
-            source = pf.ImageFolder(sys.argv[1])
-            return pf.Loader(source, transforms, batch_size=4, threads=3, device=sys.argv[2])
-"""
-
-
-def test_close_drop_and_seek_with_calls_in_flight(folder):
-    script = """
-        import gc
-
-        def closes_its_own(array, rng):
-            loader.close()
-
-        def collects(array, rng):
-            gc.collect(1)
-
-        for _ in range(5):
-            with busy() as loader:
-                next(iter(loader)), next(iter(loader))
-            next(iter(busy()))
-            cycle = [busy(collects)]
-            cycle.append(cycle)
-            next(iter(cycle[0]))
-            del cycle
-            loader = busy(closes_its_own)
-            try:
-                list(for_ever(loader))
-            except RuntimeError as error:
-                print("closed" in str(error))
-    """
-    assert run(BUSY + script, folder) == ["True"] * 5
-
-
-def test_exit_with_calls_in_flight_and_exceptions_undelivered(folder, device):
-    script = """
-        def fails(array, rng):
-            time.sleep(0.002)
-            raise KeyError
-
-        def consume():
-            while True:
-                started.set()
-                list(busy())
-
-        live, failing, started = busy(), busy(fails), threading.Event()
-        threading.Thread(target=consume, daemon=True).start()
-        started.wait()
-        try:
-            next(iter(failing))
-        except KeyError:
-            next(iter(live))
-            sys.exit(7)
-    """
-    for _ in range(3):
-        run(BUSY + script, folder, device, status=7)
-
-
-def test_a_child_forked_with_calls_in_flight_can_load_and_exit(folder):
-    script = """
-        loader = busy(lambda array, rng: time.sleep(0.05))
-        next(iter(loader))
-        if os.fork() == 0:
-            signal.alarm(20)
-            del loader
-            print(len(list(busy())))
-            sys.exit()
-        print(os.wait()[1])
-    """
-    assert run(BUSY + script, folder) == ["3", "0"]

@@ -106,6 +106,13 @@ def test_the_output_settings_do_not_change_the_sheet(folder, route, options):
     assert sheet(**route, **options) == sheet()
 
 
+def test_a_loaded_checkpoints_seed_counts(folder):
+    source, ops = pf.ImageFolder(folder), [pf.RandomResizedCrop(8)]
+    saved, loaded = (pf.Loader(source, ops, batch_size=4, seed=seed) for seed in (1, 2))
+    loaded.load_state_dict(saved.state_dict())
+    assert loaded.preview(4).tobytes() == saved.preview(4).tobytes()
+
+
 def test_a_running_epoch_goes_on_undisturbed(folder):
     def run(between):
         options = {"batch_size": 4, "shuffle": True, "fields": ["image"]}

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -219,3 +220,8 @@ def test_unmarked_padding_is_warned_of_once(recwarn):
     loader = make(shuffle=False, fields=["image"], **sharded)
     list(itertools.chain(loader, loader))
     assert ['"valid"' in str(warning.message) for warning in recwarn] == [True]
+
+
+def test_pickling_a_loader_says_what_to_do_instead():
+    with pytest.raises(TypeError, match="state_dict"):
+        pickle.dumps(make())

@@ -219,3 +219,15 @@ def test_batches_can_be_kept_and_edited(folder, device):
     assert same(edited, [[2 * t.to(target) for t in step] for step in expected])
     with pytest.raises(RuntimeError, match="closed"):
         list(loader)
+
+
+@pytest.mark.parametrize("name", ["dataset", "batch_size", "sampler", "batch_sampler", "drop_last"])
+def test_what_pytorch_fixes_at_construction_cannot_be_changed(folder, name):
+    for kind in DataLoader, data.DataLoader:
+        with pytest.raises(ValueError, match=name):
+            setattr(kind(fixed(folder)), name, None)
+
+
+def test_a_dataset_that_is_handed_over_in_parts_keeps_its_order(folder, monkeypatch):
+    monkeypatch.setattr("pinfeed._torch.dataset._PART", 3)
+    assert_as_pytorch(fixed(folder, target_transform=float), batch_size=4)

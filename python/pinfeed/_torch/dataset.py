@@ -8,9 +8,13 @@ from PIL import Image, ImageFile
 from torch.utils.data import ConcatDataset, Subset
 from torchvision.datasets import DatasetFolder, folder
 
-from pinfeed import FileList
+from pinfeed import Concat, FileList, Source
 from pinfeed._torch.labels import settle_labels
 from pinfeed._torch.transforms import Translation, translate
+
+# Paths are copied several times on their way into a FileList, and the process keeps that memory.
+# Each part costs a few look-ups of file sizes, and a checkpoint's digest depends on this number.
+_PART = 2**17
 
 
 class Contents:
@@ -36,12 +40,22 @@ class Contents:
         except (RuntimeError, ValueError):  # labels that are arrays, and no longer the same ones
             return False
 
+    def require_honoured(self, *other_problems: str) -> None:
+        _ = self.samples  # finds the labels' problems
+        if problems := dict.fromkeys([*self.problems, *other_problems]):
+            listed = "".join(f"\n  {problem}" for problem in problems)
+            raise ValueError(
+                f"pinfeed.torch.DataLoader cannot honour:{listed}\n"
+                "pinfeed.Loader takes other datasets (FromSequence) and your own functions "
+                "(Lambda)."
+            )
+
     def loader_arguments(self) -> dict[str, Any]:
         first = self._translations[0]
         return {"transforms": first.ops, "dtype": first.dtype, **self._decoding}
 
     @cached_property
-    def samples(self) -> tuple[FileList | None, torch.Tensor | None]:
+    def samples(self) -> tuple[Source | None, torch.Tensor | None]:
         """The files, if there are any, and the table that their labels are rows of, if any."""
         if self._tree is None:
             return None, None
@@ -49,7 +63,11 @@ class Contents:
         ids, table = settle_labels([target for _, target in files], transforms, self.problems)
         if self.problems or not files:
             return None, None
-        return FileList([path for path, _ in files], ids), table
+        parts = (
+            FileList([path for path, _ in files[i : i + _PART]], ids[i : i + _PART])
+            for i in range(0, len(files), _PART)
+        )
+        return Concat(parts), table
 
     def _key(self) -> tuple[Any, ...]:
         return self._tree, self._translations, self._decoding, self.problems

@@ -1,0 +1,114 @@
+"""Settling ranks and device at first use, because trainers start their processes late."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from . import _native
+from ._devices import open_device
+from ._foreign_sampler import ForeignSampler
+from ._frameworks import converter
+from ._ranks import require_agreement, resolve
+
+_TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")
+
+
+class LateLoader:
+    """Opens a native loader at once, and another at first use if the circumstances have changed.
+
+    What the second must be told too goes through the methods here.
+    """
+
+    def __init__(
+        self,
+        source: _native.Source,
+        graph: _native.Graph,
+        options: _native.LoaderOptions,
+        foreign: ForeignSampler | None,
+        device: Any,
+        framework: str,
+    ) -> None:
+        self._source, self._graph, self._options = source, graph, options
+        self._foreign, self._given_device, self._framework = foreign, device, framework
+        self._given_ranks = options.rank, options.world_size
+        self._settled = self.closed = False
+        self._loaded: str | None = None
+        self._trace: tuple[str, int] | None = None
+        self._streams: set[int] = set()
+        self._open(self._ranks_now(), open_device(device, framework))
+
+    def __getstate__(self) -> NoReturn:
+        raise TypeError(
+            "a Loader cannot be pickled: make one in each process, and save its state_dict()"
+        )
+
+    def settle(self) -> None:
+        if self._settled or self.closed:
+            if self._given_ranks == (None, None) and not self._foreign:
+                require_agreement(self.native.ranks())
+            return
+        epoch = self.native.upcoming_epoch()  # first: in a forked child it raises
+        ranks, device = self._ranks_now(), open_device(self._given_device, self._framework)
+        if _circumstances(ranks, device) != self._opened_in:
+            before = self.native
+            self._open(ranks, device)
+            if self._loaded is not None:
+                self.native.load_state_dict(self._loaded)
+            self.native.set_epoch(epoch)
+            for stream in list(self._streams):
+                self.record_stream(stream)
+            if self._trace:
+                self.native.start_trace(*self._trace)
+            before.close()
+        self._settled = True
+
+    def load_state(self, text: str) -> None:
+        self.native.load_state_dict(text)
+        self._loaded = text
+
+    def seed(self) -> int:
+        return self._options.seed if self._loaded is None else int(json.loads(self._loaded)["seed"])
+
+    def upcoming_position(self) -> int:
+        """Where the epoch that is about to start does so."""
+        if self._loaded is None:  # and then state_dict() might have to read samples
+            return 0
+        self.native.set_epoch(self.native.upcoming_epoch())  # leaves an unfinished epoch
+        return int(json.loads(self.native.state_dict())["position"])
+
+    def record_stream(self, handle: int) -> None:
+        self.native.record_use(self.device.with_stream(handle))
+        self._streams.add(handle)
+
+    @contextmanager
+    def tracing(self, path: str, max_events: int) -> Iterator[None]:
+        open(path, "ab").close()  # so that a wrong path is the usual OSError
+        self.native.start_trace(path, max_events)
+        self._trace = path, max_events
+        try:
+            yield
+        finally:
+            self._trace = None
+            self.native.stop_trace()
+
+    def close(self) -> None:
+        self.closed = True
+        self.native.close()
+
+    def _ranks_now(self) -> tuple[int | None, int | None]:
+        return (self._foreign and self._foreign.ranks()) or resolve(*self._given_ranks)
+
+    def _open(self, ranks: tuple[int | None, int | None], device: _native.Device) -> None:
+        self._options.rank, self._options.world_size = ranks
+        self._options.device = device
+        self.native = _native.Loader(self._source, self._graph, self._options)
+        self.device, self._opened_in = device, _circumstances(ranks, device)
+        self.convert = converter(self._framework, device.info)
+        if device.info.kind == "cuda":
+            self.record_stream(0)  # where a batch taken on a side stream usually goes next
+
+
+def _circumstances(ranks: object, device: _native.Device) -> object:
+    return ranks, device.info.id, [os.environ.get(name) for name in _TORCHRUN_VARIABLES]
