@@ -15,12 +15,17 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="pinfeed", description="An image loader for training.")
+    # An abbreviation would stop working as soon as a new flag shared its letters.
+    parser = argparse.ArgumentParser(
+        prog="pinfeed", description="An image loader for training.", allow_abbrev=False
+    )
     parser.add_argument("--version", action="version", version=f"pinfeed {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in _COMMANDS.items():
         module.add_arguments(
-            commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY)
+            commands.add_parser(
+                name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False
+            )
         )
     arguments = parser.parse_args(argv)
     try:

@@ -1,10 +1,12 @@
 """What the commands take as DATA."""
 
+import json
 import tarfile
 
 import pytest
 
 import pinfeed as pf
+from pinfeed._cli import main
 from pinfeed._commands.source import open_source
 
 
@@ -27,6 +29,17 @@ def test_each_kind_is_told_by_its_name(folder, tmp_path):
         assert (type(source), len(source)) == (kind, len(files))
     with pytest.raises(pf.SourceError, match="absent"):
         open_source(tmp_path / "absent")
+
+
+def test_one_image_is_a_dataset(folder, capsys):
+    assert main(["check", str(next(folder.glob("*/*.jpg"))), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["formats"] == {"JPEG": 1}
+
+
+def test_a_flag_cannot_be_abbreviated(folder, capsys):
+    with pytest.raises(SystemExit):
+        main(["check", str(folder), "--js"])
+    assert "unrecognized arguments: --js" in capsys.readouterr().err
 
 
 def test_records_are_told_by_their_names(shared_data):

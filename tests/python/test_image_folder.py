@@ -1,4 +1,5 @@
 import os
+import pickle
 
 import pytest
 import torchvision
@@ -110,3 +111,8 @@ def test_what_a_zip_from_macos_leaves_is_no_class(tmp_path):
 def test_a_url_is_refused():
     with pytest.raises(pf.SourceError, match="is a URL"):
         pf.ImageFolder("s3:///train")
+
+
+def test_pickling_a_source_says_what_to_do_instead(folder):
+    with pytest.raises(TypeError, match="open it in each process"):
+        pickle.dumps(pf.ImageFolder(folder))

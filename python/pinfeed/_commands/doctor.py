@@ -86,4 +86,6 @@ def _as_text(report: dict[str, Any]) -> str:
         gibibytes = device["memory_bytes"] / 2**30
         lines.append(f"{device['id']}: {device['name']}, {gibibytes:.1f} GiB ({device['driver']})")
         lines += [f"  {name}: {rate:.1f} GB/s" for name, rate in device["gb_per_s"].items()]
+        if next(iter(device["gb_per_s"]), None) == "map":  # the best comes first
+            lines.append("  It shares the host's memory, so only copy moves any bytes.")
     return "\n".join([*lines, "", *(report["advice"] or ["Nothing is missing."])])

@@ -10,7 +10,7 @@ from pinfeed._sources.base import Source
 
 HELP = (
     "a folder of images or of class folders, a listing, tar or TFRecord shards (a file, a folder "
-    "or a pattern), a Parquet file, or a saved Hugging Face dataset"
+    "or a pattern), a Parquet file, a saved Hugging Face dataset, or one image"
 )
 
 _IMAGE = re.compile(r"\.(jpe?g|png|webp)$", re.IGNORECASE)
@@ -35,6 +35,8 @@ def open_source(data: Path) -> Source:
         return pf.TFRecord(data)
     if data.suffix == ".parquet":
         return pf.Arrow(_needed("pyarrow.parquet", data).read_table(data))
+    if data.is_file() and _IMAGE.search(data.name):
+        return pf.FileList([data])
     return pf.FileList(data) if data.is_file() else pf.ImageFolder(data)
 
 
