@@ -52,7 +52,8 @@ def test_cpp_and_python_give_the_same_bytes(folder, recipe):
     with pf.Loader(source, transforms_of(recipe), batch_size=10) as python:
         for _ in range(6):  # until the rare draws have come up
             (batch,) = python
-            for ours, theirs in zip(flattened(batch), cpp.next_epoch().next(), strict=True):
+            cpp.next_epoch().next_into(held := [])
+            for ours, theirs in zip(flattened(batch), held[0], strict=True):
                 assert np.array_equal(ours, theirs.numpy())
     cpp.close()
 

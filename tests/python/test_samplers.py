@@ -133,7 +133,10 @@ def test_repeat_runs_the_epochs_in_turn():
     loader = make(shuffle=True)
     expected = indices(itertools.chain(loader, loader, loader))
     assert indices(itertools.islice(make(shuffle=True).repeat(), 24)) == expected
-    with pytest.raises(RuntimeError, match="never give a batch"):
+    with (
+        pytest.warns(match="has no batch"),
+        pytest.raises(RuntimeError, match="never give a batch"),
+    ):
         next(make(COUNT + 1, last_batch="drop").repeat())
 
 
