@@ -5,6 +5,7 @@
 #include <sstream>
 #include <string>
 
+#include "pinfeed/sample.h"
 #include "pinfeed/types.h"
 
 namespace pinfeed::detail {
@@ -20,6 +21,14 @@ std::string text(const Parts&... parts) {
 
 inline std::string describe(Size size) {
   return text(size.height, " high and ", size.width, " wide");
+}
+
+inline std::string kind_of(const Value& value) {
+  if (const auto* row = std::get_if<std::vector<float>>(&value)) {
+    return text("a vector of ", row->size());
+  }
+  if (std::holds_alternative<std::string>(value)) return "text";
+  return std::holds_alternative<double>(value) ? "a float" : "an integer";
 }
 
 inline std::string mebibytes(std::size_t bytes) {

@@ -46,14 +46,6 @@ Tensor gather_integers(const Recipe& recipe, const Job& job, BufferPool& pool, c
   });
 }
 
-std::string kind_of(const Value& value) {
-  if (const auto* row = std::get_if<std::vector<float>>(&value)) {
-    return text("a vector of ", row->size());
-  }
-  if (std::holds_alternative<std::string>(value)) return "text";
-  return std::holds_alternative<double>(value) ? "a float" : "an integer";
-}
-
 FieldValue collate_column(const Recipe& recipe, std::size_t column, const Job& job,
                           BufferPool& pool) {
   const auto value = [&](std::size_t i) -> const Value& { return job.records[i].columns[column]; };

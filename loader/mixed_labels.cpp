@@ -31,11 +31,8 @@ Mixing settle_mixing(Mixing mixing, const Source& source) {
     }
     return mixing;
   }
-  constexpr std::int64_t kMostClasses = 1 << 24;
-  auto count = static_cast<std::int64_t>(source.classes().size());
-  if (const auto labels = count == 0 ? source.labels() : std::nullopt; labels && !labels->empty()) {
-    count = std::min(std::ranges::max(*labels), kMostClasses) + 1;
-  }
+  constexpr std::size_t kMostClasses = 1 << 24;
+  const std::size_t count = source.class_count();
   if (count < 1 || count > kMostClasses) {
     throw std::invalid_argument("MixUp and CutMix need num_classes: the source does not know it");
   }

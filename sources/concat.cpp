@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "sources/class_ids.h"
+#include "sources/column_kinds.h"
 
 namespace pinfeed {
 namespace {
@@ -58,6 +59,7 @@ class Concat : public Source {
       size_ += source->size();
       std::erase_if(columns_, [&](const auto& name) { return !std::ranges::count(columns, name); });
     }
+    floats_ = detail::columns_to_make_floats(sources, columns_);
   }
 
   std::size_t size() const override { return size_; }
@@ -65,6 +67,12 @@ class Concat : public Source {
   void read(std::size_t index, Sample& sample) const override {
     const Part& part = part_of(index);
     part.source->read(index - part.start, sample);
+    for (const std::string& name : floats_) {
+      const auto found = sample.columns.find(name);
+      if (found == sample.columns.end()) continue;
+      const auto* whole = std::get_if<std::int64_t>(&found->second);
+      if (whole != nullptr) found->second = static_cast<double>(*whole);
+    }
     if (part.ids.empty()) return;
     const auto label = sample.columns.find("label");
     if (label == sample.columns.end()) return;
@@ -84,6 +92,17 @@ class Concat : public Source {
 
   std::vector<std::string> columns() const override { return columns_; }
   std::vector<std::string> classes() const override { return classes_; }
+
+  std::size_t class_count() const override {
+    if (!classes_.empty()) return classes_.size();
+    std::size_t most = 0;
+    for (const Part& part : parts_) {
+      const std::size_t count = part.source->class_count();
+      if (count == 0 && part.source->size() != 0) return 0;
+      most = std::max(most, count);
+    }
+    return most;
+  }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
     std::vector<std::int64_t> all;
@@ -138,6 +157,7 @@ class Concat : public Source {
   std::vector<Part> parts_;
   std::size_t size_ = 0;
   std::vector<std::string> columns_;
+  std::vector<std::string> floats_;  // columns that have integers in only some parts
   std::vector<std::string> classes_;
 };
 

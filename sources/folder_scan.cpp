@@ -5,6 +5,7 @@
 #include <sys/vfs.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <thread>
@@ -142,6 +143,12 @@ WalkedFolder walk_folder(const std::string& root, const fs::path& real_root) {
     sections[0] += part.stamps;
     unsettled_for = std::max(unsettled_for, part.unsettled_for);
     images += part.rows.size();
+  }
+  if (images != 0 && images < listing.images.size()) {
+    std::fprintf(stderr,
+                 "pinfeed: %zu images in %s are left out, because it has class folders, which "
+                 "hold only %zu; FileList can read them\n",
+                 listing.images.size(), root.c_str(), images);
   }
   if (images == 0) {
     top.add_images("", listing.images);

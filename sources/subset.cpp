@@ -20,6 +20,7 @@ class Subset : public Source {
   std::string name(std::size_t index) const override { return source_->name(indices_[index]); }
   std::vector<std::string> columns() const override { return source_->columns(); }
   std::vector<std::string> classes() const override { return source_->classes(); }
+  std::size_t class_count() const override { return source_->class_count(); }
   std::optional<std::size_t> typical_bytes() const override { return source_->typical_bytes(); }
 
   std::optional<std::vector<std::int64_t>> labels() const override {

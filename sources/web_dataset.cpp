@@ -1,3 +1,4 @@
+#include <stdexcept>
 #include <utility>
 
 #include "core/text.h"
@@ -28,6 +29,11 @@ ShardFormat tar_format(const WebDatasetOptions& options) {
     choices.images.push_back(as_extension(one));
   }
   choices.label = as_extension(options.label);
+  for (const std::string_view packed : {"npy", "npz", "pth", "pyd", "pkl", "pickle", "ten", "mp"}) {
+    if (choices.label != packed && !choices.label.ends_with(text(".", packed))) continue;
+    throw std::invalid_argument(text("label is '", options.label, "', a binary format; a label ",
+                                     "must be a number or text. FromSequence can unpack others"));
+  }
   choices.label_is_class = choices.label == "cls" || !options.classes.empty();
   std::string key = choices.label_is_class ? "tar of classes " : "tar ";
   put_text(key, options.image);

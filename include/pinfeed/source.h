@@ -30,6 +30,9 @@ class Source {
   virtual std::vector<std::string> classes() const { return {}; }
   /// Every sample's class id, if that is known without reading the samples.
   virtual std::optional<std::vector<std::int64_t>> labels() const { return std::nullopt; }
+  /// One more than the largest class id that it can have; 0 if unknown. By default it goes by
+  /// classes(), or else by labels().
+  virtual std::size_t class_count() const;
   /// About the mean size of an encoded image, if that is cheap to tell. Ring slots are sized by it.
   virtual std::optional<std::size_t> typical_bytes() const { return std::nullopt; }
   /// A hash of which sample has which index, by which a checkpoint knows its dataset. It is the

@@ -73,7 +73,10 @@ std::optional<double> parse_real(std::string_view cell, char decimal) {
 }
 
 bool parse_vector(std::string_view cell, std::vector<float>& into) {
-  if (!cell.starts_with('[') || !cell.ends_with(']')) return false;
+  // A tuple as pandas writes it. With no ", " the brackets may be an accountant's minus.
+  const bool is_tuple =
+      cell.starts_with('(') && cell.ends_with(')') && cell.find(", ") != cell.npos;
+  if (!is_tuple && (!cell.starts_with('[') || !cell.ends_with(']'))) return false;
   cell = cell.substr(1, cell.size() - 2);
   while (!cell.empty()) {
     const std::string_view item = cell.substr(0, cell.find_first_of(", \r\n"));

@@ -86,3 +86,24 @@ def test_wrapped_sources_live_as_long_as_the_wrapper():
     assert field(outer, "label") == [5, 5]
     del outer
     assert alive() is None
+
+
+def test_whole_labels_become_floats_beside_floats():
+    joined = pf.Concat([dots([1.5, 2.0]), dots([3, 2])])
+    for size in 2, 4:
+        batches = [labels for _, labels in pf.Loader(joined, batch_size=size)]
+        assert {labels.dtype.name for labels in batches} == {"float32"}
+        assert np.concatenate(batches).tolist() == [1.5, 2, 3, 2]
+
+
+def test_labels_that_cannot_share_a_batch_are_refused_at_once():
+    with pytest.raises(ValueError, match="a vector of 2 in one source and a vector of 3"):
+        pf.Concat([dots(np.eye(2)), dots(np.eye(3))])
+
+
+def test_every_fold_mixes_over_the_classes_of_the_whole():
+    whole = dots([0, 1, 2, 3])
+    low = pf.Subset(whole, [0, 1])
+    for fold in low, pf.Concat([low, dots([0, 0])]):
+        _, labels = next(iter(pf.Loader(fold, [pf.MixUp()], batch_size=2)))
+        assert labels.shape == (2, 4)

@@ -25,6 +25,7 @@ def root(tmp_path):
         ([1.0, 2, 3.0], [1.0, 2.0, 3.0]),
         (["dog", "cat", "dog"], [1, 0, 1]),
         (np.array(["10", "9", "10"]), [0, 1, 0]),
+        (np.array([["dog"], ["cat"], ["dog"]]), [1, 0, 1]),
         (np.eye(3, dtype=int), np.eye(3).tolist()),
         ([(1, 2), (3, 4), np.array([5, 6.5])], [[1.0, 2.0], [3.0, 4.0], [5.0, 6.5]]),
     ],
@@ -137,3 +138,8 @@ def test_a_column_of_integers_holds_class_ids():
 def test_classes_without_an_order_of_ids_are_refused(classes):
     with pytest.raises(TypeError, match="by id"):
         pf.FileList(["a.jpg"], ["cat"], classes=classes)
+
+
+def test_a_column_of_tuples_is_a_vector(root):
+    (root / "list.csv").write_text('path,label\na.jpg,"(0, 1.5)"\nb.jpg,"(2, 3)"\n')
+    assert field(pf.FileList(root / "list.csv"), "label") == [[0, 1.5], [2, 3]]

@@ -116,3 +116,11 @@ def test_a_url_is_refused():
 def test_pickling_a_source_says_what_to_do_instead(folder):
     with pytest.raises(TypeError, match="open it in each process"):
         pickle.dumps(pf.ImageFolder(folder))
+
+
+def test_a_stray_folder_that_hides_most_images_is_reported(tmp_path, capfd):
+    plant(tmp_path, "0.jpg", "extra/t.jpg")
+    assert (len(pf.ImageFolder(tmp_path)), capfd.readouterr().err) == (1, "")
+    plant(tmp_path, "1.jpg")
+    assert len(pf.ImageFolder(tmp_path)) == 1
+    assert "2 images in" in capfd.readouterr().err

@@ -176,3 +176,9 @@ def test_images_that_share_a_key_are_not_dropped_in_silence(tmp_path):
     assert read(pf.WebDataset(path, image="2.jpg"), "image") == [(pixels(jpeg(2)),)]
     path = write_tar(tmp_path / "b.tar", {**members, "cat.jpg": jpeg(3)})
     assert read(pf.WebDataset(path), "image") == [(pixels(jpeg(3)),)]
+
+
+def test_a_label_in_a_binary_format_is_refused(tmp_path):
+    path = write_tar(tmp_path / "a.tar", {"a.jpg": jpeg(0), "a.npy": b"\x93NUMPY"})
+    with pytest.raises(ValueError, match="binary format"):
+        pf.WebDataset(path, label="npy")

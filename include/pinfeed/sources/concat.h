@@ -15,7 +15,8 @@ struct ConcatOptions {
 };
 
 /// One source after another, with the columns that all have. Classes are matched by name. Labelled
-/// sources cannot be joined with unlabelled ones.
+/// sources cannot be joined with unlabelled ones. It reads a sample of each: integers become floats
+/// where another source has those.
 std::shared_ptr<Source> concat(const std::vector<std::shared_ptr<const Source>>& sources,
                                const ConcatOptions& options = {});
 

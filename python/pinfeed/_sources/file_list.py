@@ -137,6 +137,8 @@ def _items(name: str, value: Any) -> list[Any]:
 
 def _labels(labels: Iterable[Any]) -> list[Any]:
     items = _items("labels", labels)
+    if all(isinstance(row, list) and len(row) == 1 and isinstance(row[0], str) for row in items):
+        items = [row[0] for row in items]  # a table of one column
     if items and isinstance(items[0], str | bytes):
         for index, item in enumerate(items):
             if not isinstance(item, str | bytes):
