@@ -21,8 +21,13 @@ def decode(
     """Returns an upright RGB array, height by width by 3. A bad image is a SampleError."""
     if isinstance(path_or_bytes, bytes | bytearray | memoryview):
         name, data = b"<bytes>", bytes(path_or_bytes)
-    else:
+    elif isinstance(path_or_bytes, str | os.PathLike):
         name, data = os.fsencode(path_or_bytes), None
+    else:
+        raise TypeError(
+            f"decode takes a path or a file's bytes, not {type(path_or_bytes).__name__}; "
+            "for an open file, pass file.read()"
+        )
     return _native.decode(
         name,
         data,

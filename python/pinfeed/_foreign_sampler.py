@@ -26,7 +26,7 @@ class ForeignSampler:
             )
         self.sampler = sampler
         self.batches = batches
-        self.name = type(sampler).__name__
+        self.name = _name(sampler)
         self._last: tuple[Any, ...] | None = None  # the settings of the last epoch that began
         self._step = 1  # how far the sampler's own epoch moved then
         self._foreseen: tuple[int, tuple[Any, ...] | None] | None = None
@@ -85,28 +85,43 @@ class ForeignSampler:
         return int(epoch) if isinstance(epoch, Integral) and 0 <= int(epoch) < 2**63 else None
 
     def _give(self, loader: _native.Loader, epoch: int, sampler: Any) -> None:
-        items = list(sampler if hasattr(sampler, "__len__") else _bounded(sampler))
+        items = _whole_epoch(sampler, self.batches)
         sizes = [len(batch) for batch in items] if self.batches else []
         if self.batches:
             items = list(itertools.chain.from_iterable(items))
         loader.set_order(epoch, as_indices(items), np.array(sizes, np.int64))
 
 
-def _bounded(sampler: Any) -> Iterator[Any]:
-    for count, item in enumerate(sampler):
-        if count == MAX_EPOCH:
-            raise ValueError(
-                f"sampler has no len() and gave over {MAX_EPOCH:,} items; see repeat()"
-            )
-        yield item
+def _whole_epoch(sampler: Any, batches: bool) -> list[Any]:
+    if hasattr(sampler, "__len__"):
+        most = 4 * len(sampler) + 1024  # some only estimate their length
+    else:
+        most = MAX_EPOCH // 32 if batches else MAX_EPOCH
+    items = list(itertools.islice(sampler, most + 1))
+    if len(items) > most:
+        raise ValueError(
+            f"sampler seems endless: it gave over {most:,} items, and an epoch is read whole. "
+            "Make it end with each epoch; to run on for ever, see Loader.repeat()"
+        )
+    return items
+
+
+def _is_stock(sampler: Any, name: str) -> bool:
+    return type(sampler) is getattr(sys.modules.get("torch.utils.data"), name, None)
+
+
+def _name(sampler: Any) -> str:
+    """What a checkpoint knows it by."""
+    if _is_stock(sampler, "DistributedSampler"):
+        return f"DistributedSampler({f'seed={sampler.seed}' if sampler.shuffle else 'in order'})"
+    return type(sampler).__name__
 
 
 def _settings(sampler: Any) -> tuple[Any, ...] | None:
     """All that its order depends on, if it is of a kind for which that is known."""
-    data = sys.modules.get("torch.utils.data")
-    if data is not None and type(sampler) is data.SequentialSampler:
+    if _is_stock(sampler, "SequentialSampler"):
         return (len(sampler),)
-    if data is not None and type(sampler) is data.DistributedSampler:
+    if _is_stock(sampler, "DistributedSampler"):
         names = ("epoch", "seed", "shuffle", "rank", "num_replicas", "total_size")
         return tuple(getattr(sampler, name) for name in names)
     return None

@@ -136,8 +136,7 @@ class Loader:
         self._outputs = self._late.native.fields()
         group_of = {output: name for name, outputs in self._groups.items() for output in outputs}
         self._fields = asked or list(dict.fromkeys(group_of.get(o, o) for o in self._outputs))
-        self.dataset = source
-        self.batch_size = options.batch_size
+        self._source, self._batch_size = source, options.batch_size
         self.batch_sampler = None
         close_at_exit(self)
 
@@ -179,6 +178,14 @@ class Loader:
             self._run.sought = True
         if self._foreign:
             self._foreign.set_epoch(epoch)
+
+    @property
+    def dataset(self) -> _native.Source:
+        return self._source
+
+    @property
+    def batch_size(self) -> int:
+        return self._batch_size
 
     @property
     def sampler(self) -> Any:

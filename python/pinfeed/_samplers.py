@@ -41,9 +41,15 @@ def _on_host(values: Any) -> Any:
 
 
 def as_indices(values: Any) -> NDArray[np.int64]:
-    indices = np.asarray(_on_host(values))
-    if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
-        raise TypeError("sampler must give integers, one at a time")
+    try:
+        indices = np.asarray(_on_host(values))
+    except ValueError:  # lists of unequal lengths
+        indices = None
+    if indices is None or indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
+        raise TypeError(
+            "sampler must give integers, one at a time; "
+            "pinfeed.torch.DataLoader takes a batch_sampler"
+        )
     if indices.size and indices.min() < 0:
         raise ValueError(f"sampler has the index {indices.min()}; indices must not be negative")
     return indices.astype(np.int64)

@@ -13,6 +13,7 @@ from torch.utils import data
 from ._arguments import integer
 from ._devices import open_device
 from ._torch.dataset import Contents
+from ._torch.epoch_relay import EpochRelay
 from ._torch.iterator import Pass
 from ._torch.loaders import Loaders
 from ._torch.order import Order, ranks
@@ -92,7 +93,7 @@ class DataLoader:
         self._order = Order(self.batch_sampler, bool(shuffle), has_sampler)
         open_device(device, "torch")
         self._options: dict[str, Any] = {"device": device}
-        self._loaders = Loaders(dataset, contents, self._order, self._options)
+        self._start_unused(contents)
         self._warned = False
         self._warn_if_unsharded()
 
@@ -116,11 +117,11 @@ class DataLoader:
 
     def set_epoch(self, epoch: int) -> None:
         """Says which epoch the next iterator runs, and tells the sampler."""
-        self._loaders.set_epoch(epoch, self._draw)
+        self._loaders.set_epoch(epoch, self._seed)
 
     def state_dict(self) -> dict[str, Any]:
         """Where the run stands after the batches delivered so far."""
-        opened = self._loaders.current(self._draw)
+        opened = self._loaders.current(self._seed)
         return {**opened.loader.state_dict(), "seed": str(opened.seed)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -129,11 +130,11 @@ class DataLoader:
 
     def stats(self) -> dict[str, Any]:
         """Counts, times and memory, as `Loader.stats` gives them."""
-        return self._loaders.current(self._draw).loader.stats()
+        return self._loaders.current(self._seed).loader.stats()
 
     def report(self) -> str:
         """What training waits for, as `Loader.report` gives it."""
-        return self._loaders.current(self._draw).loader.report()
+        return self._loaders.current(self._seed).loader.report()
 
     def close(self) -> None:
         """Stops the threads and frees the memory. Batches already delivered stay valid."""
@@ -151,10 +152,23 @@ class DataLoader:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._loaders = Loaders(self.dataset, Contents(self.dataset), self._order, self._options)
+        self._start_unused(Contents(self.dataset))
+
+    def _start_unused(self, contents: Contents) -> None:
+        self._loaders = Loaders(self.dataset, contents, self._order, self._options)
+        self._first_draw: int | None = None
+        if not self._order.has_sampler:
+            self.sampler.set_epoch = EpochRelay(self)
 
     def _draw(self) -> int:
-        return int(torch.empty((), dtype=torch.int64).random_(generator=self.generator))
+        draw = int(torch.empty((), dtype=torch.int64).random_(generator=self.generator))
+        if self._first_draw is None:
+            self._first_draw = draw
+        return draw
+
+    def _seed(self) -> int:
+        """Trainers set the epoch between `iter` and `next`, which must not change the seed."""
+        return self._draw() if self._first_draw is None else self._first_draw
 
     def _warn_if_unsharded(self) -> None:
         if not (self._order.has_sampler or self._warned) and (size := ranks()[1]) > 1:

@@ -135,3 +135,8 @@ def test_the_loader_keeps_the_function_alive_and_no_longer(folder):
     assert (next(iter(loader))[0] == 7).all()
     del loader
     assert alive() is None
+
+
+def test_a_function_of_the_image_alone_is_refused_at_once():
+    with pytest.raises(TypeError, match="lambda array, rng"):
+        pf.Lambda(lambda image: image)

@@ -18,6 +18,8 @@ SETTINGS = {
         "validated_often",
         "limited_sampler",
         "reloaded_sampler",
+        "drop_in",
+        "limited_drop_in",
     ],
     2: ["fresh", "sampler"],
 }

@@ -126,3 +126,8 @@ def test_an_impossible_graph_is_refused_by_name(folder, case):
     name, transforms, options = IMPOSSIBLE[case]
     with pytest.raises(ValueError, match=name):
         pf.Loader(pf.ImageFolder(folder), transforms(), batch_size=2, **options)
+
+
+def test_a_size_may_be_a_whole_float(folder):
+    images, _ = next(iter(pf.Loader(pf.ImageFolder(folder), [pf.CenterCrop(20.0)], batch_size=1)))
+    assert images.shape == (1, 3, 20, 20)

@@ -37,6 +37,7 @@ def real_samples(steps):
 
 
 @pytest.mark.parametrize("last_batch", ["keep", "pad", "drop"])
+@pytest.mark.filterwarnings("ignore:an epoch has no batch")
 @pytest.mark.parametrize(("count", "world_size"), [(23, 2), (23, 3), (16, 4), (2, 5), (1, 3)])
 def test_ranks_share_an_epoch_in_equal_steps(count, world_size, last_batch):
     ranks = [

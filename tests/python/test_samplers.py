@@ -163,3 +163,37 @@ def test_wrong_samplers_are_refused(options, error, words):
 def test_a_pytorch_samplers_wrong_index_is_named():
     with pytest.raises(ValueError, match="index 30"):
         list(make(sampler=data.SequentialSampler(range(COUNT + 1))))
+
+
+def test_an_endless_sampler_with_a_length_is_refused():
+    class Endless:
+        def __len__(self):
+            return COUNT
+
+        def __iter__(self):
+            return itertools.cycle(range(COUNT))
+
+    with pytest.raises(ValueError, match="seems endless"):
+        next(iter(make(sampler=Endless())))
+
+
+@pytest.mark.parametrize("size", [4, 5])
+def test_a_sampler_of_batches_is_refused(size):
+    with pytest.raises(TypeError, match="takes a batch_sampler"):
+        next(iter(make(sampler=data.BatchSampler(range(COUNT), size, False))))
+
+
+@pytest.mark.parametrize("other", [{"seed": 2}, {"seed": 1, "shuffle": False}])
+def test_a_checkpoint_knows_a_distributed_samplers_order(other):
+    state = make(sampler=data.DistributedSampler(SOURCE, 1, 0, seed=1)).state_dict()
+    assert state["sampler"] == "DistributedSampler(seed=1)"
+    make(sampler=data.DistributedSampler(SOURCE, 2, 1, seed=1)).load_state_dict(state)
+    with pytest.raises(ValueError, match="another sampler"):
+        make(sampler=data.DistributedSampler(SOURCE, 1, 0, **other)).load_state_dict(state)
+
+
+@pytest.mark.parametrize("name", ["batch_size", "dataset"])
+def test_an_assignment_that_would_change_nothing_is_refused(name):
+    loader = make()
+    with pytest.raises(AttributeError):
+        setattr(loader, name, getattr(loader, name))

@@ -47,7 +47,8 @@ def to_chain(name: str, ops: Iterable[Operator]) -> tuple[Operator, ...]:
 
 
 def to_size(size: SizeLike) -> native.Size:
-    sides = [integer("size", side) for side in several("size", size, 1, 2)]
+    given = several("size", size, 1, 2)  # torchvision takes 224.0 too
+    sides = [integer("size", int(s) if isinstance(s, float) and s % 1 == 0 else s) for s in given]
     return native.Size(sides[0], sides[-1])
 
 

@@ -1,5 +1,6 @@
 """The user's own function as an operator."""
 
+import inspect
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,9 +28,21 @@ class Lambda(Operator):
     def _arguments(self) -> tuple[Any, ...]:
         if not callable(self.fn):
             raise TypeError(f"fn must be callable, not {self.fn!r}")
+        if not _takes_two(self.fn):
+            raise TypeError("fn must take two arguments, as in `lambda array, rng: ...`")
         # The loader keeps its operators alive. A strong reference from C++ would hide from the
         # garbage collector a cycle through `fn`, such as a method of the loader's owner.
         return (partial(_call, weakref.ref(self)),)
+
+
+def _takes_two(fn: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(fn, follow_wrapped=False).bind(None, None)
+    except ValueError:  # many compiled functions do not say
+        return True
+    except TypeError:
+        return False
+    return True
 
 
 def _call(reference: Callable[[], Lambda | None], array: Levels, seed: int) -> Levels:

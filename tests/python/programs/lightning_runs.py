@@ -14,7 +14,9 @@ from pathlib import Path
 import lightning
 import numpy as np
 import torch
+import torchvision
 from lightning.pytorch.callbacks import ModelCheckpoint
+from PIL import Image
 
 import pinfeed as pf
 
@@ -43,9 +45,20 @@ def sampled():
     return loader(sampler=torch.utils.data.DistributedSampler(images, ranks, rank))
 
 
+def drop_in():
+    for index, image in enumerate(images):  # each in a class of its own
+        (place := folder / "images" / str(index)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(place / "image.png")
+    v1 = torchvision.transforms
+    transform = v1.Compose([v1.RandomCrop(4), v1.ToTensor()])
+    dataset = torchvision.datasets.ImageFolder(folder / "images", transform)
+    generator = torch.Generator().manual_seed(0)
+    return pf.torch.DataLoader(dataset, BATCH, shuffle=True, generator=generator)
+
+
 def summary(epoch, batch):
-    pixels, indices, valid = batch
-    return [epoch, indices[valid].tolist(), zlib.crc32(pixels.numpy().tobytes())]
+    pixels, indices, *valid = batch
+    return [epoch, indices[tuple(valid)].tolist(), zlib.crc32(pixels.numpy().tobytes())]
 
 
 class Recorder(lightning.LightningModule):
@@ -128,6 +141,8 @@ settings = {
     "reloaded": {"reload_dataloaders_every_n_epochs": 1},
     "limited": {"limit_train_batches": 2},
     "validated_often": {"val_check_interval": 2},
+    "drop_in": {"make_loader": drop_in},
+    "limited_drop_in": {"make_loader": drop_in, "limit_train_batches": 2},
     "sampler": {"make_loader": sampled},
     "limited_sampler": {"make_loader": sampled, "limit_train_batches": 2},
     "reloaded_sampler": {"make_loader": sampled, "reload_dataloaders_every_n_epochs": 2},
