@@ -1,5 +1,6 @@
 #include "sources/listing/accents.h"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -31,6 +32,7 @@ constexpr std::array<Accent, 13> kAccents{{
 }  // namespace
 
 std::string respell_accents(std::string name, bool composed) {
+  if (std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; })) return name;
   for (const Accent& accent : kAccents) {
     for (std::size_t i = 0; i < accent.letters.size(); ++i) {
       std::string from(accent.composed.substr(2 * i, 2));

@@ -15,15 +15,23 @@ namespace {
 
 using LabelType = FileListOptions::LabelType;
 
-/// The distinct names in a column.
+/// The distinct names in a column. One that comes in both NFC and NFD counts once, as NFC.
 struct Names {
   explicit Names(const Texts& cells) {
     std::unordered_map<std::string_view, std::int64_t> seen;
+    std::unordered_map<std::string, std::int64_t> composed;
     for (std::size_t row = 0; row < cells.size(); ++row) {
-      const auto [entry, is_new] = seen.try_emplace(cells[row], seen.size());
+      const auto [entry, is_new] = seen.try_emplace(cells[row]);
       if (is_new) {
-        names.emplace_back(cells[row]);
-        first_rows.push_back(row);
+        const auto [name, is_first] =
+            composed.try_emplace(respell_accents(std::string(cells[row]), true), names.size());
+        entry->second = name->second;
+        if (is_first) {
+          names.emplace_back(cells[row]);
+          first_rows.push_back(row);
+        } else {
+          names[name->second] = name->first;
+        }
       }
       of_row.push_back(entry->second);
     }
@@ -62,8 +70,7 @@ std::string fold(std::string_view name) {
   }
   folded = lower(trim(folded));
   if (folded.ends_with('.')) folded.pop_back();
-  const bool ascii = std::ranges::all_of(folded, [](unsigned char c) { return c < 0x80; });
-  return ascii ? folded : lower(respell_accents(folded, false));
+  return lower(respell_accents(folded, false));
 }
 
 /// Typing errors, gaps and numbers in an unknown spelling would pass as classes of their own.
@@ -76,9 +83,8 @@ void check_class_names(const Table& table, const Names& found) {
     const std::string& name = found.names[i];
     if (const auto [twin, is_new] = folded.try_emplace(fold(name), i); !is_new) {
       const std::string& first = found.names[twin->second];
-      const bool look_alike = respell_accents(name, true) == respell_accents(first, true);
       refuse(line(i), "the label ", shown(name), " is nearly ", shown(first), " of line ",
-             line(twin->second), look_alike ? ", with accents encoded otherwise (NFC, NFD)" : "",
+             line(twin->second),
              "; spell them alike, or pass label_type='class' if they are two classes, or ",
              "label_type='text' for captions");
     }

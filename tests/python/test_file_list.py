@@ -100,6 +100,11 @@ def test_accents_are_found_in_either_form(root, listed, stored):
     assert field(opened(root, unicodedata.normalize(listed, "été/Žluťoučký.jpg 4"))) == [4]
 
 
+def test_a_label_in_both_forms_is_one_class(root):
+    source = opened(root, "a.jpg,e\u0301\nb.jpg,f\nc.jpg,\xe9\n")
+    assert (source.classes, source.labels) == (["f", "\xe9"], [1, 0, 1])
+
+
 def test_a_missing_file_is_a_bad_sample(root):
     with pytest.raises(pf.SampleError, match=r"gone\.jpg \(sample 1\).*directory$"):
         field(opened(root, "a.jpg 0\ngone.jpg 1\n"))

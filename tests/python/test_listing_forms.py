@@ -115,7 +115,6 @@ AMBIGUOUS = [
     ("a.jpg,5%\nb.jpg,6%\n", "line 1.*label_type=", {"label_type": "class"}, [0, 1]),
     ("a.jpg,cat\nb.jpg,Cat\n", "line 2.*label_type=", {"label_type": "class"}, [1, 0]),
     ("a.jpg,cat\nb.jpg,cat.\n", "line 2.*label_type=", {"label_type": "class"}, [0, 1]),
-    ("a.jpg,\xe9\nb.jpg,e\u0301\n", "line 2.*NFC.*label_type=", {"label_type": "class"}, [1, 0]),
     *[
         (f"a.jpg,a Z1\nb.jpg,{twin}\n", "line 2.*nearly.*label_type=", {"label_type": "class"},
          [int(twin < "a Z1"), int(twin > "a Z1")])
