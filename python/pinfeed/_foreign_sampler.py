@@ -93,9 +93,9 @@ class ForeignSampler:
 
 
 def _whole_epoch(sampler: Any, batches: bool) -> list[Any]:
-    if hasattr(sampler, "__len__"):
+    try:
         most = 4 * len(sampler) + 1024  # some only estimate their length
-    else:
+    except TypeError:  # it has none, or wraps a sampler that has none
         most = MAX_EPOCH // 32 if batches else MAX_EPOCH
     items = list(itertools.islice(sampler, most + 1))
     if len(items) > most:

@@ -197,3 +197,14 @@ def test_an_assignment_that_would_change_nothing_is_refused(name):
     loader = make()
     with pytest.raises(AttributeError):
         setattr(loader, name, getattr(loader, name))
+
+
+def test_a_sampler_whose_len_raises_is_read_as_one_with_none():
+    class Unsized:
+        def __len__(self):
+            return len(iter(self))  # as a wrapper's does, around a sampler with no length
+
+        def __iter__(self):
+            return iter([3, 1, 2])
+
+    assert indices(make(sampler=Unsized())) == [3, 1, 2]
