@@ -47,7 +47,7 @@ class Arrow : public Source {
       sample.bytes = {reinterpret_cast<const std::uint8_t*>(bytes->data()), bytes->size()};
       page_in(sample.bytes);
     } else if (const auto file = path(row)) {
-      if (file->find("://") != std::string_view::npos) {
+      if (is_url(*file)) {
         throw SourceError(text(*file,
                                ": URLs cannot be read; store the images in the dataset or "
                                "in local files"));

@@ -16,6 +16,7 @@
 #include "sources/image_extensions.h"
 #include "sources/index/progress.h"
 #include "sources/index/stamp.h"
+#include "sources/read_file.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -220,7 +221,7 @@ FolderScan scan_folder(const std::string& root) {
         [&](const Index& index) { return folders_are_unchanged(root, index); },
         [&] { return index_folder(root, real_root); }));
   } catch (const fs::filesystem_error& error) {
-    if (root.find("://") != root.npos) {
+    if (is_url(root)) {
       throw SourceError(text(root, ": it is a URL, and only local folders can be read"));
     }
     const std::string folder = error.path1().empty() ? root : error.path1().string();

@@ -30,7 +30,7 @@ ShardFormat tar_format(const WebDatasetOptions& options) {
   }
   choices.label = as_extension(options.label);
   for (const std::string_view packed : {"npy", "npz", "pth", "pyd", "pkl", "pickle", "ten", "mp"}) {
-    if (choices.label != packed && !choices.label.ends_with(text(".", packed))) continue;
+    if (last_extension(choices.label) != packed) continue;
     throw std::invalid_argument(text("label is '", options.label, "', a binary format; a label ",
                                      "must be a number or text. FromSequence can unpack others"));
   }

@@ -18,7 +18,7 @@ constexpr CrcTable kCrcOfByte = [] {
   CrcTable table{};
   for (std::uint32_t byte = 0; byte < 256; ++byte) {
     std::uint32_t state = byte;
-    for (int bit = 0; bit < 8; ++bit) state = (state >> 1) ^ ((state & 1) * 0x82f63b78);
+    for (int bit = 0; bit < 8; ++bit) state = crc_times_x(state);
     table[byte] = state;
   }
   return table;

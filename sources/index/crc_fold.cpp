@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "sources/index/crc32c.h"
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
@@ -18,7 +20,7 @@ namespace {
 /// half counts x^32 times, and a product of two words x times.
 constexpr std::int64_t crc_factor(std::size_t bits) {
   std::uint32_t power = 0x80000000;
-  for (std::size_t i = 33; i < bits; ++i) power = (power >> 1) ^ ((power & 1) * 0x82f63b78);
+  for (std::size_t i = 33; i < bits; ++i) power = crc_times_x(power);
   return power;
 }
 

@@ -174,7 +174,7 @@ std::string read_listing(const fs::path& path) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored))
       throw SourceError("it is a folder, which ImageFolder reads");
-    if (path.string().find("://") != std::string::npos) {
+    if (is_url(path.string())) {
       throw SourceError("it is a URL, and only local files can be read");
     }
     throw SourceError("the listing cannot be read: " + error.code().message());

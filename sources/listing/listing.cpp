@@ -8,6 +8,7 @@
 #include "sources/listing/roles.h"
 #include "sources/listing/rows.h"
 #include "sources/listing/words.h"
+#include "sources/read_file.h"
 
 namespace pinfeed::detail::listing {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 const char* fault_of(std::string_view path) {
   if (path.empty()) return "is empty";
   if (path.find('\0') != path.npos) return "has a NUL in it";
-  if (path.find("://") != path.npos) return "is a URL, and only local files can be read";
+  if (is_url(path)) return "is a URL, and only local files can be read";
   return nullptr;
 }
 

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "sources/lower.h"
+#include "sources/read_file.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -122,7 +123,7 @@ std::vector<std::string> expand_shards(const std::vector<std::string>& patterns,
     }
     if (std::filesystem::exists(pattern, unknown)) {
       names.push_back(pattern);
-    } else if (pattern.starts_with("pipe:") || pattern.find("://") != pattern.npos) {
+    } else if (pattern.starts_with("pipe:") || is_url(pattern)) {
       throw SourceError(text(pattern, ": URLs and pipe: commands are not supported, as shards are ",
                              "read in any order; download or mount them, and give a local path"));
     } else {

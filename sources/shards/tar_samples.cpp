@@ -18,10 +18,6 @@ std::string_view without_blanks(std::string_view content) {
   return content.substr(0, content.find_last_not_of(kBlanks) + 1);
 }
 
-std::string_view last_extension(std::string_view extension) {
-  return extension.substr(extension.rfind('.') + 1);
-}
-
 /// Where a member's key ends, unless it belongs to no sample: it has no extension, or it is hidden
 /// (macOS adds "._x.jpg"), or it is metadata ("__meta__", "__MACOSX/").
 std::optional<std::size_t> end_of_key(std::string_view name) {

@@ -7,6 +7,11 @@
 
 namespace pinfeed::detail {
 
+/// "jpg", of both "jpg" and "mask.jpg".
+inline std::string_view last_extension(std::string_view extension) {
+  return extension.substr(extension.rfind('.') + 1);
+}
+
 /// Extensions are in lower case, and run from the first dot of a member's own name.
 struct TarChoices {
   std::vector<std::string> images;  ///< by preference; empty for any image's

@@ -13,7 +13,7 @@ from pinfeed._torch.labels import settle_labels
 from pinfeed._torch.transforms import Translation, translate
 
 # Paths are copied several times on their way into a FileList, and the process keeps that memory.
-# Each part costs a few look-ups of file sizes, and a checkpoint's digest depends on this number.
+# Each part costs a few file accesses, and a checkpoint's digest depends on this number.
 _PART = 2**17
 
 
