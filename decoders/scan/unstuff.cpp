@@ -10,6 +10,9 @@ HWY_BEFORE_NAMESPACE();
 namespace pinfeed::detail::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// A ring slot is out of the cache when its turn comes again, and the stores would wait for it.
+constexpr std::size_t kPrefetchBytes = 4096;
+
 Unstuffed unstuff_for_target(std::span<const std::uint8_t> from, std::uint8_t* to) {
   const hn::CappedTag<std::uint8_t, kUnstuffOverrun> d;
   const std::size_t lanes = hn::Lanes(d);
@@ -17,6 +20,7 @@ Unstuffed unstuff_for_target(std::span<const std::uint8_t> from, std::uint8_t* t
   std::size_t written = 0;
   // Whole vectors are copied, and the next one starts after the first 0xff's zero.
   while (read + lanes < from.size()) {
+    __builtin_prefetch(to + written + kPrefetchBytes, /*rw=*/1);  // never faults
     const auto bytes = hn::LoadU(d, &from[read]);
     hn::StoreU(bytes, d, to + written);
     const std::intptr_t found = hn::FindFirstTrue(d, hn::Eq(bytes, hn::Set(d, 0xff)));
