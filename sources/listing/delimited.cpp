@@ -17,6 +17,28 @@ bool shows_decimal_commas(const Table& table) {
   });
 }
 
+/// Two stray quotes make one cell of the rows between them. RowReader knows those rows by their
+/// extensions; a bare id has to be looked up, which is slow, so `lookups` counts down.
+void refuse_swallowed_ids(const Row& row, char delimiter, const Exists& exists, int& lookups) {
+  if (delimiter == ' ') return;  // any word of a true caption could be an id
+  for (std::string_view rest : row.cells) {
+    if (rest.find(delimiter) == rest.npos || rest.find_first_of("\r\n") == rest.npos) continue;
+    const std::string ends{delimiter, '\r', '\n'};
+    while (!rest.empty() && lookups > 0) {
+      const std::size_t length = std::min(rest.find_first_of(ends), rest.size());
+      const std::string_view id = trim(rest.substr(0, length));
+      rest.remove_prefix(std::min(length + 1, rest.size()));
+      // True text has numbers beside commas.
+      if (id.empty() || (delimiter != '\t' && is_numeral(id))) continue;
+      --lookups;
+      if (exists(id) && std::ranges::find(row.cells, id) == row.cells.end()) {
+        refuse(row.line, "a quote runs over several lines and holds ", shown(id),
+               ", which names another file; quote each cell whole, and double the quotes in it");
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Table read_delimited(std::string_view content, const FileListOptions& options,
@@ -43,8 +65,10 @@ Table read_delimited(std::string_view content, const FileListOptions& options,
     table.columns.push_back({table.header_line != 0 ? layout.header.cells[i] : std::to_string(i)});
   }
   RowReader reader(content, layout.dialect);
+  int lookups = 10'000;
   for (Row row; reader.next(row);) {
     if (row.line < layout.first_line) continue;
+    refuse_swallowed_ids(row, table.delimiter, exists, lookups);
     // Listings that were joined end to end repeat their header.
     if (row.cells == layout.header.cells && has_column_name(row, settled)) continue;
     if (row.cells.size() > layout.width) {

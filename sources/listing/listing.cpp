@@ -24,7 +24,8 @@ const char* fault_of(std::string_view path) {
 bool is_json(std::string_view content) {
   while (!content.empty()) {
     const std::string_view line = trim(take_line(content));
-    if (line.empty()) continue;
+    // JSON has no comments, and its reader is the one to say so.
+    if (line.empty() || line.starts_with('#') || line.starts_with("//")) continue;
     // A file's name may start with a bracket too.
     if (line[0] != '{' && line[0] != '[') return false;
     const std::string_view inside = trim(line.substr(1));

@@ -161,12 +161,34 @@ def test_a_first_id_with_no_file_is_not_dropped_as_a_header(root):
         ('text\tpath\nx\tb.png\n"x\ta.jpg\n12"\tb.jpg\n', "line 3: a quote is still open"),
         ('{"path": "a.jpg"}\n{"path": \n', "line 2: .* not valid JSON"),
         ('[{"path": "a.jpg"}]', "line 1: .* one whole object on each line"),
+        ('# train\n{"path": "a.jpg"}\n', "line 1: '# train' is not valid JSON"),
+        ('// train\n{"path": "a.jpg"}\n', "line 1: '// train' is not valid JSON"),
         ('{"path": ' + "[" * 999, "levels of nesting"),
     ],
 )
 def test_faults_are_named_with_their_line(root, content, words):
     with pytest.raises(pf.SourceError, match=words):
         opened(root, content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text\nx1,good\nx2,"big\nx3,a screen of 12"\n',
+        'id\ttext\n1\tgood\n2\t"big\n3\ta screen of 12"\n',
+        'text;id\ngood;x1\n"big;x2\na screen of 12";x3\n',
+    ],
+)
+def test_stray_quotes_swallow_no_bare_id(tmp_path, content):
+    plant(tmp_path, *(f"{prefix}{number}.png" for prefix in ("", "x") for number in (1, 2, 3)))
+    with pytest.raises(pf.SourceError, match=r"line 3: .* names another file"):
+        opened(tmp_path, content, path_template="{}.png")
+
+
+def test_a_caption_of_several_lines_may_hold_a_number_that_is_an_id(tmp_path):
+    plant(tmp_path, "1.png", "2.png")
+    source = opened(tmp_path, 'id,text\n1,"sold:\n2,500 cats"\n2,a dog\n', path_template="{}.png")
+    assert field(source) == ["sold:\n2,500 cats", "a dog"]
 
 
 def by_csv(table, rng):
