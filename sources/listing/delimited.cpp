@@ -33,7 +33,7 @@ void refuse_swallowed_ids(const Row& row, char delimiter, const Exists& exists, 
       --lookups;
       if (exists(id) && std::ranges::find(row.cells, id) == row.cells.end()) {
         refuse(row.line, "a quote runs over several lines and holds ", shown(id),
-               ", which names another file; quote each cell whole, and double the quotes in it");
+               ", which names another file; close the quote, or use JSON Lines for such text");
       }
     }
   }
