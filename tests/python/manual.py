@@ -1,6 +1,9 @@
 """The README and the pages under docs/: their blocks of code, their headings and their prose."""
 
+import os
 import re
+import shlex
+import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +49,23 @@ class Page:
         """As GitHub makes them."""
         headings = re.findall(r"(?m)^#+ (.*)", self.prose)
         return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def compile_cpp_blocks(pages):
+    """Checks the pages' C++ against today's public headers, and gives the compiler's result."""
+    includes, parts = [], []
+    for page in pages:
+        parts.append(f"namespace {re.sub('[^a-z]', '', page.path.stem.lower())}_page {{")
+        for block in page.code("cpp"):
+            includes += re.findall(r"(?m)^#include.*", block.code)
+            parts += [f'#line {block.line} "{page}"', re.sub(r"(?m)^#include.*", "", block.code)]
+        parts.append("}")
+    assert includes
+    flags = ["-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}"]
+    command = [*shlex.split(os.environ.get("CXX", "c++")), *flags, "-xc++", "-"]
+    return subprocess.run(
+        command, input="\n".join(includes + parts), text=True, capture_output=True
+    )
 
 
 PAGES = [Page(path) for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]]

@@ -12,7 +12,7 @@ import pytest
 
 import pinfeed as pf
 from conftest import DEVICES
-from manual import PAGES, ROOT, Page
+from manual import PAGES, ROOT, Page, compile_cpp_blocks
 from manual_data import write_datasets
 from optional import require
 from pinfeed import _cli
@@ -91,19 +91,7 @@ def test_the_python_runs_from_top_to_bottom(page, datasets, monkeypatch):
 
 
 def test_the_cpp_compiles():
-    includes, parts = [], []
-    for page in PAGES:
-        parts.append(f"namespace {re.sub('[^a-z]', '', page.path.stem.lower())}_page {{")
-        for block in page.code("cpp"):
-            includes += re.findall(r"(?m)^#include.*", block.code)
-            parts += [f'#line {block.line} "{page}"', re.sub(r"(?m)^#include.*", "", block.code)]
-        parts.append("}")
-    assert includes
-    flags = ["-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}"]
-    command = [*shlex.split(os.environ.get("CXX", "c++")), *flags, "-xc++", "-"]
-    result = subprocess.run(
-        command, input="\n".join(includes + parts), text=True, capture_output=True
-    )
+    result = compile_cpp_blocks(PAGES)
     assert result.returncode == 0, result.stderr
 
 
