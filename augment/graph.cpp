@@ -9,6 +9,19 @@
 
 namespace pinfeed {
 
+namespace {
+
+/// For a point of a view at which the whole image must be made.
+void require_room_for(const detail::FullOutline& outline) {
+  const Size size = outline.size.value_or(outline.least_side);
+  if (size.area() <= detail::kMaxViewPixels) return;
+  throw std::invalid_argument(detail::text("the transforms make images at least ",
+                                           detail::describe(size), ", and the limit is ",
+                                           detail::kMaxViewPixels, " pixels"));
+}
+
+}  // namespace
+
 void Operator::outline(Outline& outline) const {
   try {
     if (detail::full(outline).mixing)
@@ -30,6 +43,7 @@ Node Node::then(Operator op) const {
     if (link.reach != Reach::output) next.outline.reach = link.reach;
   }
   op.outline(next.outline);
+  if (next.outline.reach != Reach::geometry) require_room_for(graph_->nodes[id_].outline);
   const std::size_t id = graph_->nodes.size();
   next.chain.push_back({id, std::move(op), next.outline.reach, next.outline.mixing.has_value()});
   graph_->nodes.push_back(std::move(next));
@@ -56,6 +70,7 @@ void Graph::output(std::string name, const Node& node) {
     throw std::invalid_argument(
         "MixUp and CutMix change the one label, so only one view can have them");
   }
+  require_room_for(data_->nodes[node.id_].outline);
   data_->outputs.push_back(data_->nodes[node.id_]);
   data_->outputs.back().name = std::move(name);
 }

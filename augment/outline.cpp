@@ -10,6 +10,7 @@ void Outline::works_on(Reach needed) {
   detail::FullOutline& self = detail::full(*this);
   if (self.normalization) throw std::invalid_argument("it must come before Normalize");
   self.reach = needed;
+  if (needed == Reach::geometry || needed == Reach::host) self.least_side = 0;
 }
 
 void Outline::resizes() {

@@ -33,6 +33,8 @@ struct FullOutline final : Outline {
   int patches = 0;
   /// The user's kernels, which the device compiles when the loader is made.
   std::vector<const PixelKernel*> kernels;
+  /// No sample has a shorter side than this, even if `size` is unknown.
+  int least_side = 0;
   /// Whether the image has been resized. The host makes any further resize.
   bool resized = false;
   /// That of the last operator.

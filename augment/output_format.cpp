@@ -4,7 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "augment/divide_levels.h"
+#include "augment/drop_in_operators.h"
 #include "augment/view.h"
 #include "core/text.h"
 

@@ -1,6 +1,9 @@
 #include "augment/renderer.h"
 
+#include <malloc.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "augment/effects/host_pass.h"
 #include "augment/pad.h"
@@ -33,8 +36,18 @@ void call(CallStep step, ImageView in, ImageView out) {
 void Renderer::decode(const EncodedImage& image, std::span<const FullPlan> plans, bool gray) {
   region_ = first_footprint(plans.front());
   for (const FullPlan& plan : plans.subspan(1)) region_ = unite(region_, first_footprint(plan));
+  most_pixels_ = std::max(most_pixels_, image.size().area());
   decoded_ = image.decode(region_, decode_buffers_);
   if (gray) change_pixels(decoded_, [](Pixel pixel) { return kernel::gray_pixel(pixel); });
+}
+
+void Renderer::end_sample() {
+  if (!high_water_.exceeds_need(std::exchange(most_pixels_, 0) * sizeof(Pixel))) return;
+  decode_buffers_ = {};
+  decoded_ = {};
+  resampler_ = {};
+  turns_ = {};
+  malloc_trim(0);  // a decoder's library may have left its own memory with the allocator
 }
 
 // Other views read decoded_ too, so no step works in place.
@@ -50,6 +63,7 @@ ImageView Renderer::render(std::span<const Step> steps, ImageView target) {
         throw SampleError(text("the transforms would make it ", describe(size), ", more than ",
                                kMaxViewPixels, " pixels"));
       }
+      most_pixels_ = std::max(most_pixels_, size.area());
       return image = fills_target ? target : turns_[turn++ % 2].reshape(size);
     };
     const ImageView in = image;

@@ -5,6 +5,7 @@
 
 #include "augment/plan.h"
 #include "augment/resample.h"
+#include "core/high_water.h"
 #include "decoders/encoded_image.h"
 
 namespace pinfeed::detail {
@@ -18,12 +19,17 @@ class Renderer {
   /// lasts until the next call.
   ImageView render(std::span<const Step> steps, ImageView target = {});
 
+  /// Call it when a sample is done with. It frees the memory that an unusually large one took.
+  void end_sample();
+
  private:
   DecodeBuffers decode_buffers_;
   ImageView decoded_;
   Rect region_;  // where decoded_ lies in the upright image
   Resampler resampler_;
   std::array<ImageBuffer, 2> turns_;  // steps write to these in turn
+  std::size_t most_pixels_ = 0;       // of this sample's image, at any step
+  HighWater high_water_;
 };
 
 }  // namespace pinfeed::detail

@@ -9,8 +9,22 @@
 
 namespace pinfeed::detail {
 
-// O_NONBLOCK keeps a named pipe from hanging the open, and means nothing to a regular file.
-File::File(const char* path) : descriptor_(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+namespace {
+
+/// O_NONBLOCK keeps a named pipe from hanging the open. A regular file heeds it only while another
+/// process, such as a file server, holds a lease on it, and that is worth waiting for.
+int open_to_read(const char* path) {
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  while (descriptor < 0 && (errno == EWOULDBLOCK || errno == EINTR)) {
+    descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (errno != EINTR) break;
+  }
+  return descriptor;
+}
+
+}  // namespace
+
+File::File(const char* path) : descriptor_(open_to_read(path)) {
   if (descriptor_ < 0) throw std::system_error(errno, std::generic_category());
   struct stat status {};
   int error = fstat(descriptor_, &status) == 0 ? 0 : errno;

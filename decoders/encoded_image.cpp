@@ -25,7 +25,7 @@ std::string first_characters(Bytes bytes) {
 }  // namespace
 
 EncodedImage::EncodedImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw)
-    : file_{bytes, options.allow_truncated}, raw_(raw) {
+    : file_{bytes, options.allow_truncated, options.clip_deep_gray}, raw_(raw) {
   if (raw) {
     check_raw(bytes, *raw);
     header_ = {"raw", raw->size};
@@ -78,7 +78,10 @@ ImageView EncodedImage::decode_stored(Rect region, DecodeBuffers& buffers) const
   ImageBuffer& buffer = buffers.stored;
   if (raw_) return unpack_raw(file_.bytes, *raw_, region, buffer);
   if (jpeg_) {
-    if (!file_.allow_truncated && is_truncated(file_.bytes, *jpeg_)) throw SampleError(kTruncated);
+    if (!file_.allow_truncated && lacks_end_marker(file_.bytes, *jpeg_) &&
+        !has_every_block(file_.bytes)) {
+      throw SampleError(kTruncated);
+    }
     if (const auto image = buffers.baseline.decode(file_.bytes, *jpeg_, region, buffer))
       return *image;
     return decode_jpeg(file_.bytes, *jpeg_, region, buffer);
@@ -100,10 +103,11 @@ ImageView decode(std::span<const std::uint8_t> bytes, ImageBuffer& buffer,
                  const DecodeOptions& options) {
   const detail::EncodedImage encoded(bytes, options);
   detail::DecodeBuffers buffers;
+  ImageBuffer& result = encoded.orientation().is_upright() ? buffers.stored : buffers.upright;
+  result = std::move(buffer);
   const ImageView decoded = encoded.decode(Rect::of(encoded.size()), buffers);
-  const ImageView image = buffer.reshape(decoded.size);
-  copy_pixels(decoded, image);
-  return image;
+  buffer = std::move(result);
+  return decoded;
 }
 
 }  // namespace pinfeed

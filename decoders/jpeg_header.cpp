@@ -155,7 +155,7 @@ JpegHeader read_jpeg_header(Bytes file) {
   }
 }
 
-bool is_truncated(Bytes file, const JpegHeader& header) {
+bool lacks_end_marker(Bytes file, const JpegHeader& header) {
   const Bytes rest = file.subspan(header.scan_offset);
   if (rest.size() >= 2 && big_endian(rest, rest.size() - 2) == (0xff00 | kEoi)) return false;
   MarkerWalk walk(file, header.scan_offset);

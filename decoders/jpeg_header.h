@@ -47,9 +47,8 @@ struct JpegHeader {
 bool is_jpeg(Bytes file);
 /// Throws SampleError if there is no whole header.
 JpegHeader read_jpeg_header(Bytes file);
-/// Whether the file ends before its image data does. The answer does not depend on which part of
-/// the image is then decoded.
-bool is_truncated(Bytes file, const JpegHeader& header);
+/// Whether the file ends within a scan, or between scans.
+bool lacks_end_marker(Bytes file, const JpegHeader& header);
 /// Counts by markers alone, so that refusing a file costs no decoding.
 bool has_too_many_scans(Bytes file, const JpegHeader& header);
 

@@ -5,7 +5,9 @@
 #include <csetjmp>
 #include <cstdio>
 // jpeglib.h needs the headers above.
+#include <jerror.h>
 #include <jpeglib.h>
+#include <bit>
 
 #include "core/text.h"
 #include "pinfeed/error.h"
@@ -20,11 +22,19 @@ struct Decompressor {
   jpeg_progress_mgr progress{};
   std::jmp_buf escape{};
   std::array<char, JMSG_LENGTH_MAX> message{};
+  bool met_the_end = false;
+  bool wanted_more = false;      // after it met the end of the file
+  unsigned components_seen = 0;  // a bit for each
 
   Decompressor() {
     info.err = jpeg_std_error(&errors);
     info.client_data = this;
-    errors.emit_message = [](j_common_ptr, int) {};  // warnings are not errors, as in Pillow
+    errors.emit_message = [](j_common_ptr common, int) {  // warnings are not errors, as in Pillow
+      Decompressor& self = of(common);
+      const int code = common->err->msg_code;
+      self.met_the_end |= code == JWRN_JPEG_EOF;
+      self.wanted_more |= self.met_the_end && (code == JWRN_HIT_MARKER || code == JWRN_MUST_RESYNC);
+    };
     errors.error_exit = [](j_common_ptr common) {
       Decompressor& self = of(common);
       common->err->format_message(common, self.message.data());
@@ -33,6 +43,9 @@ struct Decompressor {
     // In a damaged file libjpeg may find scans that has_too_many_scans did not.
     progress.progress_monitor = [](j_common_ptr common) {
       Decompressor& self = of(common);
+      for (int i = 0; i < self.info.comps_in_scan; ++i) {
+        self.components_seen |= 1U << self.info.cur_comp_info[i]->component_index;
+      }
       if (self.info.input_scan_number <= kMaxScans) return;
       std::snprintf(self.message.data(), self.message.size(), "more than %d scans", kMaxScans);
       std::longjmp(self.escape, 1);
@@ -81,6 +94,30 @@ void convert_inverted_cmyk(ImageView image) {
 std::string libjpeg_version() {
   constexpr int kNumber = LIBJPEG_TURBO_VERSION_NUMBER;
   return text(kNumber / 1000000, ".", kNumber / 1000 % 1000, ".", kNumber % 1000);
+}
+
+bool has_every_block(Bytes file) {
+  // The last code, or the stuffing after it, may itself end in a zero byte or two.
+  const std::size_t size = std::min(as_chars(file).find_last_not_of('\0') + 3, file.size());
+  Decompressor jpeg;
+  jpeg_decompress_struct& info = jpeg.info;
+  try {
+    jpeg.run([&] {
+      jpeg_create_decompress(&info);
+      info.progress = &jpeg.progress;
+      jpeg_mem_src(&info, file.data(), size);
+      jpeg_read_header(&info, TRUE);
+      jpeg_read_coefficients(&info);
+    });
+  } catch (const SampleError&) {
+    return false;
+  }
+  // An arithmetic decoder makes up for missing bytes without a word.
+  if (jpeg.wanted_more || info.arith_code != 0) return false;
+  if (info.progressive_mode == 0) return std::popcount(jpeg.components_seen) == info.num_components;
+  return std::ranges::all_of(std::span(info.coef_bits, info.num_components), [](const auto& bits) {
+    return std::ranges::count(bits, 0) == DCTSIZE2;  // each coefficient is known to its last bit
+  });
 }
 
 ImageView decode_jpeg(Bytes file, const JpegHeader& header, Rect region, ImageBuffer& buffer) {

@@ -11,6 +11,10 @@ namespace pinfeed::detail {
 /// The view points into `buffer`. Throws SampleError.
 ImageView decode_jpeg(Bytes file, const JpegHeader& header, Rect region, ImageBuffer& buffer);
 
+/// For a file with no end marker: whether it holds all the bits of every block. Zeros at its end do
+/// not count, because an unfinished download can end in them, and they decode as blocks.
+bool has_every_block(Bytes file);
+
 /// Of the headers that this was built with.
 std::string libjpeg_version();
 

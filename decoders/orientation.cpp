@@ -1,6 +1,9 @@
 #include "decoders/orientation.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
 #include <string_view>
 
 #include "decoders/bytes.h"
@@ -37,27 +40,58 @@ ImageView Orientation::turn_upright(ImageView stored, ImageBuffer& buffer) const
   return upright;
 }
 
-std::optional<int> exif_orientation(std::span<const std::uint8_t> tiff) {
-  if (tiff.size() < 8 || tiff[0] != tiff[1] || (tiff[0] != 'I' && tiff[0] != 'M')) return {};
-  const auto number = [&](std::size_t at, std::size_t bytes) {
-    std::size_t value = 0;
-    for (std::size_t i = 0; i < bytes; ++i) {
-      value = value << 8 | tiff[at + (tiff[0] == 'M' ? i : bytes - 1 - i)];
+namespace {
+
+/// Reads numbers from a TIFF structure, in its byte order.
+struct TiffBytes {
+  Bytes bytes;
+
+  std::uint64_t unsigned_at(std::size_t at, std::size_t size) const {
+    std::uint64_t value = 0;
+    for (std::size_t i = 0; i < size; ++i) {
+      value = value << 8 | bytes[at + (bytes[0] == 'M' ? i : size - 1 - i)];
     }
     return value;
-  };
+  }
+
+  /// The first value of a directory's entry. Nothing if the entry holds none, or they lie outside.
+  /// As in Pillow, any type of number will do, and bytes and text are no numbers.
+  std::optional<double> value_of(std::size_t entry) const {
+    enum { kByte = 1, kText = 2, kRatio = 5, kOpaque = 7, kSignedRatio = 10, kFloat, kDouble };
+    constexpr std::array<std::size_t, 17> kSizes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8};
+    const std::uint64_t type = unsigned_at(entry + 2, 2);
+    const std::size_t size = type < kSizes.size() ? kSizes[type] : 0;
+    const std::uint64_t total = size * unsigned_at(entry + 4, 4);
+    const std::uint64_t at = total <= 4 ? entry + 8 : unsigned_at(entry + 8, 4);
+    if (total == 0 || at + total > bytes.size()) return {};
+    if (type == kByte || type == kText || type == kOpaque) return 0;
+    const std::uint64_t bits = unsigned_at(at, size);
+    if (type == kFloat) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    if (type == kDouble) return std::bit_cast<double>(bits);
+    if (type != kRatio && type != kSignedRatio) return static_cast<double>(bits);
+    const auto part = [&](std::size_t offset) {
+      return static_cast<std::int32_t>(unsigned_at(at + offset, 4));
+    };
+    return part(4) == 0 ? 0 : static_cast<double>(part(0)) / part(4);
+  }
+};
+
+}  // namespace
+
+std::optional<int> exif_orientation(std::span<const std::uint8_t> tiff) {
+  if (tiff.size() < 8 || tiff[0] != tiff[1] || (tiff[0] != 'I' && tiff[0] != 'M')) return {};
   constexpr std::size_t kTag = 0x0112;
-  constexpr std::size_t kShort = 3;
-  constexpr std::size_t kLong = 4;
   constexpr std::size_t kEntryBytes = 12;
-  const std::size_t directory = number(4, 4);
+  const TiffBytes read{tiff};
+  const std::size_t directory = read.unsigned_at(4, 4);
   if (directory + 2 > tiff.size()) return {};
-  const std::size_t end = std::min(tiff.size(), directory + 2 + number(directory, 2) * kEntryBytes);
+  const std::size_t end =
+      std::min(tiff.size(), directory + 2 + read.unsigned_at(directory, 2) * kEntryBytes);
   for (std::size_t entry = directory + 2; entry + kEntryBytes <= end; entry += kEntryBytes) {
-    const std::size_t type = number(entry + 2, 2);
-    if (number(entry, 2) == kTag && (type == kShort || type == kLong)) {
-      return static_cast<int>(number(entry + 8, type == kShort ? 2 : 4));
-    }
+    const auto value = read.unsigned_at(entry, 2) == kTag ? read.value_of(entry) : std::nullopt;
+    if (!value) continue;
+    const bool is_turn = *value >= 1 && *value <= 8 && *value == std::floor(*value);
+    return is_turn ? static_cast<int>(*value) : 1;
   }
   return {};
 }

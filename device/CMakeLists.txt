@@ -1,5 +1,5 @@
 pinfeed_library(device
-  SOURCES buffer_pool.cpp convert.cpp device.cpp host.cpp kernel.cpp program.cpp tensor.cpp
+  SOURCES buffer_pool.cpp choice.cpp convert.cpp device.cpp host.cpp kernel.cpp program.cpp tensor.cpp
           tuning.cpp
           cuda/backend.cpp cuda/driver.cpp cuda/nvrtc.cpp
           opencl/backend.cpp opencl/platforms.cpp

@@ -144,6 +144,8 @@ class Backend {
   virtual std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) = 0;
   virtual std::shared_ptr<Stream> new_stream() = 0;
 
+  /// The most that one allocation can have.
+  virtual std::size_t largest_allocation() const { return info().memory_bytes; }
   /// What one work-group may declare.
   virtual std::size_t local_memory_bytes() const { return 0; }
   virtual std::string compile_options() const = 0;

@@ -52,7 +52,7 @@ void add_queue(std::vector<Device>& queues, const Device& queue, const Device& o
 struct PoolState {
   Device device;
   PoolOptions options;
-  Birthplace birthplace{};
+  ForkGuard fork_guard{};
 
   std::mutex mutex{};
   std::list<Block> idle{};              // under mutex; oldest first
@@ -80,7 +80,7 @@ struct Loan {
       : pool(std::move(from)), lifetime(account), memory(std::move(lent)) {}
 
   ~Loan() {
-    if (pool->birthplace.forked()) {
+    if (pool->fork_guard.forked()) {
       new std::tuple(std::move(pool), std::move(memory), std::move(queues));  // the parent's
       return;
     }
@@ -208,7 +208,7 @@ BufferPool::BufferPool(Device device, PoolOptions options)
 }
 
 BufferPool::~BufferPool() {
-  if (state_->birthplace.forked()) {
+  if (state_->fork_guard.forked()) {
     new std::shared_ptr(std::move(state_));  // the parent's
     return;
   }

@@ -30,17 +30,29 @@ std::size_t Budget::pixel_bytes(Size size) {
 
 Budget::Budget(const Recipe& recipe) : views(recipe.views.size()) {
   const LoaderOptions& options = recipe.options;
-  for (const View& view : recipe.views) {
-    if (!recipe.finishes_on_device) break;
+  std::size_t tensor_bytes = 0;
+  for (std::size_t i = 0; i < views && recipe.finishes_on_device; ++i) {
+    const View& view = recipe.views[i];
     const Size size = view.outline.size.value();
+    tensor_bytes =
+        std::max(tensor_bytes, options.batch_size * recipe.formats[i].sample_bytes(size));
     sample_pixel_bytes += pixel_bytes(size) + ProgramPacker::most_bytes(view);
     if (!view.is_staged()) continue;
     stage_bytes = std::max(stage_bytes, options.batch_size * DeviceFinisher::stage_bytes(size));
   }
   slot_bytes = round_up(promised_for(*this, options.batch_size), kAlignment);
+  const std::size_t largest = std::min(
+      kAddressable, options.device.backend().largest_allocation() / kAlignment * kAlignment);
   if (slot_bytes > kAddressable) {
     throw std::invalid_argument(text("a batch's pixels take ", mebibytes(slot_bytes),
                                      ", and a ring slot holds less than 4 GiB: lower batch_size"));
+  }
+  if (const std::size_t needed = std::max({slot_bytes, stage_bytes, tensor_bytes});
+      !options.device.is_host() && needed > options.device.backend().largest_allocation()) {
+    throw OutOfMemory(text(
+        "out of memory on ", options.device.info().id, ": a batch needs a buffer of ",
+        mebibytes(needed), ", and the device allows ",
+        mebibytes(options.device.backend().largest_allocation()), " in one. Lower batch_size"));
   }
   if (!recipe.sends_scans()) return;
 
@@ -54,9 +66,9 @@ Budget::Budget(const Recipe& recipe) : views(recipe.views.size()) {
       std::min(options.batch_size * (file + file / 2 + views * 12 * kKiB), ceiling);
   // A device of under 1 GiB leaves so large a photograph to the host.
   const std::size_t spare = std::min(32 * kMiB, round_up(4 * ceiling, kAlignment));
-  slot_bytes = std::min(round_up(std::max(slot_bytes, scans), kAlignment) + spare, kAddressable);
+  slot_bytes = std::min(round_up(std::max(slot_bytes, scans), kAlignment) + spare, largest);
   status_bytes = round_up(DeviceDecoder::status_bytes(options.batch_size), kAlignment);
-  scratch_bytes = std::clamp(4 * scans, 4 * spare, kAddressable);
+  scratch_bytes = std::min(std::max(4 * scans, 4 * spare), largest);
 }
 
 Arena::Arena(const Budget& budget, std::size_t samples)

@@ -6,7 +6,9 @@
 #include <future>
 #include <stdexcept>
 
+#include "core/high_water.h"
 #include "core/text.h"
+#include "core/warnings.h"
 #include "decoders/encoded_image.h"
 #include "pinfeed/error.h"
 
@@ -17,8 +19,15 @@ namespace {
 struct Findings {
   CheckReport report;
   std::map<std::pair<int, int>, std::size_t> sizes;
+  std::map<std::string, std::size_t> warnings;  // each with the first sample that it is about
+
+  void note(const std::string& warning, std::size_t index) {
+    std::size_t& first = warnings.try_emplace(warning, index).first->second;
+    first = std::min(first, index);
+  }
 
   void add(const Findings& other) {
+    for (const auto& [warning, index] : other.warnings) note(warning, index);
     report.good += other.report.good;
     report.bytes += other.report.bytes;
     for (const auto& [format, count] : other.report.formats) report.formats[format] += count;
@@ -39,10 +48,12 @@ struct Survey {
 
   void stop() { next = size; }
 
-  void examine(const Sample& sample, detail::DecodeBuffers& buffers, Findings& found) const {
+  void examine(const Sample& sample, detail::DecodeBuffers& buffers, std::size_t& pixels,
+               Findings& found) const {
     const auto label = sample.columns.find("label");
     if (labelled && label == sample.columns.end()) throw SampleError("it has no 'label'");
     const detail::EncodedImage image(sample.bytes, decoding, sample.raw);
+    pixels = image.size().area();
     image.decode(Rect::of(image.size()), buffers);
     ++found.report.good;
     found.report.bytes += sample.bytes.size();
@@ -56,17 +67,26 @@ struct Survey {
     Findings found;
     Sample sample;
     detail::DecodeBuffers buffers;
+    detail::HighWater high_water;
     for (std::size_t index = next++; index < size; index = next++, ++done) {
+      std::size_t pixels = 0;
+      std::vector<std::string> warnings;
       try {
+        const detail::HeldWarnings held(warnings);
         sample.clear();
         source.read(index, sample);
-        examine(sample, buffers, found);
+        examine(sample, buffers, pixels, found);
       } catch (const SampleError& error) {
         found.report.bad.push_back(
             {static_cast<std::int64_t>(index), source.name(index), error.reason()});
       } catch (...) {
         stop();
         throw;
+      }
+      for (const std::string& warning : warnings) found.note(warning, index);
+      if (high_water.exceeds_need(sample.bytes.size() + pixels * sizeof(Pixel))) {
+        sample = {};
+        buffers = {};
       }
     }
     return found;
@@ -103,6 +123,8 @@ CheckReport check(const Source& source, const CheckOptions& options) {
   }
   show_progress();
 
+  for (const auto& [warning, index] : all.warnings)
+    detail::warn(detail::warning_about(source.name(index), warning));
   CheckReport report = std::move(all.report);
   for (const auto& [size, count] : all.sizes) {
     report.sizes.push_back({{size.first, size.second}, count});

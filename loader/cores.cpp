@@ -1,12 +1,13 @@
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <thread>
 
 #include "core/arithmetic.h"
+#include "core/local_ranks.h"
 #include "pinfeed/loader.h"
 
 namespace pinfeed {
@@ -48,15 +49,14 @@ long cgroup_cores() {
   return cores;
 }
 
-long local_ranks() {
-  const char* value = std::getenv("LOCAL_WORLD_SIZE");  // NOLINT(concurrency-mt-unsafe)
-  return value != nullptr ? std::max(std::strtol(value, nullptr, 10), 1L) : 1;
-}
-
 }  // namespace
 
 std::size_t default_threads() {
-  return std::max(std::min(allowed_cores(), cgroup_cores()) / local_ranks(), 1L);
+  const detail::LocalRanks ranks = detail::local_ranks();
+  const long allowed = allowed_cores();
+  const bool are_its_own = ranks.may_be_bound && allowed < sysconf(_SC_NPROCESSORS_ONLN);
+  const auto sharers = static_cast<long>(are_its_own ? 1 : ranks.count);
+  return std::max(std::min(allowed, cgroup_cores()) / sharers, 1L);
 }
 
 }  // namespace pinfeed

@@ -28,6 +28,7 @@ struct Record {
   std::exception_ptr error;
   /// The bad samples that gave way to this one, in turn.
   std::vector<BadSample> replaced;
+  std::vector<std::string> warnings;
 
   /// If the device decodes it; and if not, why (see LoaderStats::host_reasons).
   std::optional<PackedScan> scan;

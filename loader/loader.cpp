@@ -16,7 +16,7 @@ std::optional<Batch> Epoch::next(const std::function<void()>& while_waiting) {
 Loader::Loader(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options)
     : state_(new detail::LoaderState(std::move(source), graph, std::move(options)),
              [](detail::LoaderState* state) {
-               if (!state->birthplace.forked()) delete state;
+               if (!state->fork_guard.forked()) delete state;
              }) {}
 
 Loader::~Loader() {  // NOLINT(bugprone-exception-escape)

@@ -4,7 +4,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/epochs.h"
 #include "core/stopwatch.h"
+#include "core/warnings.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -70,6 +72,8 @@ void LoaderState::unlock_and_warn(std::unique_lock<std::mutex>& lock) {
 std::uint64_t LoaderState::begin_epoch() {
   const std::shared_ptr<const Order> order = orders_.of(next_start_.epoch);
   if (!order) throw std::logic_error(text("set_order has not given epoch ", next_start_.epoch));
+  order->require_position(next_start_.position);
+  ++epochs_begun;
   if (const std::uint64_t over = next_start_.position % order->world_size;
       over != 0 && recipe.sampling.is_external()) {
     next_start_.position -= over;
@@ -97,6 +101,7 @@ std::uint64_t LoaderState::begin_epoch() {
   }
   // The pipeline may still be waiting for an empty epoch's order, which is soon forgotten.
   if (!running_ && pipeline_) pipeline_->cancel();
+  if (pipeline_) pipeline_->begin_epoch(cursor_.epoch);
   return ++ticket_;
 }
 
@@ -106,6 +111,11 @@ void LoaderState::deliver(Delivery& delivery, double waited_s) {
   } else {
     cursor_ = delivery.span.next;
     running_ = !delivery.span.ends_epoch();
+  }
+  for (const auto& [warning, index] : delivery.warnings) {
+    constexpr std::size_t kMostWarnings = 100;
+    if (warned_of_.size() == kMostWarnings || !warned_of_.insert(warning).second) continue;
+    warnings_.push_back(warning_about(recipe.source->name(index), warning));
   }
   try {
     errors_.add(delivery.replaced, warnings_);
@@ -160,6 +170,7 @@ std::string LoaderState::state_dict() {
 
 void LoaderState::load_state_dict(std::string_view json) {
   const Checkpoint checkpoint = Checkpoint::from_json(json, fingerprint());
+  if (!recipe.sampling.is_external()) orders_.of(0)->require_position(checkpoint.next.position);
   const auto lock = lock_here();
   next_seed_ = checkpoint.seed;
   next_start_ = checkpoint.next;
@@ -199,7 +210,7 @@ void LoaderState::record_use(const Device& queue) {
 }
 
 void LoaderState::close(const std::function<void()>& while_waiting) {
-  if (birthplace.forked()) return;
+  if (fork_guard.forked()) return;
   std::unique_lock lock(mutex_);
   Pipeline* const running = pipeline_.get();
   auto tear_down = [self = shared_from_this(), plant = std::move(plant_),
@@ -223,7 +234,7 @@ void LoaderState::close(const std::function<void()>& while_waiting) {
 }
 
 std::unique_lock<std::mutex> LoaderState::lock_here() const {
-  if (birthplace.forked()) {
+  if (fork_guard.forked()) {
     throw std::logic_error("a loader cannot be used after a fork: make a new one in the child");
   }
   return std::unique_lock(mutex_);

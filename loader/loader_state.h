@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   LoaderState(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options);
 
   const Recipe recipe;
-  const Birthplace birthplace;
+  const ForkGuard fork_guard;
 
   /// `ticket` is the Epoch's own, and is under mutex_.
   std::optional<Batch> next(std::uint64_t& ticket, bool for_ever,
@@ -72,6 +73,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   bool sought_ = false;       // next_start_ was set by the user since it started
   bool warned_of_padding_ = false;
   bool warned_of_no_batch_ = false;
+  std::set<std::string> warned_of_;    // what has been said of samples
   std::vector<std::string> warnings_;  // for the next batch, or the epoch's end, to bring
   std::optional<Fingerprint> fingerprint_;
   Statistics statistics_{recipe, tracer_};

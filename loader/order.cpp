@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/arithmetic.h"
+#include "core/text.h"
 
 namespace pinfeed::detail {
 
@@ -38,6 +39,13 @@ std::size_t Order::batch_size_at(std::uint64_t position) const {
   const std::size_t share = divide_up(positions_ - position, world_size);
   if (share >= batch_size_ || last_batch_ == LastBatch::pad) return batch_size_;
   return last_batch_ == LastBatch::drop ? 0 : share;
+}
+
+void Order::require_position(std::uint64_t position) const {
+  if (position <= positions_) return;
+  throw std::invalid_argument(
+      text("load_state_dict: its position is ", position, ", and the epoch has ", positions_,
+           " samples. To go on with another epoch, call set_epoch instead"));
 }
 
 bool Order::pads_from(std::uint64_t position) const {

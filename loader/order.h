@@ -30,6 +30,8 @@ class Order {
   std::size_t batches() const;
   /// The size of this rank's batch in the step that starts at `position`; 0 if the epoch is over.
   std::size_t batch_size_at(std::uint64_t position) const;
+  /// Throws std::invalid_argument for a checkpoint's position that lies past the epoch's end.
+  void require_position(std::uint64_t position) const;
   /// Whether some rank gets padding, from `position` on.
   bool pads_from(std::uint64_t position) const;
 

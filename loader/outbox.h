@@ -25,6 +25,8 @@ struct Delivery {
   /// The error is the pipeline's own, and nothing follows it.
   bool fatal = false;
   std::vector<BadSample> replaced{};
+  /// Each with the index of the first sample that it is about.
+  std::map<std::string, std::size_t> warnings{};
   /// This batch's counts and times.
   LoaderStats stats{};
   /// What `stats` does not hold.
@@ -43,7 +45,7 @@ class Outbox {
 
   std::optional<Delivery> try_pop() {
     const std::lock_guard lock(mutex_);
-    if (waiting_.empty()) return std::nullopt;
+    if (!has_delivery()) return std::nullopt;
     Delivery delivery = std::move(waiting_.front());
     waiting_.pop_front();
     changed_.notify_all();
@@ -59,7 +61,7 @@ class Outbox {
   /// runs out.
   bool wait_for_delivery(std::chrono::milliseconds timeout) {
     std::unique_lock lock(mutex_);
-    return changed_.wait_for(lock, timeout, [&] { return threads_ == 0 || !waiting_.empty(); });
+    return changed_.wait_for(lock, timeout, [&] { return threads_ == 0 || has_delivery(); });
   }
 
   /// close() ends this wait too.
@@ -77,6 +79,18 @@ class Outbox {
     changed_.notify_all();
   }
 
+  /// While it is held, the consumer gets nothing.
+  void hold(bool held) {
+    const std::lock_guard lock(mutex_);
+    held_ = held;
+    changed_.notify_all();
+  }
+
+  bool is_held() const {
+    const std::lock_guard lock(mutex_);
+    return held_;
+  }
+
   void count_thread(int change) {
     const std::lock_guard lock(mutex_);
     threads_ += change;
@@ -88,11 +102,14 @@ class Outbox {
   }
 
  private:
+  bool has_delivery() const { return !held_ && !waiting_.empty(); }
+
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Delivery> waiting_;  // under mutex_
   int threads_ = 0;               // under mutex_
   bool closed_ = false;           // under mutex_
+  bool held_ = false;             // under mutex_
 };
 
 }  // namespace pinfeed::detail

@@ -24,6 +24,7 @@ Pipeline::Pipeline(Plant& plant, Orders& orders, Cursor start)
   const std::size_t most_threads = options.threads + options.readers;
   tasks_ = std::make_unique<TaskQueue>(options.depth * options.batch_size + most_threads);
   decoders_.reserve(most_threads);
+  plant.early_reads.restart(start.epoch);
   const bool shares_work = options.decode == Decode::automatic && plant.recipe.sends_scans();
   always_on_ = shares_work ? std::max<std::size_t>(default_threads() / 2, 2) : options.threads;
   try {
@@ -63,6 +64,29 @@ void Pipeline::add_decoders(std::size_t total) {
 
 bool Pipeline::runs_this_thread() const { return pipeline_of_this_thread == this; }
 
+void Pipeline::begin_epoch(std::uint64_t epoch) {
+  if (cancelled()) return;
+  if (outbox_->is_held()) return cancel();  // the last check may be stuck in the storage
+  std::vector<EarlyReads::Read> reads = plant_.early_reads.begin(epoch);
+  if (reads.empty()) return;
+  if (checker_.joinable()) checker_.join();
+  outbox_->hold(true);
+  try {
+    checker_ = start_thread("pinfeed-check", [this, reads = std::move(reads)] {
+      const LoaderOptions& options = plant_.recipe.options;
+      try {
+        if (plant_.early_reads.has_changed(reads, options.threads + options.readers, stopping_))
+          cancel();
+      } catch (...) {  // reading the samples again will show what is wrong
+        cancel();
+      }
+      outbox_->hold(false);
+    });
+  } catch (const std::system_error&) {  // the process may have no more threads
+    cancel();
+  }
+}
+
 void Pipeline::cancel() {
   stopping_ = true;
   plant_.ring.cancel();
@@ -81,6 +105,7 @@ void Pipeline::stop() {
   }
   for (std::thread& decoder : decoders_) decoder.join();
   if (submitter_.joinable()) submitter_.join();
+  if (checker_.joinable()) checker_.join();
   plant_.ring.reopen();
 }
 
@@ -142,7 +167,7 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
 void Pipeline::decode(std::size_t number) {
   const std::size_t threads = plant_.recipe.options.threads;
   number_of_this_thread = number;
-  Reader reader(plant_.recipe);
+  Reader reader(plant_.recipe, plant_.early_reads);
   for (;;) {
     if (number >= threads) {
       read_demand_.wait_until_needed(number - threads);

@@ -32,6 +32,10 @@ class Pipeline {
   /// Waits only for the samples and the device work that have begun.
   ~Pipeline();
 
+  /// Says that the consumer has begun the epoch of the next batch. No batch is delivered until the
+  /// samples that were read early prove unchanged. If one has changed, the pipeline is cancelled.
+  void begin_epoch(std::uint64_t epoch);
+
   /// Tells the threads to end, and does not wait for them.
   void cancel();
   bool cancelled() const { return stopping_; }
@@ -69,6 +73,7 @@ class Pipeline {
   std::exception_ptr failure_;
   std::thread submitter_;
   std::thread scheduler_;
+  std::thread checker_;  // of the latest epoch's early reads
 };
 
 }  // namespace pinfeed::detail

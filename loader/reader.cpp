@@ -46,6 +46,10 @@ const Sample& Reader::read(Record& record) {
   return sample_;
 }
 
+void Reader::free_if_outsized() {
+  if (high_water_.exceeds_need(sample_.bytes.size())) sample_ = {};
+}
+
 void Reader::replace_or_throw(Job& job, std::size_t sample, const SampleError& error) const {
   constexpr std::size_t kMostInARow = 1000;
   Record& record = job.records[sample];

@@ -1,5 +1,9 @@
 #pragma once
 
+#include "core/finally.h"
+#include "core/high_water.h"
+#include "core/warnings.h"
+#include "loader/early_reads.h"
 #include "loader/job.h"
 #include "loader/recipe.h"
 #include "pinfeed/error.h"
@@ -10,7 +14,8 @@ namespace pinfeed::detail {
 /// thread's Sample.
 class Reader {
  public:
-  explicit Reader(const Recipe& recipe) : recipe_(recipe) {}
+  Reader(const Recipe& recipe, EarlyReads& early_reads)
+      : recipe_(recipe), early_reads_(early_reads) {}
 
   /// Reads the record's sample, and fills in its columns.
   const Sample& read(Record& record);
@@ -21,9 +26,13 @@ class Reader {
   /// and the policy allows, it puts another in the record and calls again. Otherwise it names the
   /// error and throws it.
   template <class Use>
-  void with_replacement(Job& job, std::size_t sample, const Use& use) const {
-    for (;;) {
+  void with_replacement(Job& job, std::size_t sample, const Use& use) {
+    const Finally done([&] { free_if_outsized(); });
+    for (Record& record = job.records[sample];;) {
       try {
+        record.warnings.clear();
+        const HeldWarnings held(record.warnings);
+        early_reads_.note(job.span.order->epoch, record.index);
         return use();
       } catch (const SampleError& error) {
         replace_or_throw(job, sample, error);
@@ -34,8 +43,12 @@ class Reader {
  private:
   void replace_or_throw(Job& job, std::size_t sample, const SampleError& error) const;
 
+  void free_if_outsized();
+
   const Recipe& recipe_;
+  EarlyReads& early_reads_;
   Sample sample_;
+  HighWater high_water_;
   double blocked_s_ = 0;
   bool was_slow_ = false;
 };

@@ -5,9 +5,11 @@
 #include <cstdlib>
 #include <iostream>
 #include <map>
+#include <set>
 #include <stdexcept>
 
 #include "circular_buffer/staging.h"
+#include "core/arithmetic.h"
 #include "core/text.h"
 #include "decoders/device/device_decoder.h"
 #include "loader/mixed_labels.h"
@@ -88,6 +90,18 @@ std::size_t count_samples(const Source* source) {
   return source->size();
 }
 
+/// Refuses a view whose batch is larger than all of the machine's memory.
+void require_room(std::size_t sample_bytes, const Sampling& sampling,
+                  const LoaderOptions& options) {
+  const std::uint64_t share = divide_up(sampling.positions(), options.world_size.value_or(1));
+  const std::size_t bytes = sample_bytes * std::min(options.batch_size, share);
+  const std::size_t memory = options.device.info().memory_bytes;
+  if (bytes <= memory) return;
+  throw std::invalid_argument(text("a batch takes ", mebibytes(bytes), ", and the machine has ",
+                                   mebibytes(memory),
+                                   ": lower batch_size or the size of the view"));
+}
+
 /// Every field that could be asked for. A column's `which` counts among the source's columns.
 std::map<std::string, FieldSpec> offered_fields(const std::vector<View>& views,
                                                 const std::vector<std::string>& columns) {
@@ -116,7 +130,7 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
       options(settle(std::move(given))),
       sampling(count_samples(source.get()), options),
       decoding{options.exif_orientation, options.allow_truncated, options.max_pixels,
-               options.decoders},
+               options.decoders, options.clip_deep_gray},
       views(GraphData::of(graph).outputs) {
   if (!options.max_errors) options.max_errors = std::max<std::size_t>(source->size() / 100, 10);
   if (views.empty()) {
@@ -130,6 +144,8 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
     formats.emplace_back(view, options.dtype, options.layout, channels());
     if (view.outline.mixing) mixed_view = formats.size() - 1;
     if (!view.outline.size) finishes_on_device = false;
+    if (view.outline.size && options.device.is_host())
+      require_room(formats.back().sample_bytes(*view.outline.size), sampling, options);
   }
 
   const std::vector<std::string> source_columns = source->columns();
@@ -138,14 +154,14 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
     for (const View& view : views) options.fields.push_back(view.name);
     if (std::ranges::count(source_columns, "label") != 0) options.fields.emplace_back("label");
   }
-  for (const std::string& name : options.fields) {
+  for (std::set<std::string_view> asked; const std::string& name : options.fields) {
     if (!offered.contains(name)) {
       std::string known;
       for (const auto& field : offered)
         known += text(known.empty() ? "'" : ", '", field.first, "'");
       throw std::invalid_argument(text("fields: there is no '", name, "'; there are ", known));
     }
-    if (std::ranges::count(options.fields, name) > 1) {
+    if (!asked.insert(name).second) {
       throw std::invalid_argument(text("fields has '", name, "' twice"));
     }
     FieldSpec& field = fields.emplace_back(offered.at(name));

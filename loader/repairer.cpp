@@ -17,6 +17,7 @@ void Repairer::decode(Job& job, std::size_t sample) {
 
 void Repairer::redo(Job& job, std::size_t sample,
                     const std::function<void(std::size_t, std::span<const std::byte>)>& take) {
+  const Finally done([&] { renderer_.end_sample(); });
   const std::size_t before = job.span.before(sample);
   ImageBuffer buffer;
   ImageView other;

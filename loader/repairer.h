@@ -13,8 +13,8 @@ namespace pinfeed::detail {
 /// mixed with. The two give the same bytes, so the host's can simply replace the device's.
 class Repairer {
  public:
-  explicit Repairer(const Recipe& recipe)
-      : recipe_(recipe), reader_(recipe), plans_(recipe.views.size()) {}
+  Repairer(const Recipe& recipe, EarlyReads& early_reads)
+      : recipe_(recipe), reader_(recipe, early_reads), plans_(recipe.views.size()) {}
 
   /// Gives each view's row of the batch to `take`. If a sample proves bad, its record may come to
   /// hold a replacement.

@@ -53,14 +53,15 @@ Flight::~Flight() {
 }
 
 Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
-                     BufferPool& device_pool, BufferPool& scratch_pool, Tracer& tracer)
+                     BufferPool& device_pool, BufferPool& scratch_pool, EarlyReads& early_reads,
+                     Tracer& tracer)
     : recipe_(recipe),
       budget_(budget),
       host_pool_(host_pool),
       device_pool_(device_pool),
       tracer_(tracer),
       lanes_{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
-      repairer_(recipe) {
+      repairer_(recipe, early_reads) {
   const Device& device = recipe.options.device;
   if (device.is_host()) return;
   if (recipe.sends_scans()) {
@@ -183,6 +184,8 @@ Delivery Submitter::land(Flight flight) {
   }
   for (const Record& record : flight.job->records) {
     std::ranges::copy(record.replaced, std::back_inserter(flight.delivery.replaced));
+    for (const std::string& warning : record.warnings)
+      flight.delivery.warnings.try_emplace(warning, record.index);
   }
   flight.job.reset();  // it shares the error, which from here on is the consumer's alone
   flight.delivery.ready = Instant::clock::now();

@@ -42,7 +42,8 @@ struct Flight {
 class Submitter {
  public:
   Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
-            BufferPool& device_pool, BufferPool& scratch_pool, Tracer& tracer);
+            BufferPool& device_pool, BufferPool& scratch_pool, EarlyReads& early_reads,
+            Tracer& tracer);
 
   /// Null if no scans go to the device.
   const DeviceDecoder* decoder() const { return decoder_ ? &*decoder_ : nullptr; }

@@ -2,7 +2,9 @@
 
 #include "augment/effects/host_compose.h"
 #include "core/arithmetic.h"
+#include "core/finally.h"
 #include "core/stopwatch.h"
+#include "core/warnings.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -24,6 +26,8 @@ Worker::Worker(const Recipe& recipe, BufferPool& host_pool)
 void Worker::write(Job& job, std::size_t sample, const Sample& read, const Backlog& backlog) {
   Stopwatch watch;
   Record& record = job.records[sample];
+  const HeldWarnings held(record.warnings);  // this may be another thread than the sample's reader
+  const Finally done([&] { renderer_.end_sample(); });
   record.decode_at = watch.lap_start();
   record.views.clear();
   const EncodedImage image(read.bytes, recipe_.decoding, read.raw);

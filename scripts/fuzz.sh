@@ -19,6 +19,7 @@ for fuzzer in "${fuzzers[@]}"; do
   folder=$work/$(basename "$fuzzer" _fuzzer.cpp)
   mkdir -p "$folder/corpus"
   read -ra links <<<"$(sed -n 's|^// Links: ||p' "$fuzzer" | tr '\n' ' ')"
+  links+=(core/unicode.cpp core/warnings.cpp -lutf8proc)  # every message needs them
   # As one file, the sources parse the standard headers once.
   libraries=()
   for link in "$fuzzer" "${links[@]}"; do

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/text.h"
 #include "pinfeed/error.h"
-#include "sources/class_ids.h"
+#include "sources/labels.h"
 #include "sources/page_in.h"
 #include "sources/read_file.h"
+#include "sources/sample_stamps.h"
 #include "sources/value_digest.h"
 
 namespace pinfeed::detail {
@@ -25,18 +27,19 @@ class Arrow : public Source {
         if (const auto name = label_->bytes(row_of(index))) distinct.insert(*name);
       }
       table_.label_names = {distinct.begin(), distinct.end()};
+      if (classes.empty()) warn_of_odd_names(table_.label_names, "Arrow");
+    } else if (classes.empty()) {
+      // Unlike other sources' names, these already have ids, which models were trained with.
+      classes = table_.label_names;
     }
-    // Unlike other sources' names, these already have ids, which models were trained with.
-    if (classes.empty()) classes = table_.label_names;
-    ClassIds found(table_.label_names, std::move(classes), "Arrow");
-    classes_ = std::move(found.names);
-    ids_ = std::move(found.ids);
+    labels_ = Labels(table_.label_names, std::move(classes), "Arrow");
   }
 
   std::size_t size() const override { return table_.size; }
 
   void read(std::size_t index, Sample& sample) const override {
     const std::size_t row = row_of(index);
+    check_label(row);
     for (const auto& [name, column] : table_.columns) {
       // A null is left out, so that it makes the sample bad only if its column is asked for.
       if (auto value = &column == label_ ? label(row) : column.value(row)) {
@@ -72,7 +75,16 @@ class Arrow : public Source {
     return names;
   }
 
-  std::vector<std::string> classes() const override { return classes_; }
+  std::vector<std::string> classes() const override { return labels_.classes(); }
+
+  std::uint64_t sample_stamp(std::size_t index) const override {
+    try {
+      const std::size_t row = row_of(index);
+      if (const auto file = path(row); file && !encoded(row)) return file_stamp(folder_ / *file);
+    } catch (const SampleError&) {  // reading it says so too
+    }
+    return content_stamp(*this, index);
+  }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
     if (label_ == nullptr) return std::nullopt;
@@ -80,7 +92,7 @@ class Arrow : public Source {
     if (type.list || type.element == 'f' || type.element == 'd') return std::nullopt;
     std::vector<std::int64_t> all(size());
     for (std::size_t index = 0; index < size(); ++index) {
-      all[index] = std::get<std::int64_t>(label(row_of(index)).value_or(std::int64_t{-1}));
+      all[index] = std::get<std::int64_t>(label(row_of(index)).value_or(kNoClass));
     }
     return all;
   }
@@ -131,28 +143,34 @@ class Arrow : public Source {
     return table_.path ? table_.path->bytes(row) : std::nullopt;
   }
 
+  /// How many ids the column may hold; 0 for any.
+  std::size_t id_count() const {
+    return labels_.ids().empty() ? labels_.classes().size() : labels_.ids().size();
+  }
+
+  void check_label(std::size_t row) const {
+    if (label_ == nullptr || id_count() == 0 || label_->type().element == 's') return;
+    const std::optional<Value> value = label_->value(row);
+    const auto* id = value ? std::get_if<std::int64_t>(&*value) : nullptr;
+    if (id != nullptr) Labels::checked(*id, id_count());
+  }
+
   /// Nothing if it is null, or an id that no class has.
   std::optional<Value> label(std::size_t row) const {
     std::optional<Value> value = label_->value(row);
-    if (!value || classes_.empty()) return value;
-    if (const auto* name = std::get_if<std::string>(&*value)) {
-      const std::vector<std::string>& sorted = table_.label_names;
-      return ids_[std::ranges::lower_bound(sorted, *name) - sorted.begin()];
-    }
-    // A negative id stays: Hugging Face gives -1 to the samples of a test split.
+    if (!value || id_count() == 0) return value;
+    if (const auto* name = std::get_if<std::string>(&*value)) return labels_.id_of(*name);
     const auto* id = std::get_if<std::int64_t>(&*value);
     if (id == nullptr || *id < 0) return value;
-    if (ids_.empty()) return *id < std::ssize(classes_) ? value : std::nullopt;
-    if (*id >= std::ssize(ids_)) return std::nullopt;
-    return ids_[*id];
+    if (std::cmp_greater_equal(*id, id_count())) return std::nullopt;
+    return labels_.ids().empty() ? *id : labels_.ids()[*id];
   }
 
   ArrowTable table_;
   // Fixed now, so that a change of working folder does no harm.
   std::filesystem::path folder_ = std::filesystem::current_path();
   const ArrowColumn* label_ = nullptr;
-  std::vector<std::string> classes_;
-  std::vector<std::int64_t> ids_;  // for each of table_.label_names
+  Labels labels_;  // its ids() are for each of table_.label_names
 };
 
 }  // namespace

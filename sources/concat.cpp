@@ -1,14 +1,17 @@
 #include "pinfeed/sources/concat.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <stdexcept>
 
 #include "core/digest.h"
 #include "core/text.h"
+#include "core/unicode.h"
 #include "pinfeed/error.h"
-#include "sources/class_ids.h"
+#include "sources/answers.h"
 #include "sources/column_kinds.h"
+#include "sources/labels.h"
 
 namespace pinfeed {
 namespace {
@@ -16,48 +19,64 @@ namespace {
 using detail::text;
 using SourceList = std::vector<std::shared_ptr<const Source>>;
 
+/// What the parts that are subsets of one source have in common.
+struct Origin {
+  std::size_t first_part;
+  std::vector<std::string> classes;
+  std::set<std::string> columns;
+  /// The union's id for each of `classes`. Empty if ids stay as they are.
+  std::vector<std::int64_t> ids{};
+};
+
 /// Throws unless all of the sources have a thing, or none does.
 template <class Has>
-void require_all_or_none(const SourceList& sources, const Has& has, std::string_view thing,
+void require_all_or_none(const std::vector<Origin>& origins, const Has& has, std::string_view thing,
                          std::string_view remedy) {
-  const auto with = std::ranges::find_if(sources, has);
-  const auto without = std::ranges::find_if_not(sources, has);
-  if (with == sources.end() || without == sources.end()) return;
-  throw std::invalid_argument(text("Concat: source ", with - sources.begin(), " has ", thing,
-                                   " and source ", without - sources.begin(), " has none; ",
-                                   remedy));
+  const auto with = std::ranges::find_if(origins, has);
+  const auto without = std::ranges::find_if_not(origins, has);
+  if (with == origins.end() || without == origins.end()) return;
+  throw std::invalid_argument(text("Concat: source ", with->first_part, " has ", thing,
+                                   " and source ", without->first_part, " has none; ", remedy));
 }
 
-std::vector<std::string> joint_classes(const SourceList& sources) {
+detail::Labels joint_labels(const std::vector<Origin>& origins) {
   require_all_or_none(
-      sources, [](const auto& source) { return !source->classes().empty(); }, "class names",
+      origins, [](const Origin& origin) { return !origin.classes.empty(); }, "class names",
       "give it or Concat `classes`, which says what its ids mean");
-  std::vector<std::string> first = sources.front()->classes();
+  const std::vector<std::string>& first = origins.front().classes;
+  const auto same_name = [](const std::string& a, const std::string& b) {
+    return a == b || detail::composed(a) == detail::composed(b);
+  };
   std::set<std::string> all;
   bool same = true;
-  for (const auto& source : sources) {
-    const std::vector<std::string> own = source->classes();
-    same = same && own == first;
-    all.insert(own.begin(), own.end());
+  for (const Origin& origin : origins) {
+    same = same && std::ranges::equal(origin.classes, first, same_name);
+    all.insert(origin.classes.begin(), origin.classes.end());
   }
-  if (same) return first;
-  return {all.begin(), all.end()};
+  return {{all.begin(), all.end()}, same ? first : std::vector<std::string>{}, "Concat"};
 }
 
 class Concat : public Source {
  public:
   Concat(const SourceList& sources, const ConcatOptions& options)
       : columns_(sources.front()->columns()) {
-    require_all_or_none(
-        sources, [](const auto& each) { return std::ranges::count(each->columns(), "label") > 0; },
-        "labels", "use a loader for each");
-    classes_ = options.classes.empty() ? joint_classes(sources) : options.classes;
-    for (const auto& source : sources) {
-      const std::vector<std::string> own = source->classes(), columns = source->columns();
-      const detail::ClassIds ids(own, classes_, text("Concat: source ", parts_.size()));
-      parts_.push_back({source, size_, own == classes_ ? std::vector<std::int64_t>{} : ids.ids});
+    for (std::map<const Source*, std::size_t> known; const auto& source : sources) {
+      const auto [origin, is_new] = known.try_emplace(&detail::whole_of(*source), origins_.size());
+      if (is_new) {
+        const std::vector<std::string> columns = source->columns();
+        origins_.push_back({parts_.size(), source->classes(), {columns.begin(), columns.end()}});
+      }
+      parts_.push_back({source, size_, origin->second});
       size_ += source->size();
-      std::erase_if(columns_, [&](const auto& name) { return !std::ranges::count(columns, name); });
+    }
+    require_all_or_none(
+        origins_, [](const Origin& origin) { return origin.columns.contains("label"); }, "labels",
+        "use a loader for each");
+    labels_ = options.classes.empty() ? joint_labels(origins_)
+                                      : detail::Labels({}, options.classes, "Concat");
+    for (Origin& origin : origins_) {
+      std::erase_if(columns_, [&](const auto& name) { return !origin.columns.contains(name); });
+      if (origin.classes != labels_.classes()) match_classes(origin);
     }
     floats_ = detail::columns_to_make_floats(sources, columns_);
   }
@@ -73,16 +92,17 @@ class Concat : public Source {
       const auto* whole = std::get_if<std::int64_t>(&found->second);
       if (whole != nullptr) found->second = static_cast<double>(*whole);
     }
-    if (part.ids.empty()) return;
     const auto label = sample.columns.find("label");
     if (label == sample.columns.end()) return;
-    auto* id = std::get_if<std::int64_t>(&label->second);
-    if (id == nullptr) {
+    const Origin& origin = origins_[part.origin];
+    if (auto* id = std::get_if<std::int64_t>(&label->second)) {
+      if (*id >= 0 || origin.classes.empty()) detail::Labels::checked(*id, id_count(origin));
+      *id = renumbered(origin, *id);
+    } else if (!origin.ids.empty()) {
       throw SourceError(text("Concat: source ", &part - parts_.data(),
                              " has other classes than the whole, and its labels are not class ids, "
                              "so they cannot be renumbered"));
     }
-    *id = part.renumbered(*id);
   }
 
   std::string name(std::size_t index) const override {
@@ -90,14 +110,20 @@ class Concat : public Source {
     return part.source->name(index - part.start);
   }
 
+  std::uint64_t sample_stamp(std::size_t index) const override {
+    const Part& part = part_of(index);
+    return part.source->sample_stamp(index - part.start);
+  }
+
   std::vector<std::string> columns() const override { return columns_; }
-  std::vector<std::string> classes() const override { return classes_; }
+  std::vector<std::string> classes() const override { return labels_.classes(); }
 
   std::size_t class_count() const override {
-    if (!classes_.empty()) return classes_.size();
+    if (!labels_.classes().empty()) return labels_.classes().size();
+    const detail::Answers answers;
     std::size_t most = 0;
     for (const Part& part : parts_) {
-      const std::size_t count = part.source->class_count();
+      const std::size_t count = answers.of<&Source::class_count>(*part.source);
       if (count == 0 && part.source->size() != 0) return 0;
       most = std::max(most, count);
     }
@@ -105,20 +131,23 @@ class Concat : public Source {
   }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
+    const detail::Answers answers;
     std::vector<std::int64_t> all;
     for (const Part& part : parts_) {
-      const std::optional<std::vector<std::int64_t>> own = part.source->labels();
+      const auto& own = answers.of<&Source::labels>(*part.source);
       if (!own) return std::nullopt;
-      for (const std::int64_t id : *own) all.push_back(part.renumbered(id));
+      for (const std::int64_t id : *own) all.push_back(renumbered(origins_[part.origin], id));
     }
     return all;
   }
 
   std::optional<std::size_t> typical_bytes() const override {
+    const detail::Answers answers;
     std::size_t bytes = 0, samples = 0;
     for (const Part& part : parts_) {
       const std::size_t count = part.source->size();
-      if (const auto typical = count > 0 ? part.source->typical_bytes() : std::nullopt) {
+      if (count == 0) continue;
+      if (const auto typical = answers.of<&Source::typical_bytes>(*part.source)) {
         bytes += *typical * count;
         samples += count;
       }
@@ -128,10 +157,11 @@ class Concat : public Source {
   }
 
   std::uint64_t digest() const override {
+    const detail::Answers answers;
     detail::Digest digest;
     for (const Part& part : parts_) {
-      digest.add(part.start).add(part.source->digest());
-      for (const std::int64_t id : part.ids) digest.add(id);
+      digest.add(part.start).add(answers.of<&Source::digest>(*part.source));
+      for (const std::int64_t id : origins_[part.origin].ids) digest.add(id);
     }
     return digest.value();
   }
@@ -140,25 +170,43 @@ class Concat : public Source {
   struct Part {
     std::shared_ptr<const Source> source;
     std::size_t start;
-    std::vector<std::int64_t> ids;  // for each of its own; empty if they stay
-
-    /// A negative id stays: it is the usual mark of a sample without a class.
-    std::int64_t renumbered(std::int64_t id) const {
-      if (ids.empty() || id < 0) return id;
-      if (id < std::ssize(ids)) return ids[id];
-      throw SampleError(text("its label is ", id, ", but there are ", ids.size(), " classes"));
-    }
+    std::size_t origin;
   };
+
+  void match_classes(Origin& origin) const {
+    bool stay = origin.classes.size() == labels_.classes().size();
+    for (const std::string& name : origin.classes) {
+      const std::optional<std::int64_t> id = labels_.find(name);
+      if (!id) {
+        throw SourceError(text("Concat: source ", origin.first_part, ": the class '", name,
+                               "' is not among the classes given"));
+      }
+      stay = stay && *id == std::ssize(origin.ids);
+      origin.ids.push_back(*id);
+    }
+    if (stay) origin.ids.clear();
+  }
+
+  /// How many ids a source may use. Without names of its own, it uses the union's.
+  std::size_t id_count(const Origin& origin) const {
+    return origin.ids.empty() ? labels_.classes().size() : origin.ids.size();
+  }
+
+  std::int64_t renumbered(const Origin& origin, std::int64_t id) const {
+    if (origin.ids.empty() || id < 0) return labels_.listed(id);
+    return id < std::ssize(origin.ids) ? origin.ids[id] : detail::kNoClass;
+  }
 
   const Part& part_of(std::size_t index) const {
     return *std::prev(std::ranges::upper_bound(parts_, index, {}, &Part::start));
   }
 
   std::vector<Part> parts_;
+  std::vector<Origin> origins_;
   std::size_t size_ = 0;
   std::vector<std::string> columns_;
   std::vector<std::string> floats_;  // columns that have integers in only some parts
-  std::vector<std::string> classes_;
+  detail::Labels labels_;
 };
 
 }  // namespace

@@ -1,11 +1,10 @@
 // The sections of a folder's index: every folder's path and stamp; the digest and the class names;
-// then two for each part of the rows.
+// then two for each part of the rows; and if images of other formats were left out, their counts.
 #include "sources/folder_scan.h"
 
 #include <sys/vfs.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <thread>
@@ -13,6 +12,7 @@
 #include "core/cache.h"
 #include "core/digest.h"
 #include "core/text.h"
+#include "core/warnings.h"
 #include "sources/image_extensions.h"
 #include "sources/index/progress.h"
 #include "sources/index/stamp.h"
@@ -29,6 +29,21 @@ constexpr std::size_t kImagesWorthCaching = 10'000;
 /// Whether `outer` is `inner` or holds it. Both are canonical.
 bool encloses(const fs::path& outer, const fs::path& inner) {
   return std::mismatch(outer.begin(), outer.end(), inner.begin(), inner.end()).first == outer.end();
+}
+
+/// Of files, by extension.
+using Counts = std::map<std::string, std::size_t>;
+
+std::string describe_left_out(const Counts& counts) {
+  std::size_t total = 0;
+  std::string extensions;
+  for (const auto& [extension, count] : counts) {
+    total += count;
+    extensions += text(extensions.empty() ? "." : ", .", extension);
+  }
+  return text(total, " file(s) that look like images (", extensions, ") are left out, because ",
+              "ImageFolder does not take that extension. Convert them, or list them with FileList ",
+              "if Pillow or a plugin of its reads them");
 }
 
 /// Walks one class folder, or the root alone.
@@ -59,8 +74,12 @@ class FolderWalk {
       }
       if (dangling) watch(folder + name);  // it may yet come to lead to a folder
       const std::size_t dot = name.rfind('.');
-      if (dot != std::string::npos && image_extension_rank(name.substr(dot + 1))) {
+      if (dot == std::string::npos) continue;
+      const std::string extension = lower(name.substr(dot + 1));
+      if (image_extension_rank(extension)) {
         listing.images.push_back(std::move(name));
+      } else if (is_other_image_extension(extension)) {
+        ++other_images[extension];
       }
     }
     std::ranges::sort(listing.images);
@@ -86,6 +105,7 @@ class FolderWalk {
   RowWriter rows;
   Digest digest;
   std::string stamps;
+  Counts other_images;
   std::chrono::nanoseconds unsettled_for{0};
 
  private:
@@ -140,16 +160,16 @@ WalkedFolder walk_folder(const std::string& root, const fs::path& real_root) {
   std::vector<std::string> sections{std::move(top.stamps), ""};
   std::chrono::nanoseconds unsettled_for = top.unsettled_for;
   std::size_t images = 0;
+  Counts others = top.other_images;
   for (const FolderWalk& part : parts) {
+    for (const auto& [extension, count] : part.other_images) others[extension] += count;
     sections[0] += part.stamps;
     unsettled_for = std::max(unsettled_for, part.unsettled_for);
     images += part.rows.size();
   }
   if (images != 0 && images < listing.images.size()) {
-    std::fprintf(stderr,
-                 "pinfeed: %zu images in %s are left out, because it has class folders, which "
-                 "hold only %zu; FileList can read them\n",
-                 listing.images.size(), root.c_str(), images);
+    tell(text(listing.images.size(), " images in ", root, " are left out, because it has class ",
+              "folders, which hold only ", images, "; FileList can read them"));
   }
   if (images == 0) {
     top.add_images("", listing.images);
@@ -159,7 +179,8 @@ WalkedFolder walk_folder(const std::string& root, const fs::path& real_root) {
     parts.push_back(std::move(top));
   }
   if (images == 0) {
-    throw SourceError(text("the folder ", root, " holds no images, itself or in class folders"));
+    throw SourceError(text("the folder ", root, " holds no images, itself or in class folders",
+                           others.empty() ? "" : ": " + describe_left_out(others)));
   }
 
   Digest digest;
@@ -170,6 +191,11 @@ WalkedFolder walk_folder(const std::string& root, const fs::path& real_root) {
   }
   put_number(sections[1], digest.value());
   for (const std::string& name : listing.folders) put_text(sections[1], name);
+  if (!others.empty()) sections.emplace_back();
+  for (const auto& [extension, count] : others) {
+    put_text(sections.back(), extension);
+    put_number(sections.back(), count);
+  }
   return {Index(std::move(sections)), images, unsettled_for};
 }
 
@@ -207,9 +233,17 @@ FolderScan::FolderScan(Index sections) : index(std::move(sections)) {
   IndexCursor summary(index[1]);
   digest = summary.number();
   while (summary.more()) classes.emplace_back(summary.text());
-  for (std::size_t part = 0; part < std::max<std::size_t>(classes.size(), 1); ++part) {
+  const std::size_t parts = std::max<std::size_t>(classes.size(), 1);
+  for (std::size_t part = 0; part < parts; ++part) {
     paths.add_part(index[2 + 2 * part], index[3 + 2 * part]);
   }
+  if (index.size() == 2 + 2 * parts) return;
+  Counts others;
+  for (IndexCursor counts(index[2 + 2 * parts]); counts.more();) {
+    const std::string extension(counts.text());
+    others[extension] = counts.number();
+  }
+  left_out = describe_left_out(others);
 }
 
 FolderScan scan_folder(const std::string& root) {

@@ -17,6 +17,8 @@ struct FolderScan {
   Rows paths;
   /// Sorted. Empty if the folder is flat.
   std::vector<std::string> classes;
+  /// A sentence on the files that look like images and are not taken. Empty if there are none.
+  std::string left_out;
   /// Of the paths.
   std::uint64_t digest = 0;
 };

@@ -20,4 +20,14 @@ inline std::optional<std::size_t> image_extension_rank(std::string_view extensio
   return found - kExtensions.begin();
 }
 
+/// Whether `extension`, in lower case, is that of an image which folders and shards do not take.
+inline bool is_other_image_extension(std::string_view extension) {
+  constexpr std::array<std::string_view, 37> kExtensions{
+      "heic",  "heif", "hif",   "jxl", "jp2", "j2k",   "jpf", "jpx", "jif", "jfi",
+      "pjpeg", "pjpg", "avifs", "dng", "cr2", "cr3",   "nef", "arw", "orf", "raf",
+      "rw2",   "pef",  "srw",   "psd", "tga", "ico",   "pcx", "qoi", "dds", "sgi",
+      "exr",   "hdr",  "pfm",   "pam", "dcm", "dicom", "jxr"};
+  return std::ranges::find(kExtensions, extension) != kExtensions.end();
+}
+
 }  // namespace pinfeed::detail

@@ -1,11 +1,14 @@
 #include <algorithm>
 
 #include "core/digest.h"
+#include "core/text.h"
+#include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "pinfeed/source.h"
-#include "sources/class_ids.h"
 #include "sources/folder_scan.h"
+#include "sources/labels.h"
 #include "sources/read_file.h"
+#include "sources/sample_stamps.h"
 
 namespace pinfeed {
 namespace {
@@ -16,7 +19,9 @@ class ImageFolder : public Source {
       : shown_root_((root / "").string()),
         root_((std::filesystem::absolute(root) / "").string()),
         scan_(detail::scan_folder(shown_root_)),
-        classes_(scan_.classes, options.classes, shown_root_) {}
+        labels_(scan_.classes, options.classes, shown_root_) {
+    if (!scan_.left_out.empty()) detail::warn(detail::text(shown_root_, ": ", scan_.left_out));
+  }
 
   std::size_t size() const override { return scan_.paths.size(); }
 
@@ -29,19 +34,23 @@ class ImageFolder : public Source {
     return std::string(shown_root_).append(scan_.paths[index].bytes);
   }
 
+  std::uint64_t sample_stamp(std::size_t index) const override {
+    return detail::file_stamp(path(index));
+  }
+
   std::vector<std::string> columns() const override {
     if (!labelled()) return {};
     return {"label"};
   }
 
-  std::vector<std::string> classes() const override { return classes_.names; }
+  std::vector<std::string> classes() const override { return labels_.classes(); }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
     if (!labelled()) return std::nullopt;
     std::vector<std::int64_t> all;
     all.reserve(size());
-    for (std::size_t part = 0; part < classes_.ids.size(); ++part) {
-      all.insert(all.end(), scan_.paths.part_size(part), classes_.ids[part]);
+    for (std::size_t part = 0; part < labels_.ids().size(); ++part) {
+      all.insert(all.end(), scan_.paths.part_size(part), labels_.ids()[part]);
     }
     return all;
   }
@@ -59,7 +68,7 @@ class ImageFolder : public Source {
 
   std::uint64_t digest() const override {
     detail::Digest digest;
-    for (const std::int64_t id : classes_.ids) digest.add(id);
+    for (const std::int64_t id : labels_.ids()) digest.add(id);
     return digest.add(scan_.digest).value();
   }
 
@@ -67,13 +76,13 @@ class ImageFolder : public Source {
   std::string path(std::size_t index) const {
     return std::string(root_).append(scan_.paths[index].bytes);
   }
-  bool labelled() const { return !classes_.ids.empty(); }
-  std::int64_t label(std::size_t index) const { return classes_.ids[scan_.paths[index].part]; }
+  bool labelled() const { return !labels_.ids().empty(); }
+  std::int64_t label(std::size_t index) const { return labels_.ids()[scan_.paths[index].part]; }
 
   std::string shown_root_;  // as the user gave it
   std::string root_;        // absolute, so that a change of working folder does no harm
   detail::FolderScan scan_;
-  detail::ClassIds classes_;
+  detail::Labels labels_;
 };
 
 }  // namespace

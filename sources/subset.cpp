@@ -4,6 +4,7 @@
 
 #include "core/digest.h"
 #include "core/text.h"
+#include "sources/answers.h"
 
 namespace pinfeed {
 namespace {
@@ -20,11 +21,20 @@ class Subset : public Source {
   std::string name(std::size_t index) const override { return source_->name(indices_[index]); }
   std::vector<std::string> columns() const override { return source_->columns(); }
   std::vector<std::string> classes() const override { return source_->classes(); }
-  std::size_t class_count() const override { return source_->class_count(); }
-  std::optional<std::size_t> typical_bytes() const override { return source_->typical_bytes(); }
+  std::size_t class_count() const override {
+    return detail::Answers().of<&Source::class_count>(*source_);
+  }
+  std::optional<std::size_t> typical_bytes() const override {
+    return detail::Answers().of<&Source::typical_bytes>(*source_);
+  }
+  std::uint64_t sample_stamp(std::size_t index) const override {
+    return source_->sample_stamp(indices_[index]);
+  }
+  const Source& whole() const { return *whole_; }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
-    const std::optional<std::vector<std::int64_t>> all = source_->labels();
+    const detail::Answers answers;
+    const auto& all = answers.of<&Source::labels>(*source_);
     if (!all) return std::nullopt;
     std::vector<std::int64_t> chosen;
     chosen.reserve(size());
@@ -34,17 +44,23 @@ class Subset : public Source {
 
   std::uint64_t digest() const override {
     detail::Digest digest;
-    digest.add(source_->digest());
+    digest.add(detail::Answers().of<&Source::digest>(*source_));
     for (const std::size_t index : indices_) digest.add(index);
     return digest.value();
   }
 
  private:
   std::shared_ptr<const Source> source_;
+  const Source* whole_ = &detail::whole_of(*source_);
   std::vector<std::size_t> indices_;
 };
 
 }  // namespace
+
+const Source& detail::whole_of(const Source& source) {
+  const auto* part = dynamic_cast<const Subset*>(&source);
+  return part != nullptr ? part->whole() : source;
+}
 
 std::shared_ptr<Source> subset(std::shared_ptr<const Source> source,
                                std::vector<std::size_t> indices) {

@@ -51,14 +51,23 @@ std::optional<Value> feature_value(const ExampleFeature& feature, ColumnKind kin
   return {};
 }
 
+ShardTable::Label stated_label(const ExampleFeature& feature, std::string_view frame) {
+  if (feature.integers.size() == 1) return feature.integers[0];
+  if (feature.texts.size() != 1) return {};
+  return std::string(frame.substr(feature.texts[0].offset, feature.texts[0].size));
+}
+
 class TFRecord : public ShardSource {
  public:
-  TFRecord(const std::vector<std::string>& files, const TFRecordOptions& options)
-      : ShardSource(expand_shards(files, is_named_like_records), record_format(options),
-                    {text("image '", options.image, "'"), options.label == TFRecordOptions().label,
-                     options.label_offset, options.classes}),
-        image_(options.image),
-        label_feature_(options.label) {}
+  TFRecord(const std::vector<std::string>& files, const TFRecordOptions& options, NewEntries& made)
+      : ShardSource(
+            expand_shards(files, is_named_like_records),
+            [&](std::deque<ShardFile>& shards) {
+              return index_shards(shards, record_format(options), made);
+            },
+            {text("image '", options.image, "'"), options.label,
+             options.label == TFRecordOptions().label, options.label_offset, options.classes}),
+        image_(options.image) {}
 
   std::string name(std::size_t sample) const override {
     const Rows::Row row = index().rows[sample];
@@ -77,7 +86,9 @@ class TFRecord : public ShardSource {
     if (!frame_is_intact(frame)) throw SampleError("the record is damaged: its checksum is wrong");
 
     bool has_image = false;
+    ShardTable::Label label;
     for (ExampleFeature& feature : features_of(frame)) {
+      if (feature.name == label_column()) label = stated_label(feature, frame);
       if (feature.name == image_) {
         if (feature.texts.size() > 1) {
           throw SampleError(text("its '", image_, "' holds ", feature.texts.size(), " images"));
@@ -89,7 +100,7 @@ class TFRecord : public ShardSource {
       }
     }
     if (!has_image) throw SampleError(text("it has no image '", image_, "'"));
-    set_label(row, sample);
+    set_label(row, label, sample);
   }
 
  private:
@@ -97,14 +108,13 @@ class TFRecord : public ShardSource {
     try {
       ShardWindow window(frame);
       return parse_example(window, {kFrameHead, frame.size() - kFrameHead - kFrameTail},
-                           label_feature_);
+                           label_column());
     } catch (const ShardDamage& damage) {
       throw SampleError(damage.what());
     }
   }
 
   std::string image_;
-  std::string label_feature_;
 };
 
 }  // namespace
@@ -112,7 +122,7 @@ class TFRecord : public ShardSource {
 
 std::shared_ptr<Source> tf_record(const std::vector<std::string>& files,
                                   const TFRecordOptions& options) {
-  return std::make_shared<detail::TFRecord>(files, options);
+  return detail::open_shards<detail::TFRecord>(files, options);
 }
 
 }  // namespace pinfeed

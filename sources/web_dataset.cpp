@@ -3,11 +3,11 @@
 
 #include "core/text.h"
 #include "pinfeed/sources/shards.h"
-#include "sources/lower.h"
 #include "sources/read_file.h"
 #include "sources/shards/paths.h"
 #include "sources/shards/shard_source.h"
 #include "sources/shards/tar.h"
+#include "sources/shards/tar_index.h"
 #include "sources/shards/tar_samples.h"
 
 namespace pinfeed {
@@ -18,37 +18,14 @@ bool is_named_like_a_tar(std::string_view name) {
   return name.ends_with(".tar") || name.ends_with(".tar.gz") || name.ends_with(".tgz");
 }
 
-std::string as_extension(std::string_view given) {
-  return lower(given.substr(given.starts_with('.') ? 1 : 0));
-}
-
-ShardFormat tar_format(const WebDatasetOptions& options) {
-  TarChoices choices;
-  std::istringstream images(options.image);
-  for (std::string one; std::getline(images, one, ';');) {
-    choices.images.push_back(as_extension(one));
-  }
-  choices.label = as_extension(options.label);
-  for (const std::string_view packed : {"npy", "npz", "pth", "pyd", "pkl", "pickle", "ten", "mp"}) {
-    if (last_extension(choices.label) != packed) continue;
-    throw std::invalid_argument(text("label is '", options.label, "', a binary format; a label ",
-                                     "must be a number or text. FromSequence can unpack others"));
-  }
-  choices.label_is_class = choices.label == "cls" || !options.classes.empty();
-  std::string key = choices.label_is_class ? "tar of classes " : "tar ";
-  put_text(key, options.image);
-  put_text(key, choices.label);
-  return {key, choices.label, is_tar_header, [choices](ShardWindow& window, ShardTable& table) {
-            scan_tar_samples(window, choices, table);
-          }};
-}
-
 class WebDataset : public ShardSource {
  public:
-  WebDataset(const std::vector<std::string>& shards, const WebDatasetOptions& options)
-      : ShardSource(
-            expand_shards(shards, is_named_like_a_tar), tar_format(options),
-            {image_phrase(options), as_extension(options.label) == "cls", 0, options.classes}),
+  WebDataset(const std::vector<std::string>& shards, const WebDatasetOptions& options,
+             NewEntries& made)
+      : ShardSource(expand_shards(shards, is_named_like_a_tar),
+                    [&](std::deque<ShardFile>& files) { return index_tars(files, options, made); },
+                    {image_phrase(options), as_extension(options.label),
+                     as_extension(options.label) == "cls", 0, options.classes}),
         image_(image_phrase(options)) {}
 
   std::string name(std::size_t sample) const override {
@@ -62,25 +39,33 @@ class WebDataset : public ShardSource {
     std::erase_if(stored.members, [&](const Member& member) {
       return member.column && kind_of(column_name(row, member)) == ColumnKind::opaque;
     });
-    if (std::ranges::all_of(stored.members,
-                            [](const Member& member) { return member.column.has_value(); })) {
+    const auto image =
+        std::ranges::find_if(stored.members, [](const Member& member) { return !member.column; });
+    if (image == stored.members.end()) {
       throw SampleError(text("it has no ", image_, " (a sample's members must be files, not ",
                              "links, and lie together, as with tar --sort=name)"));
     }
 
     const std::vector<const std::uint8_t*> starts = fetch(row, stored.members, sample);
+    const auto header_of = [&](std::size_t i) {
+      return std::string_view(reinterpret_cast<const char*>(starts[i]) - kTarBlock, kTarBlock);
+    };
+    const std::string_view image_header = header_of(image - stored.members.begin());
+    if (tar_header_mark(image_header) != stored.image_mark) refuse_changed_shard();
+    ShardTable::Label label;
     for (std::size_t i = 0; i < starts.size(); ++i) {
       const Member& member = stored.members[i];
-      const auto* data = reinterpret_cast<const char*>(starts[i]);
-      if (member.column) {
-        set_column(column_name(row, member), {data, member.size}, sample);
-      } else if (tar_header_mark({data - kTarBlock, kTarBlock}) == stored.image_mark) {
+      if (!member.column) {
         sample.bytes = {starts[i], member.size};
-      } else {
-        throw SampleError("its shard was changed after the dataset was opened");
+        continue;
       }
+      const std::string_view column = column_name(row, member);
+      if (!is_header_of(header_of(i), member.size, column, image_header)) refuse_changed_shard();
+      const std::string_view content(reinterpret_cast<const char*>(starts[i]), member.size);
+      set_column(column, content, sample);
+      if (column == label_column()) label = as_label(without_blanks(content));
     }
-    set_label(row, sample);
+    set_label(row, label, sample);
   }
 
  private:
@@ -88,6 +73,13 @@ class WebDataset : public ShardSource {
 
   static std::string image_phrase(const WebDatasetOptions& options) {
     return options.image.empty() ? "image" : text("image '", options.image, "'");
+  }
+
+  ShardTable::Label as_label(std::string_view content) const {
+    if (content.empty()) return {};
+    const bool has_ids = index().summary.labels == ShardSummary::LabelKind::ids;
+    const auto id = has_ids ? member_number(content, ColumnKind::integer) : std::nullopt;
+    return id ? ShardTable::Label(std::get<std::int64_t>(*id)) : std::string(content);
   }
 
   std::string_view column_name(const Rows::Row& row, const Member& member) const {
@@ -138,7 +130,8 @@ class WebDataset : public ShardSource {
 
 std::shared_ptr<Source> web_dataset(const std::vector<std::string>& shards,
                                     const WebDatasetOptions& options) {
-  return std::make_shared<detail::WebDataset>(shards, options);
+  detail::check_tar_options(options);
+  return detail::open_shards<detail::WebDataset>(shards, options);
 }
 
 }  // namespace pinfeed

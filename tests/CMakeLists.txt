@@ -23,3 +23,9 @@ add_library(pinfeed-fuzzer OBJECT EXCLUDE_FROM_ALL ${fuzzers})
 set_source_files_properties(${fuzzers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(pinfeed-fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(pinfeed-fuzzer PRIVATE pinfeed::pinfeed)
+
+# The Python tests build these stand-ins for drivers. This target shows them to clang-tidy.
+file(GLOB stand_ins CONFIGURE_DEPENDS python/stand_ins/*.cpp)
+add_library(pinfeed-stand-ins OBJECT EXCLUDE_FROM_ALL ${stand_ins})
+set_source_files_properties(${stand_ins} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(pinfeed-stand-ins PRIVATE MAJOR=13)

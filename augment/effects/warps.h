@@ -22,13 +22,15 @@ FUNCTION float interpolate(const float* v, int taps, float t) {
                      t * (2 * (v[0] - v[1]) + v[2] - v[3] + t * (v[1] - v[0] - v[2] + v[3])));
 }
 
-// `arguments` is the fill, then the matrix. It samples 1, 2 or 4 `taps` along each axis.
+// `arguments` is the fill, the matrix, and whether each row's span of columns that lie inside the
+// image follows. It samples 1, 2 or 4 `taps` along each axis.
 FUNCTION uint warp_at(Picture image, int x, int y, int taps, GLOBAL const int* arguments) {
   long u = warp_coordinate(arguments + 1, x, y);
   long v = warp_coordinate(arguments + 7, x, y);
-  if (u < 0 || v < 0 || u >> 32 >= image.width || v >> 32 >= image.height) {
-    return (uint)arguments[0];
-  }
+  const bool is_outside = taps > 1 && arguments[13] != 0
+                              ? x < arguments[14 + 2 * y] || x >= arguments[15 + 2 * y]
+                              : u < 0 || v < 0 || u >> 32 >= image.width || v >> 32 >= image.height;
+  if (is_outside) return (uint)arguments[0];
   if (taps == 1) return image.pixels[(v >> 32) * image.stride + (u >> 32)];
   u -= 1L << 31;
   v -= 1L << 31;

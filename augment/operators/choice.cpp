@@ -28,6 +28,7 @@ void merge(FullOutline& merged, const FullOutline& branch) {
     mixing.blends |= branch.mixing->blends;
   }
   merged.patches = std::max(merged.patches, branch.patches);
+  merged.least_side = std::min(merged.least_side, branch.least_side);
   merged.resized |= branch.resized;
   merged.reach = std::max(merged.reach, branch.reach);
   for (const PixelKernel* kernel : branch.kernels) {

@@ -40,6 +40,7 @@ void Resize::outline(Outline& outline) const {
     if (max_size && *max_size <= *shorter) {
       throw std::invalid_argument("max_size must be greater than size");
     }
+    if (!max_size) detail::full(outline).least_side = *shorter;
   } else if (!max_size) {
     throw std::invalid_argument("it needs size or max_size");
   }

@@ -184,15 +184,11 @@ class CudaStream : public Stream {
 
 class CudaBackend : public Backend {
  public:
-  explicit CudaBackend(int index) : info_(cuda_devices().at(index)) {
+  explicit CudaBackend(int index)
+      : info_(cuda_devices().at(index)), architecture_(architecture_of(index)) {
     int device = 0;
-    int major = 0;
-    int minor = 0;
     call(driver().device, &device, index);
-    call(driver().device_attribute, &major, kComputeMajor, device);
-    call(driver().device_attribute, &minor, kComputeMinor, device);
     call(driver().retain_primary_context, &context_.handle, device);
-    architecture_ = 10 * major + minor;
   }
 
   const DeviceInfo& info() const override { return info_; }
@@ -204,7 +200,7 @@ class CudaBackend : public Backend {
 
   std::size_t local_memory_bytes() const override { return 48 << 10; }  // on every CUDA device
   std::string compile_options() const override {
-    return text(kCompileOptions, " ", architecture_, " NVRTC ", nvrtc_version());
+    return text(kCompileOptions, " ", architecture_, " NVRTC ", nvrtc_version(info_.index));
   }
   std::shared_ptr<Program> compile(const std::string& source) override {
     return load(cuda::compile(source, architecture_));
@@ -216,7 +212,7 @@ class CudaBackend : public Backend {
  private:
   const DeviceInfo& info_;
   Context context_;
-  int architecture_ = 0;
+  int architecture_;
 };
 
 /// Kept until the process ends, as the primary context is.

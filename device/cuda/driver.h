@@ -61,6 +61,9 @@ struct Driver {
 
 /// Throws DeviceError if there is no driver or it does not start.
 const Driver& driver();
+/// Device `index`'s compute capability: 90 for 9.0. Asking makes no context.
+int architecture_of(int index);
+
 /// Throws DeviceError, naming the call, unless `status` is 0.
 void check(int status, const char* call);
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "device/cuda/cuda.h"
@@ -33,27 +35,60 @@ struct Nvrtc {
   Contents ptx{library, "nvrtcGetPTX"};
 };
 
-/// The newest that is not newer than the driver, which could not load its output. A name without a
-/// folder also finds a copy that is already in the process, such as a framework's.
-void* find_library() {
+std::string version_of(const Nvrtc& api) {
+  int major = 0;
+  int minor = 0;
+  api.version.call(&major, &minor);
+  return text(major, ".", minor);
+}
+
+/// The compute capabilities that it knows, up to `architecture`, in rising order.
+std::vector<int> targets_of(const Nvrtc& api, int architecture) {
+  int count = 0;
+  api.architecture_count.call(&count);
+  std::vector<int> known(count);
+  api.architectures.call(known.data());
+  std::erase_if(known, [&](int listed) { return listed > architecture; });
+  return known;
+}
+
+/// The newest that has not dropped the GPU, and is not newer than the driver, which could not load
+/// its output. A name without a folder also finds a copy that is already in the process, such as a
+/// framework's.
+Nvrtc find_library(int architecture) {
   int version = 0;
   call(driver().version, &version);
   const char* home = std::getenv("CUDA_HOME");  // NOLINT(concurrency-mt-unsafe)
   const std::string toolkit = text(home != nullptr ? home : "/usr/local/cuda", "/lib64/");
+  std::string too_new;
   for (int major = version / 1000; major >= 11; --major) {
     const std::string name = text("libnvrtc.so.", major, major == 11 ? ".2" : "");
     for (const std::string& path : {name, toolkit + name}) {
-      if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+      void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+      if (library == nullptr) continue;
+      const Nvrtc api{library};
+      if (!targets_of(api, architecture).empty()) return api;
+      too_new = version_of(api);
     }
+  }
+  if (!too_new.empty()) {
+    throw DeviceError(text("NVRTC ", too_new,
+                           " no longer compiles for this GPU's compute capability, ",
+                           architecture / 10, ".", architecture % 10,
+                           ". Install an older one, such ", "as the wheel nvidia-cuda-nvrtc-cu12"));
   }
   throw DeviceError(text("CUDA kernels need NVRTC, and libnvrtc.so.", version / 1000,
                          " was not found. Install a CUDA build of PyTorch or JAX, NVIDIA's NVRTC "
                          "wheel, or the CUDA toolkit (and set CUDA_HOME)"));
 }
 
-const Nvrtc& nvrtc() {
-  static const Nvrtc loaded{find_library()};
-  return loaded;
+/// A choice lasts, because the kernel cache's keys name it.
+const Nvrtc& nvrtc_for(int architecture) {
+  static std::mutex mutex;
+  static auto* const chosen = new std::map<int, Nvrtc>;
+  const std::lock_guard lock(mutex);
+  if (!chosen->contains(architecture)) chosen->emplace(architecture, find_library(architecture));
+  return chosen->at(architecture);
 }
 
 std::string fetch(Handle program, const Nvrtc::Size& size, const Nvrtc::Contents& contents) {
@@ -67,15 +102,11 @@ std::string fetch(Handle program, const Nvrtc::Size& size, const Nvrtc::Contents
 }  // namespace
 
 std::string compile(const std::string& source, int architecture) {
-  const Nvrtc& api = nvrtc();
-  int count = 0;
-  api.architecture_count.call(&count);
-  std::vector<int> known(count);
-  api.architectures.call(known.data());
+  const Nvrtc& api = nvrtc_for(architecture);
   // For a GPU that this NVRTC does not know, make an older one's PTX for the driver to finish. The
   // list has gaps: 12.8 knows 10.1 and 12.0, but not 10.3.
-  std::erase_if(known, [&](int listed) { return listed > architecture; });
-  const bool native = known.empty() || architecture == known.back();
+  const std::vector<int> known = targets_of(api, architecture);
+  const bool native = architecture == known.back();
   const std::string target =
       native ? text("-arch=sm_", architecture) : text("-arch=compute_", known.back());
 
@@ -94,12 +125,9 @@ std::string compile(const std::string& source, int architecture) {
 
 }  // namespace cuda
 
-std::string nvrtc_version() {
+std::string nvrtc_version(int index) {
   try {
-    int major = 0;
-    int minor = 0;
-    cuda::nvrtc().version.call(&major, &minor);
-    return text(major, ".", minor);
+    return cuda::version_of(cuda::nvrtc_for(cuda::architecture_of(index)));
   } catch (const DeviceError&) {
     return "";
   }

@@ -21,7 +21,7 @@ class OpenClMemory : public Memory {
       : Memory(kind, bytes) {
     cl_int status = CL_SUCCESS;
     buffer_ = cl::Buffer(context, flags, at_least_one(bytes), nullptr, &status);
-    check_opencl(status, "clCreateBuffer");
+    check_allocation(status, "clCreateBuffer");
   }
   explicit OpenClMemory(const cl::Buffer& buffer)
       : Memory(MemoryKind::device, buffer.getInfo<CL_MEM_SIZE>()),
@@ -53,7 +53,7 @@ class OpenClPinnedMemory : public OpenClMemory {
     cl_int status = CL_SUCCESS;
     mapped_ = queue_.enqueueMapBuffer(buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
                                       nullptr, nullptr, &status);
-    check_opencl(status, "clEnqueueMapBuffer");
+    check_allocation(status, "clEnqueueMapBuffer");
   }
   ~OpenClPinnedMemory() override {
     queue_.enqueueUnmapMemObject(buffer_, mapped_);
@@ -204,7 +204,7 @@ class OpenClStream : public Stream {
     cl_int status = CL_SUCCESS;
     void* mapped = clEnqueueMapBuffer(queue_(), buffer_of(memory), CL_FALSE, flags, 0,
                                       at_least_one(memory.size()), 0, nullptr, nullptr, &status);
-    check_opencl(status, "clEnqueueMapBuffer");
+    check_allocation(status, "clEnqueueMapBuffer");  // the first use of a buffer allocates it
     return static_cast<std::byte*>(mapped);
   }
   void unmap(Memory& memory, std::byte* mapped) override {
@@ -241,6 +241,10 @@ class OpenClBackend : public Backend {
   void* handle() const override { return context_(); }
 
   std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) override {
+    if (bytes > largest_allocation()) {
+      throw OutOfMemory(
+          text("the device allows ", mebibytes(largest_allocation()), " in one buffer"));
+    }
     if (kind == MemoryKind::pinned) {
       return std::make_unique<OpenClPinnedMemory>(bytes, context_, allocations_);
     }
@@ -252,16 +256,20 @@ class OpenClBackend : public Backend {
     auto memory = std::make_unique<OpenClMemory>(kind, bytes, context_, CL_MEM_READ_WRITE);
     // Drivers allocate at first use. Use it now, so that a full device shows here.
     const cl_uchar zero = 0;
-    check_opencl(clEnqueueWriteBuffer(allocations_(), buffer_of(*memory), CL_TRUE, 0, 1, &zero, 0,
-                                      nullptr, nullptr),
-                 "clEnqueueWriteBuffer");
+    check_allocation(clEnqueueWriteBuffer(allocations_(), buffer_of(*memory), CL_TRUE, 0, 1, &zero,
+                                          0, nullptr, nullptr),
+                     "clEnqueueWriteBuffer");
     // A blocking write may return before it lands, and then undo another queue's.
-    check_opencl(allocations_.finish(), "clFinish");
+    check_allocation(allocations_.finish(), "clFinish");
     return memory;
   }
 
   std::shared_ptr<Stream> new_stream() override {
     return std::make_shared<OpenClStream>(new_queue());
+  }
+
+  std::size_t largest_allocation() const override {
+    return device_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   }
 
   std::size_t local_memory_bytes() const override {
@@ -334,6 +342,10 @@ Device adopt_opencl(cl_command_queue queue) {
     throw std::invalid_argument("Device::adopt: the queue must be an in-order one");
   }
   const cl::Device device = theirs.getInfo<CL_QUEUE_DEVICE>();
+  if (const std::string why = why_unusable(device); !why.empty()) {
+    throw DeviceError(
+        text("Device::adopt: ", device.getInfo<CL_DEVICE_NAME>(), " cannot be used: ", why));
+  }
   const std::vector<cl::Device>& listed = opencl_handles();
   const auto index = std::ranges::find(listed, device(), &cl::Device::get) - listed.begin();
   return {std::make_shared<OpenClBackend>(theirs.getInfo<CL_QUEUE_CONTEXT>(), device,

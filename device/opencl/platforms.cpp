@@ -39,14 +39,6 @@ bool is_gpu(const cl::Device& device) {
   return (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0;
 }
 
-/// "auto" must not choose a GPU that cannot run the kernels.
-bool is_usable(const cl::Device& device) {
-  const std::string version = device.getInfo<CL_DEVICE_VERSION>();
-  return device.getInfo<CL_DEVICE_AVAILABLE>() != 0 &&
-         device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() != 0 &&
-         !version.starts_with("OpenCL 1.0") && !version.starts_with("OpenCL 1.1");
-}
-
 std::vector<cl::Device> find_devices() {
   std::vector<cl_platform_id> platforms = list_platforms(clGetPlatformIDs);
   for (cl_platform_id platform : nvidia_platforms()) {
@@ -57,7 +49,7 @@ std::vector<cl::Device> find_devices() {
     std::vector<cl::Device> devices;
     cl::Platform(platform).getDevices(CL_DEVICE_TYPE_ALL, &devices);
     for (const cl::Device& device : devices) {
-      if (is_usable(device)) found.push_back(device);
+      if (why_unusable(device).empty()) found.push_back(device);
     }
   }
   std::stable_partition(found.begin(), found.end(), is_gpu);
@@ -72,6 +64,26 @@ T query(const cl::Device& device, cl_device_info name) {
 }
 
 }  // namespace
+
+std::string why_unusable(const cl::Device& device) {
+  const std::string version = device.getInfo<CL_DEVICE_VERSION>();
+  if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) {
+    return "it has " + version + ", and pinfeed needs 1.2";
+  }
+  if (device.getInfo<CL_DEVICE_AVAILABLE>() == 0) return "it is not available";
+  if (device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == 0) return "it has no compiler";
+  const bool has_long =
+      device.getInfo<CL_DEVICE_PROFILE>() != "EMBEDDED_PROFILE" ||
+      device.getInfo<CL_DEVICE_EXTENSIONS>().find("cles_khr_int64") != std::string::npos;
+  return has_long ? "" : "it has the embedded profile, without 64-bit integers";
+}
+
+void check_allocation(cl_int status, const char* call) {
+  if (status == CL_OUT_OF_RESOURCES) {
+    throw OutOfMemory(text(call, " found no memory (OpenCL error ", status, ")"));
+  }
+  check_opencl(status, call);
+}
 
 void check_opencl(cl_int status, const char* call) {
   if (status == CL_SUCCESS) return;
@@ -104,9 +116,9 @@ DeviceInfo describe(const cl::Device& device, int index) {
 
 // Neither list is ever destroyed, because drivers may shut down before static destructors run.
 const std::vector<cl::Device>& opencl_handles() {
-  static const Birthplace birthplace;
+  static const ForkGuard fork_guard;
   static const auto* const handles = new std::vector(find_devices());
-  if (birthplace.forked()) refuse_after_fork("OpenCL");
+  if (fork_guard.forked()) refuse_after_fork("OpenCL");
   return *handles;
 }
 

@@ -16,5 +16,11 @@ const std::vector<cl::Device>& opencl_handles();
 DeviceInfo describe(const cl::Device& device, int index);
 /// Throws DeviceError, naming the call, unless `status` is CL_SUCCESS.
 void check_opencl(cl_int status, const char* call);
+/// The same for a call that allocates, where CL_OUT_OF_RESOURCES is how some drivers say that the
+/// memory is full. From other calls it is how they report a fault.
+void check_allocation(cl_int status, const char* call);
+
+/// Why the device cannot run the kernels. Empty if it can.
+std::string why_unusable(const cl::Device& device);
 
 }  // namespace pinfeed::detail

@@ -15,6 +15,8 @@ struct ImageFile {
   std::span<const std::uint8_t> bytes;
   /// Decode what there is of a file that ends early, instead of refusing it.
   bool allow_truncated = false;
+  /// See DecodeOptions.
+  bool clip_deep_gray = false;
 };
 
 struct ImageHeader {

@@ -63,7 +63,8 @@ class Device {
   /// The host.
   Device();
   /// "cpu", "opencl[:N]", "cuda[:N]", or "auto" for a GPU if there is one and else the host.
-  /// Throws DeviceError if a named device is missing.
+  /// Under "auto" the ranks of one machine take its GPUs in turn, by LOCAL_RANK. Throws DeviceError
+  /// if a named device is missing.
   static Device open(std::string_view id);
   /// The caller's in-order queue, with its context and device. They are retained.
   static Device adopt(cl_command_queue queue);

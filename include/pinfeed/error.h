@@ -3,8 +3,14 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace pinfeed {
+
+namespace detail {
+/// With control characters, and bytes that are not UTF-8, written as escapes.
+std::string printable(std::string_view text);
+}  // namespace detail
 
 /// The base of every failure that comes from data or hardware. A wrong argument is a
 /// std::invalid_argument instead, and a call in the wrong state a std::logic_error.
@@ -13,10 +19,10 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A dataset cannot be opened or its storage fails.
+/// A dataset cannot be opened or its storage fails. Control characters in the message are escaped.
 class SourceError : public Error {
  public:
-  using Error::Error;
+  explicit SourceError(const std::string& message) : Error(detail::printable(message)) {}
 };
 
 /// A device is missing, full or failing.
@@ -26,11 +32,14 @@ class DeviceError : public Error {
 };
 
 /// One sample is bad. Sources and operators give the reason; the loader adds index and name.
+/// Control characters are escaped in the message, and not in name() or reason().
 class SampleError : public Error {
  public:
-  explicit SampleError(const std::string& reason) : Error(reason), reason_(reason) {}
+  explicit SampleError(const std::string& reason)
+      : Error(detail::printable(reason)), reason_(reason) {}
   SampleError(std::int64_t index, const std::string& name, const std::string& reason)
-      : Error(name + (index < 0 ? "" : " (sample " + std::to_string(index) + ")") + ": " + reason),
+      : Error(detail::printable(
+            name + (index < 0 ? "" : " (sample " + std::to_string(index) + ")") + ": " + reason)),
         index_(index),
         name_(name),
         reason_(reason) {}

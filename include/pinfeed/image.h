@@ -57,6 +57,8 @@ struct DecodeOptions {
   std::uint64_t max_pixels = 250'000'000;
   /// Asked in turn about each file that the built-in decoders do not take: see decoder.h.
   std::vector<std::shared_ptr<const Decoder>> decoders{};
+  /// 16-bit gray is cut off at 255, as in Pillow's convert("RGB"), instead of giving its high byte.
+  bool clip_deep_gray = false;
 };
 
 /// Decodes a whole image into `buffer`. Throws SampleError if it is bad.

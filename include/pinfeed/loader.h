@@ -92,6 +92,7 @@ struct LoaderOptions {
   std::uint64_t max_pixels = DecodeOptions{}.max_pixels;
   /// For formats other than JPEG, PNG and WebP: see decoder.h.
   std::vector<std::shared_ptr<const Decoder>> decoders{};
+  bool clip_deep_gray = DecodeOptions{}.clip_deep_gray;
 };
 
 /// This process's share of the cores, after affinity, cgroup quota and local ranks.

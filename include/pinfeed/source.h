@@ -39,6 +39,10 @@ class Source {
   /// same wherever the dataset lies. Checkpoints also compare the bytes of a few samples, so 0 will
   /// do.
   virtual std::uint64_t digest() const { return 0; }
+  /// For a source whose samples can change between epochs: a number that changes whenever this
+  /// sample does, and is cheaper to get than the sample. A loader reads the start of an epoch
+  /// early, and reads it again if a stamp differs once the epoch begins. Called from many threads.
+  virtual std::uint64_t sample_stamp(std::size_t /*index*/) const { return 0; }
 };
 
 struct ImageFolderOptions {

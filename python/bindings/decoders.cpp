@@ -38,13 +38,17 @@ class PillowDecoder : public Decoder {
 
   void decode(const ImageFile& file, const ImageHeader& header, ImageView image) const override {
     with_pillow([&](const py::module_& pillow) {
-      const py::bytes rgbx = pillow.attr("decode")(
-          std::any_cast<const SharedObject&>(header.state).get(),
-          py::make_tuple(image.size.width, image.size.height), file.allow_truncated);
-      const std::string_view rows = rgbx;
+      const py::object strips =
+          pillow.attr("decode")(std::any_cast<const SharedObject&>(header.state).get(),
+                                py::make_tuple(image.size.width, image.size.height),
+                                file.allow_truncated, file.clip_deep_gray);
       const std::size_t row_bytes = image.size.width * sizeof(Pixel);
-      for (int y = 0; y < image.size.height; ++y) {
-        std::memcpy(image.row(y), &rows[y * row_bytes], row_bytes);
+      int y = 0;
+      for (const py::handle strip : strips) {
+        auto rows = strip.cast<std::string_view>();
+        for (; rows.size() >= row_bytes && y < image.size.height; rows.remove_prefix(row_bytes)) {
+          std::memcpy(image.row(y++), rows.data(), row_bytes);
+        }
       }
     });
   }

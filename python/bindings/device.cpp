@@ -1,5 +1,8 @@
 #include "pinfeed/device.h"
 
+#include "core/local_ranks.h"
+#include "device/choice.h"
+#include "pinfeed/loader.h"
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {
@@ -40,6 +43,11 @@ void bind_device(py::module_& module) {
       .def("with_stream", &with_stream)
       .def_property_readonly("info", &Device::info, py::return_value_policy::copy);
 
+  module.def("find_device", &detail::find_device, ReleaseGil(), py::return_value_policy::copy);
+  module.def("count_like", &detail::count_like);
+  module.def("assume_local_ranks", &detail::assume_local_ranks);
+  module.def("job_is_on_one_machine", &detail::job_is_on_one_machine);
+  module.def("default_threads", &default_threads);
   module.def("devices", &devices, ReleaseGil(),
              "The host, then each back end's devices with GPUs first.");
 }

@@ -52,6 +52,7 @@ void bind_doctor(py::module_& module) {
                     "cache"_a = to_str(detail::cache_folder().string()));
   });
   module.def("nvrtc_version", &detail::nvrtc_version, ReleaseGil());
+  module.def("cuda_failure", &detail::cuda_failure, ReleaseGil());
   module.def("runs_kernels", &runs_kernels, ReleaseGil());
   module.def("transfer_rate", &transfer_rate, ReleaseGil());
 }

@@ -3,23 +3,27 @@
 #include <algorithm>
 
 #include "core/stopwatch.h"
+#include "core/text.h"
 #include "pinfeed/source.h"
 #include "python/bindings/call.h"
-#include "sources/class_ids.h"
+#include "sources/labels.h"
+#include "sources/sample_stamps.h"
 
 namespace pinfeed::python {
 namespace {
 
 /// `fetch(index)` gives the reason why the sample is bad, or its image and its label. The image is
 /// a uint8 array: encoded with one axis, or pixels with three. Texts come as bytes.
+/// `stamp(index)` gives a number, or None if it cannot tell whether the item has changed.
 class FromSequence : public Source {
  public:
-  FromSequence(const py::function& fetch, std::size_t size, bool labelled,
-               std::vector<std::string> classes)
+  FromSequence(const py::function& fetch, const py::function& stamp, std::size_t size,
+               bool labelled, std::vector<std::string> classes)
       : fetch_(fetch),
+        stamp_(stamp),
         size_(size),
         labelled_(labelled),
-        classes_(detail::ClassIds({}, std::move(classes), "FromSequence").names) {}
+        labels_({}, std::move(classes), "FromSequence") {}
 
   std::size_t size() const override { return size_; }
 
@@ -39,6 +43,24 @@ class FromSequence : public Source {
       const py::object label = item[py::int_(1)];
       if (!label.is_none()) sample.columns["label"] = label.cast<Value>();
     });
+    const auto label = sample.columns.find("label");
+    if (label == sample.columns.end() || labels_.classes().empty()) return;
+    if (const auto* name = std::get_if<std::string>(&label->second)) {
+      const std::optional<std::int64_t> id = labels_.find(*name);
+      if (!id) {
+        throw SourceError(detail::text("FromSequence: item ", index, " has the class '", *name,
+                                       "', which is not among the classes given"));
+      }
+      label->second = *id;
+    } else if (const auto* id = std::get_if<std::int64_t>(&label->second)) {
+      labels_.checked(*id);
+    }
+  }
+
+  std::uint64_t sample_stamp(std::size_t index) const override {
+    std::optional<std::int64_t> stamp;
+    stamp_.with([&](py::handle function) { stamp = function(index).cast<decltype(stamp)>(); });
+    return stamp ? *stamp : detail::unknown_stamp();
   }
 
   std::vector<std::string> columns() const override {
@@ -46,22 +68,24 @@ class FromSequence : public Source {
     return {"label"};
   }
 
-  std::vector<std::string> classes() const override { return classes_; }
+  std::vector<std::string> classes() const override { return labels_.classes(); }
 
  private:
   UserFunction fetch_;
+  UserFunction stamp_;
   std::size_t size_;
   bool labelled_;
-  std::vector<std::string> classes_;
+  detail::Labels labels_;
 };
 
 }  // namespace
 
 void bind_from_sequence(py::module_& module) {
   module.def("from_sequence",
-             [](const py::function& fetch, std::size_t size, bool labelled,
-                std::vector<std::string> classes) -> std::shared_ptr<Source> {
-               return std::make_shared<FromSequence>(fetch, size, labelled, std::move(classes));
+             [](const py::function& fetch, const py::function& stamp, std::size_t size,
+                bool labelled, std::vector<std::string> classes) -> std::shared_ptr<Source> {
+               return std::make_shared<FromSequence>(fetch, stamp, size, labelled,
+                                                     std::move(classes));
              });
 }
 

@@ -84,7 +84,8 @@ void bind_loader_options(py::module_& module) {
       .def_readwrite("depth", &LoaderOptions::depth)
       .def_readwrite("exif_orientation", &LoaderOptions::exif_orientation)
       .def_readwrite("allow_truncated", &LoaderOptions::allow_truncated)
-      .def_readwrite("max_pixels", &LoaderOptions::max_pixels);
+      .def_readwrite("max_pixels", &LoaderOptions::max_pixels)
+      .def_readwrite("clip_deep_gray", &LoaderOptions::clip_deep_gray);
 }
 
 }  // namespace pinfeed::python

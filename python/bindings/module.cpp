@@ -1,3 +1,4 @@
+#include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/call.h"
@@ -31,7 +32,18 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
     set_error("DeviceError", message_of(error));
   } catch (const Error& error) {
     set_error("Error", message_of(error));
+  } catch (const std::invalid_argument& error) {
+    py::set_error(PyExc_ValueError, py::str(detail::printable(error.what())));
   }
+}
+
+/// The frame below is pinfeed's own constructor or function, and the one below that the user's.
+void warn_in_python(std::string_view message) {
+  call_python([&] {
+    if (PyErr_WarnEx(PyExc_UserWarning, std::string(message).c_str(), 2) != 0) {
+      throw py::error_already_set();
+    }
+  });
 }
 
 }  // namespace
@@ -41,6 +53,8 @@ PYBIND11_MODULE(_native, module) {
   using namespace pinfeed::python;
   py::register_local_exception_translator(translate);
   bind_gil();
+  pinfeed::detail::set_warning_handler(warn_in_python);
+  module.def("warn", &pinfeed::detail::warn);
   module.attr("__version__") = PINFEED_VERSION;
   bind_device(module);
   bind_tensor(module);

@@ -1,4 +1,4 @@
-#include "augment/divide_levels.h"
+#include "augment/drop_in_operators.h"
 #include "pinfeed/pinfeed.h"
 #include "python/bindings/bindings.h"
 
@@ -77,6 +77,7 @@ void bind_operators(py::module_& module) {
   add<MixUp, double, std::optional<int>, double>(operators);
   add<Normalize, std::vector<double>, std::vector<double>>(operators);
   add<Pad, Padding, Fill, PaddingMode>(operators);
+  add<detail::PadThenCrop, Size, Padding, Fill, PaddingMode>(operators);
   add<RandAugment, int, int, int, Interpolation, Fill>(operators);
   add<RandomAdjustSharpness, double, double>(operators);
   add<RandomAffine, Range, Pair, MaybeRange, MaybeRange, MaybeRange, Interpolation, Fill, Pair>(

@@ -7,11 +7,16 @@ namespace pinfeed::python {
 
 void bind_shards(py::module_& module) {
   using Texts = std::vector<std::string>;
+  using LabelType = WebDatasetOptions::LabelType;
+  py::enum_<LabelType>(module, "ShardLabelType")
+      .value("auto", LabelType::automatic)
+      .value("class", LabelType::classes)
+      .value("id", LabelType::ids);
   module.def(
       "web_dataset",
       [](const Texts& shards, const std::string& image, const std::string& label,
-         const Texts& classes) {
-        return web_dataset(shards, {image, label, classes});
+         const Texts& classes, LabelType label_type) {
+        return web_dataset(shards, {image, label, classes, label_type});
       },
       py::call_guard<Interruptible>());
   module.def(

@@ -1,11 +1,13 @@
 #include <pybind11/numpy.h>
 
+#include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "pinfeed/image.h"
 #include "pinfeed/source.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/decoders.h"
 #include "python/bindings/interruptible.h"
+#include "sources/image_extensions.h"
 #include "sources/read_file.h"
 
 namespace pinfeed::python {
@@ -16,8 +18,10 @@ py::array decode_one(const std::string& name, const std::optional<std::string_vi
                      bool exif_orientation, bool allow_truncated, std::uint64_t max_pixels) {
   ImageBuffer buffer;
   ImageView image;
+  std::vector<std::string> warnings;
   try {
     const WithoutGil released;
+    const detail::HeldWarnings held(warnings);
     Sample sample;
     if (data) {
       sample.bytes = {reinterpret_cast<const std::uint8_t*>(data->data()), data->size()};
@@ -29,10 +33,13 @@ py::array decode_one(const std::string& name, const std::optional<std::string_vi
   } catch (const SampleError& error) {
     throw SampleError(-1, name, error.reason());
   }
+  for (const std::string& warning : warnings) detail::warn(name + ": " + warning);
   py::array_t<std::uint8_t> rgb({image.size.height, image.size.width, 3});
   std::uint8_t* out = rgb.mutable_data();
-  for (const Pixel pixel : std::span(image.data, image.size.area())) {
-    for (const int shift : {0, 8, 16}) *out++ = static_cast<std::uint8_t>(pixel >> shift);
+  for (int y = 0; y < image.size.height; ++y) {
+    for (const Pixel pixel : std::span(image.row(y), image.size.width)) {
+      for (const int shift : {0, 8, 16}) *out++ = static_cast<std::uint8_t>(pixel >> shift);
+    }
   }
   return rgb;
 }
@@ -54,6 +61,10 @@ void bind_sources(py::module_& module) {
       },
       py::call_guard<Interruptible>());
   module.def("decode", &decode_one);
+  module.def("is_image_extension", [](std::string_view extension) {
+    return detail::image_extension_rank(extension) ||
+           detail::is_other_image_extension(detail::lower(extension));
+  });
 }
 
 }  // namespace pinfeed::python

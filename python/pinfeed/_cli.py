@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pinfeed import Error, __version__
 from pinfeed._commands import bench, check, doctor, preview
+from pinfeed._errors import printable
 
 _COMMANDS = {"bench": bench, "check": check, "doctor": doctor, "preview": preview}
 
@@ -31,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status: int = _COMMANDS[arguments.command].run(arguments)
     except (Error, OSError, ValueError) as error:
-        print(f"pinfeed {arguments.command}: {error}", file=sys.stderr)
+        print(f"pinfeed {arguments.command}: {printable(str(error))}", file=sys.stderr)
         return _WRONG_ARGUMENT if isinstance(error, ValueError) else _FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -28,7 +28,8 @@ def load_nvrtc_from_wheels() -> None:
                     ctypes.CDLL(str(library))
 
 
-def open_device(device: Any, framework: str) -> _native.Device:
+def find_device(device: Any, framework: str) -> _native.DeviceInfo:
+    """What `device` means at this moment. No context is made on it."""
     if not isinstance(device, str) and type(device).__module__ != "torch":
         raise TypeError(f"device must be a string or a torch.device, not {device!r}")
     name = "cpu" if str(device) == "cpu:0" else str(device)
@@ -36,9 +37,14 @@ def open_device(device: Any, framework: str) -> _native.Device:
         load_nvrtc_from_wheels()
     if name in ("auto", "cuda"):
         index = current_cuda_device(framework)
-        if index is not None and (name == "cuda" or _native.nvrtc_version()):
+        if index is not None and (name == "cuda" or _native.nvrtc_version(index)):
             name = f"cuda:{index}"
-    return _native.Device(name)
+    return _native.find_device(name)
+
+
+def may_move(device: Any, found: _native.DeviceInfo) -> bool:
+    """Whether `device` could come to mean another GPU, once this process has its rank."""
+    return str(device) in ("auto", "cuda") and _native.count_like(found) > 1
 
 
 def stream_handle(stream: Any) -> int:

@@ -3,6 +3,11 @@
 from typing import NamedTuple
 
 
+def printable(text: str) -> str:
+    """Escapes what a terminal would obey."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 class Error(Exception):
     """The base of pinfeed's errors."""
 

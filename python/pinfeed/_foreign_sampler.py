@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._ranks import ranks_now
 from ._samplers import as_indices
 
 MAX_EPOCH = 2**25  # so that an endless sampler is an error, and not all of the memory
@@ -43,6 +44,19 @@ class ForeignSampler:
         if self.batches:
             return count
         return count // batch_size if drop else -(-count // batch_size)
+
+    def require_position(self, position: Any, samples: int, batch_size: int) -> None:
+        """Refuses a checkpoint that is plainly past an epoch's end. The exact end comes later."""
+        try:
+            own = len(self.sampler) * (batch_size if self.batches else 1)
+        except TypeError:
+            return
+        most = max(samples, own * (self.ranks() or ranks_now())[1])
+        if isinstance(position, Integral) and int(position) > most:
+            raise ValueError(
+                f"load_state_dict: its position is {position}, and the epoch has at most {most} "
+                "samples. To go on with another epoch, call set_epoch instead"
+            )
 
     def set_epoch(self, epoch: int) -> None:
         if (sampler := self._epoch_keeper()) is not None:

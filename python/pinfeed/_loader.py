@@ -74,6 +74,8 @@ class Loader:
         max_pixels: a larger image is a bad sample.
     """
 
+    _clips_deep_gray = False
+
     def __init__(
         self,
         source: _native.Source,
@@ -120,6 +122,7 @@ class Loader:
         self._transforms = snapshot(transforms)
         graph, self._groups = build_graph(self._transforms)
         options = native_options(self._settings)
+        options.clip_deep_gray = self._clips_deep_gray
         asked = [] if fields is None else names("fields", fields)
         options.fields = [output for name in asked for output in self._groups.get(name, [name])]
         self._as_dict = flag("as_dict", as_dict)
@@ -162,7 +165,7 @@ class Loader:
 
     def __str__(self) -> str:
         """The stages of each view: what is fused, and where it runs."""
-        return self._late.native.describe()
+        return self._late.describe()
 
     @property
     def epoch(self) -> int:
@@ -194,7 +197,7 @@ class Loader:
 
     @property
     def device(self) -> _native.DeviceInfo:
-        return self._late.device.info
+        return self._late.device_info()
 
     @property
     def rank(self) -> int:
@@ -222,6 +225,10 @@ class Loader:
         """
         if not isinstance(state, Mapping):
             raise TypeError(f"state must be the dict that state_dict() gave, not {state!r}")
+        if self._foreign:
+            self._foreign.require_position(
+                state.get("position"), len(self._source), self.batch_size
+            )
         self._late.load_state(json.dumps(dict(state), default=_plain))
         self.set_epoch(self._late.native.upcoming_epoch())
         if self._foreign and "sampler_epoch" in state:

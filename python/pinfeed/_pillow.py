@@ -1,14 +1,16 @@
 """The decoder of what only Pillow reads. It runs on decoder threads and sets nothing global."""
 
 import io
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from PIL import Image
+
+from ._deep_gray import is_deep, strips_of, to_levels
 
 # Pillow reads EPS by running Ghostscript, and an IPTC record may hold an EPS.
 _RUN_PROGRAMS = ("EPS", "IPTC")
-_WIDTH, _HEIGHT, _BITS, _ORIENTATION = 256, 257, 258, 274  # TIFF tags
+_WIDTH, _HEIGHT, _ORIENTATION = 256, 257, 274  # TIFF tags
 _TRUNCATED = "the file is truncated; allow_truncated decodes what there is of it"
 
 Image.init()
@@ -37,18 +39,22 @@ def read_header(data: bytes) -> tuple[Any, str, int, int, int] | None:
     return image, str(image.format), width, height, orientation
 
 
-def decode(image: Any, size: tuple[int, int], allow_truncated: bool) -> bytes:
-    """Four bytes a pixel."""
+def decode(
+    image: Any, size: tuple[int, int], allow_truncated: bool, clip_deep_gray: bool
+) -> Iterator[bytes]:
+    """Some rows at a time, with four bytes a pixel. It then frees the image."""
     try:
         _load(image, allow_truncated)
-        rgb = _to_rgb(image)
+        if image.size != size:
+            raise Unreadable(f"the {image.format}'s pixels are not of the size in its header")
+        image.info.pop("transparency", None)  # no pixel depends on it, and it can cause a warning
+        for _, strip in strips_of(to_levels(image, clip_deep_gray) if is_deep(image) else image):
+            yield (strip if strip.mode == "RGB" else strip.convert("RGB")).tobytes("raw", "RGBX")
     except Unreadable:
         raise
     except Exception as error:  # plugins raise all kinds
         raise Unreadable(f"Pillow cannot decode the {image.format}: {_cause(error)}") from error
-    if rgb.size != size:
-        raise Unreadable(f"the {image.format}'s pixels are not of the size in its header")
-    return rgb.tobytes("raw", "RGBX")
+    image.close()
 
 
 def _open(data: bytes) -> Any:
@@ -93,15 +99,6 @@ def _load(image: Any, allow_truncated: bool) -> None:
             raise Unreadable(_TRUNCATED) from error
         image.tile = []  # keeps what was decoded
         image.load_end()
-
-
-def _to_rgb(image: Any) -> Image.Image:
-    if image.mode.startswith("I;16") or (image.mode == "I" and image.format in ("PPM", "PNG")):
-        bits = image.tag_v2[_BITS][0] if image.format == "TIFF" else 16
-        image = Image.fromarray((np.asarray(image) >> (bits - 8)).astype(np.uint8))
-    image.info.pop("transparency", None)  # no pixel depends on it, and it can cause a warning
-    rgb: Image.Image = image if image.mode == "RGB" else image.convert("RGB")
-    return rgb
 
 
 def _cause(error: Exception) -> str:

@@ -1,6 +1,9 @@
 """Which rank this process is. Distribution is the framework's job; a loader only agrees with it."""
 
+import os
 import sys
+
+from . import _native
 
 
 def process_group() -> tuple[int, int] | None:
@@ -12,6 +15,24 @@ def process_group() -> tuple[int, int] | None:
     if jax is not None and getattr(jax.distributed, "is_initialized", bool)():
         return jax.process_index(), jax.process_count()
     return None
+
+
+def ranks_now() -> tuple[int, int]:
+    return process_group() or (int(os.getenv("RANK") or 0), int(os.getenv("WORLD_SIZE") or 1))
+
+
+def share_the_machine() -> None:
+    """Tells the library how many ranks run here, for launchers whose variables do not say.
+
+    Unless all of them do, there is taken to be one for each GPU.
+    """
+    rank, size = process_group() or (0, 1)
+    torch = sys.modules.get("torch")
+    on_one_machine = _native.job_is_on_one_machine()
+    if size > 1 and not on_one_machine:
+        gpus = torch.cuda.device_count() if torch is not None else 0
+        size = min(size, gpus or (size if on_one_machine is None and torch is not None else 1))
+    _native.assume_local_ranks(rank % size, size)
 
 
 def resolve(rank: int | None, world_size: int | None) -> tuple[int | None, int | None]:

@@ -11,12 +11,13 @@ import torch
 from torch.utils import data
 
 from ._arguments import integer
-from ._devices import open_device
+from ._devices import find_device
+from ._ranks import ranks_now
 from ._torch.dataset import Contents
 from ._torch.epoch_relay import EpochRelay
 from ._torch.iterator import Pass
 from ._torch.loaders import Loaders
-from ._torch.order import Order, ranks
+from ._torch.order import Order
 
 __all__ = ["DataLoader"]
 
@@ -91,7 +92,7 @@ class DataLoader:
 
         has_sampler = sampler is not None or batch_sampler is not None
         self._order = Order(self.batch_sampler, bool(shuffle), has_sampler)
-        open_device(device, "torch")
+        find_device(device, "torch")
         self._options: dict[str, Any] = {"device": device}
         self._start_unused(contents)
         self._warned = False
@@ -171,7 +172,7 @@ class DataLoader:
         return self._draw() if self._first_draw is None else self._first_draw
 
     def _warn_if_unsharded(self) -> None:
-        if not (self._order.has_sampler or self._warned) and (size := ranks()[1]) > 1:
+        if not (self._order.has_sampler or self._warned) and (size := ranks_now()[1]) > 1:
             self._warned = True
             warnings.warn(
                 f"this DataLoader has no sampler, so every rank of {size} reads everything, and no "

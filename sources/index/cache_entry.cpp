@@ -1,15 +1,23 @@
 #include "sources/index/cache_entry.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <random>
 #include <thread>
+#include <utility>
 
 #include "core/cache.h"
 #include "core/digest.h"
 #include "core/text.h"
+#include "core/warnings.h"
 #include "sources/index/progress.h"
 
 namespace pinfeed::detail {
@@ -19,7 +27,49 @@ void check_call(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
 }
 
+/// How the names of this machine's drafts start. The writer's process id follows.
+std::string draft_prefix() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  return text("draft-", std::hex, Digest().add(host.data()).value(), "-");
+}
+
+/// Removes what killed writers left: the drafts of this machine's dead processes, and any that
+/// nobody has written to for an hour.
+void remove_abandoned_drafts(const std::filesystem::path& folder) {
+  const std::string ours = draft_prefix();
+  const auto long_ago = std::filesystem::file_time_type::clock::now() - std::chrono::hours(1);
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    const std::string name = file.path().filename();
+    if (!name.starts_with("draft")) continue;
+    std::error_code gone;
+    const bool writer_is_dead =
+        name.starts_with(ours) &&
+        kill(static_cast<pid_t>(std::strtol(&name[ours.size()], nullptr, 10)), 0) != 0 &&
+        errno == ESRCH;
+    if (writer_is_dead || file.last_write_time(gone) < long_ago)
+      std::filesystem::remove(file, gone);
+  }
+}
+
+bool is_locked_by_another(int descriptor) {
+  return descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
 }  // namespace
+
+bool is_safe_to_map(int descriptor) {
+  constexpr long kZfs = 0x2fc12fc1;
+  constexpr std::array<long, 7> kLocal{EXT4_SUPER_MAGIC,
+                                       XFS_SUPER_MAGIC,
+                                       BTRFS_SUPER_MAGIC,
+                                       TMPFS_MAGIC,
+                                       F2FS_SUPER_MAGIC,
+                                       OVERLAYFS_SUPER_MAGIC,
+                                       kZfs};
+  struct statfs system {};
+  return fstatfs(descriptor, &system) == 0 && std::ranges::count(kLocal, system.f_type) != 0;
+}
 
 std::filesystem::path cache_entry(std::string_view shelf, std::string_view key) {
   const std::filesystem::path folder = cache_folder();
@@ -28,49 +78,77 @@ std::filesystem::path cache_entry(std::string_view shelf, std::string_view key) 
          "data";
 }
 
-EntryLock::EntryLock(const std::filesystem::path& entry) : folder_(entry.parent_path()) {
-  std::error_code failed;
-  std::filesystem::create_directories(folder_, failed);
-  descriptor_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor_ < 0) return;
-  try {
-    for (int tries = 1; flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-         ++tries) {
-      if (tries == 500 && isatty(STDERR_FILENO) != 0) {
-        std::fprintf(stderr, "pinfeed: waiting for another process to write %s\n", entry.c_str());
-      }
-      if (poll_for_interrupt) poll_for_interrupt();
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+EntryLock::EntryLock(const std::filesystem::path& entry) : file_(entry.parent_path() / "lock") {
+  for (int tries = 1; !entry.empty() && !try_to_take(); ++tries) {
+    release();
+    if (tries == 500 && isatty(STDERR_FILENO) != 0) {
+      tell("waiting for another process to write " + entry.string());
     }
-  } catch (...) {
-    close(descriptor_);
-    throw;
+    if (poll_for_interrupt) poll_for_interrupt();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 }
 
 EntryLock::~EntryLock() {
-  if (descriptor_ < 0) return;
-  rmdir(folder_.c_str());       // which fails, as it should, if an entry was made
-  flock(descriptor_, LOCK_UN);  // closing is not enough if a child was forked meanwhile
-  close(descriptor_);
+  if (folder_descriptor_ < 0) return;
+  unlink(file_.c_str());
+  release();
+  rmdir(file_.parent_path().c_str());  // which fails, as it should, if an entry was made
 }
 
-EntryDraft::EntryDraft(std::filesystem::path entry) : entry_(std::move(entry)) {
+bool EntryLock::try_to_take() {
+  std::error_code failed;
+  std::filesystem::create_directories(file_.parent_path(), failed);
+  folder_descriptor_ = open(file_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (is_locked_by_another(folder_descriptor_)) return false;
+  file_descriptor_ = open(file_.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
+  if (file_descriptor_ < 0) return true;
+  if (is_locked_by_another(file_descriptor_)) return false;
+  // Its last holder may have removed the file since it was opened here.
+  struct stat locked {};
+  struct stat named {};
+  return fstat(file_descriptor_, &locked) == 0 && stat(file_.c_str(), &named) == 0 &&
+         locked.st_ino == named.st_ino;
+}
+
+void EntryLock::release() {
+  for (int* descriptor : {&file_descriptor_, &folder_descriptor_}) {
+    if (*descriptor < 0) continue;
+    flock(*descriptor, LOCK_UN);  // closing is not enough if a child was forked meanwhile
+    close(std::exchange(*descriptor, -1));
+  }
+}
+
+void NewEntries::add(const std::filesystem::path& entry) {
+  const std::lock_guard lock(mutex_);
+  entries_.push_back(entry);
+}
+
+void NewEntries::remove_all() {
+  const std::lock_guard lock(mutex_);
+  for (const std::filesystem::path& entry : std::exchange(entries_, {})) {
+    unlink(entry.c_str());
+    rmdir(entry.parent_path().c_str());
+  }
+}
+
+EntryDraft::EntryDraft(std::filesystem::path entry)
+    : entry_(std::move(entry)),
+      name_(entry_.parent_path() / text(draft_prefix(), getpid(), "-", std::random_device()())) {
   std::filesystem::create_directories(entry_.parent_path());
+  remove_abandoned_drafts(entry_.parent_path());
   if (access("/proc/self/fd", X_OK) == 0) {
     descriptor_ = open(entry_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   }
   if (descriptor_ >= 0) return;
-  // The name is fixed, so that the next writer clears away what a killed one left.
-  name_ = entry_.parent_path() / "draft";
-  unlink(name_.c_str());
   descriptor_ = open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
   check_call(descriptor_ >= 0);
+  has_name_ = true;
 }
 
 EntryDraft::~EntryDraft() {
-  if (!name_.empty()) unlink(name_.c_str());
   close(descriptor_);
+  if (has_name_) unlink(name_.c_str());
 }
 
 void EntryDraft::write(std::string_view bytes) const {
@@ -81,18 +159,19 @@ void EntryDraft::write(std::string_view bytes) const {
   }
 }
 
-void EntryDraft::commit() {
+bool EntryDraft::commit(const std::function<bool()>& is_good) {
   check_call(fdatasync(descriptor_) == 0);
-  if (!name_.empty()) {
-    std::filesystem::rename(name_, entry_);
-    name_.clear();
-    return;
-  }
-  // A link cannot replace a file. Who looks in between finds nothing, and waits for the lock.
-  unlink(entry_.c_str());
-  const std::string self = text("/proc/self/fd/", descriptor_);
-  check_call(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, entry_.c_str(), AT_SYMLINK_FOLLOW) == 0 ||
-             errno == EEXIST);
+  const std::string self = has_name_ ? name_.string() : text("/proc/self/fd/", descriptor_);
+  const auto link_as = [&](const std::filesystem::path& name) {
+    return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  };
+  // A link never replaces a file, so of writers that did not see each other's lock, one wins.
+  if (link_as(entry_)) return true;
+  if (is_good()) return false;
+  if (!has_name_) check_call(has_name_ = link_as(name_));
+  std::filesystem::rename(name_, entry_);
+  has_name_ = false;
+  return true;
 }
 
 }  // namespace pinfeed::detail

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <utility>
 
 #include "sources/index/cache_entry.h"
 #include "sources/index/crc32c.h"
@@ -35,13 +36,25 @@ bool checksum_holds(int descriptor, std::size_t size) {
   return fill(end, 8) && word_at(buffer, 0) == crc;
 }
 
+/// As mmap gives it, but in memory of this process's own.
+void* map_a_copy(int descriptor, off_t size) {
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (off_t done = 0, count = 0; start != MAP_FAILED && done < size; done += count) {
+    count = pread(descriptor, static_cast<char*>(start) + done, size - done, done);
+    if (count <= 0) munmap(std::exchange(start, MAP_FAILED), size);
+  }
+  return start;
+}
+
 std::optional<Index> map_index(const std::filesystem::path& entry, std::string_view key) {
   const int descriptor = open(entry.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return {};
   const off_t size = lseek(descriptor, 0, SEEK_END);
-  void* start = size >= 8 && checksum_holds(descriptor, size)
-                    ? mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0)
-                    : MAP_FAILED;
+  void* start = MAP_FAILED;
+  if (size >= 8 && checksum_holds(descriptor, size)) {
+    start = is_safe_to_map(descriptor) ? mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0)
+                                       : map_a_copy(descriptor, size);
+  }
   close(descriptor);
   if (start == MAP_FAILED) return {};
   return Index::parse({static_cast<const char*>(start), static_cast<std::size_t>(size)}, key,
@@ -100,7 +113,7 @@ void Index::write(std::string_view key, const std::function<void(std::string_vie
 }
 
 Index cached_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
-                   const std::function<BuiltIndex()>& build) {
+                   const std::function<BuiltIndex()>& build, NewEntries* made) {
   const std::filesystem::path entry = cache_entry("indexes", key);
   if (entry.empty()) return build().index;
   const auto load = [&] {
@@ -116,7 +129,7 @@ Index cached_index(std::string_view key, const std::function<bool(const Index&)>
   try {
     EntryDraft draft(entry);
     built.index.write(key, [&](std::string_view bytes) { draft.write(bytes); });
-    draft.commit();
+    if (draft.commit([&] { return load().has_value(); }) && made != nullptr) made->add(entry);
   } catch (const std::system_error&) {
     return built.index;
   }

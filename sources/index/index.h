@@ -31,6 +31,8 @@ class Index {
   std::vector<std::string_view> sections_;
 };
 
+class NewEntries;
+
 struct BuiltIndex {
   Index index;
   bool worth_keeping = true;
@@ -39,6 +41,6 @@ struct BuiltIndex {
 /// The cached index for `key`, if it is whole and `is_fresh`. Otherwise one process builds and
 /// stores it while the others wait. If it cannot be stored, it stays in memory.
 Index cached_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
-                   const std::function<BuiltIndex()>& build);
+                   const std::function<BuiltIndex()>& build, NewEntries* made = nullptr);
 
 }  // namespace pinfeed::detail

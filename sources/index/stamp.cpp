@@ -18,6 +18,7 @@ Stamp::Stamp(const std::string& path) {
     return;
   }
   bytes = static_cast<std::uint64_t>(status.st_size);
+  inode = status.st_ino;
   // Programs put the modification time back, but cannot set the change time.
   Digest digest;
   for (const timespec time : {status.st_mtim, status.st_ctim}) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/warnings.h"
 #include "sources/listing/layout.h"
 #include "sources/listing/numbers.h"
 #include "sources/listing/words.h"
@@ -39,6 +40,48 @@ void refuse_swallowed_ids(const Row& row, char delimiter, const Exists& exists, 
   }
 }
 
+/// Where the one column is that the user named as the label, if spaces separate the cells and that
+/// column can be the last.
+std::optional<std::size_t> spaced_label(const Layout& layout, const FileListOptions& options) {
+  if (layout.dialect.delimiter != ' ' || !options.label_columns ||
+      options.label_columns->size() != 1) {
+    return {};
+  }
+  const FileListOptions::Column& column = options.label_columns->front();
+  const bool has_header = layout.header.line != 0;
+  const std::size_t last = layout.width - 1;
+  if (const auto* name = std::get_if<std::string>(&column)) {
+    const bool is_last = has_header && key_of(*name) == key_of(layout.header.cells[last]);
+    return is_last ? std::optional(last) : std::nullopt;
+  }
+  const auto position = static_cast<std::size_t>(std::get<int>(column));
+  const bool can_be_last = has_header ? position == last : position <= last;
+  return position != 0 && can_be_last ? std::optional(position) : std::nullopt;
+}
+
+/// Between spaces, a row with more words than the first has a label with spaces in it, if the user
+/// has said which column that is. Each label is then the rest of its line.
+void allow_for_spaced_labels(std::string_view content, Layout& layout,
+                             const FileListOptions& options) {
+  const std::optional<std::size_t> label = spaced_label(layout, options);
+  if (!label) return;
+  std::size_t short_line = 0;
+  RowReader reader(content, layout.dialect);
+  for (Row row; reader.next(row);) {
+    if (row.line < layout.first_line) continue;
+    if (row.cells.size() > layout.width) {
+      layout.dialect.last_cell = *label;
+      layout.width = *label + 1;
+      return;
+    }
+    if (row.cells.size() < layout.width && short_line == 0) short_line = row.line;
+  }
+  if (short_line == 0 || *label + 1 == layout.width) return;
+  warn(text("line ", short_line, " has fewer words than line ", layout.first_line, ", and the ",
+            "label is one word of each; if labels have spaces in them, quote them, or put tabs ",
+            "between the columns and pass delimiter='\\t'"));
+}
+
 }  // namespace
 
 Table read_delimited(std::string_view content, const FileListOptions& options,
@@ -57,7 +100,8 @@ Table read_delimited(std::string_view content, const FileListOptions& options,
     content.remove_prefix(first.size());
   }
 
-  const Layout layout = find_layout(content, settled, exists);
+  Layout layout = find_layout(content, settled, exists);
+  allow_for_spaced_labels(content, layout, settled);
   Table table;
   table.delimiter = layout.dialect.delimiter;
   table.header_line = layout.header.line;
@@ -72,13 +116,16 @@ Table read_delimited(std::string_view content, const FileListOptions& options,
     // Listings that were joined end to end repeat their header.
     if (row.cells == layout.header.cells && has_column_name(row, settled)) continue;
     if (row.cells.size() > layout.width) {
-      refuse(row.line, "it has ", row.cells.size(), " cells, but line ",
-             table.header_line != 0 ? table.header_line : layout.first_line, " has ", layout.width,
-             "; quote cells that hold a ", shown({&table.delimiter, 1}), ", or pass delimiter=");
+      refuse(
+          row.line, "it has ", row.cells.size(), " cells, but line ",
+          table.header_line != 0 ? table.header_line : layout.first_line, " has ", layout.width,
+          "; quote cells that hold a ", shown({&table.delimiter, 1}), ", or pass delimiter=",
+          table.delimiter == ' ' ? ", or label_column= if the rest of the line is the label" : "");
     }
     row.cells.resize(layout.width);
     for (std::size_t i = 0; i < layout.width; ++i) table.columns[i].cells.push_back(row.cells[i]);
     table.lines.push_back(static_cast<std::uint32_t>(row.line));
+    limit_cells(table, content.size());
   }
   table.points_may_group = table.delimiter == ';' || shows_decimal_commas(table);
   return table;

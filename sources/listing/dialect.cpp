@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "sources/listing/layout.h"
@@ -80,10 +81,10 @@ Dialect spaced_dialect(std::string_view content, const FileListOptions& options,
                        meaning_of(header->cells[image]) == Meaning::path && header->cells[0] != "#";
     if (named || exists(data->cells[image])) return {' '};
   }
-  dialect.two_cells = header == nullptr || header->cells.size() == 2;
+  if (header == nullptr || header->cells.size() == 2) dialect.last_cell = 1;
   for (const Row& row : first_rows(content, {' ', true})) {
     if (row.line < data->line || row.cells.size() < 3) continue;
-    if (std::ranges::any_of(row.cells, is_numeral)) dialect.two_cells = false;
+    if (std::ranges::any_of(row.cells, is_numeral)) dialect.last_cell = 0;
   }
   return dialect;
 }
@@ -108,13 +109,13 @@ std::size_t image_position(const Row& row) {
 bool has_column_name(const Row& row, const FileListOptions& options) {
   auto given = options.label_columns.value_or(std::vector<FileListOptions::Column>{});
   if (options.path_column) given.push_back(*options.path_column);
+  std::set<std::string> keys;
+  for (const auto& column : given) {
+    if (const auto* name = std::get_if<std::string>(&column)) keys.insert(key_of(*name));
+  }
   return std::ranges::any_of(row.cells, [&](const std::string& cell) {
     const Meaning meaning = meaning_of(cell);
-    return (meaning != Meaning::none && meaning != Meaning::index) ||
-           std::ranges::any_of(given, [&](const auto& column) {
-             const auto* name = std::get_if<std::string>(&column);
-             return name != nullptr && key_of(*name) == key_of(cell);
-           });
+    return (meaning != Meaning::none && meaning != Meaning::index) || keys.contains(key_of(cell));
   });
 }
 

@@ -6,9 +6,11 @@
 
 #include "core/digest.h"
 #include "core/file.h"
-#include "sources/listing/accents.h"
+#include "core/unicode.h"
+#include "core/warnings.h"
 #include "sources/listing/listing.h"
 #include "sources/read_file.h"
+#include "sources/sample_stamps.h"
 #include "sources/value_digest.h"
 
 namespace pinfeed::detail::listing {
@@ -46,8 +48,7 @@ class Locator {
       return {};
     std::string slashed(listed);
     std::ranges::replace(slashed, '\\', '/');
-    for (const std::string& other :
-         {slashed, respell_accents(slashed, true), respell_accents(slashed, false)}) {
+    for (const std::string& other : {slashed, composed(slashed), decomposed(slashed)}) {
       if (fs::is_regular_file(path(other), ignored)) return path(other);
     }
     return {};
@@ -89,6 +90,12 @@ class FileList : public Source {
 
   std::string name(std::size_t index) const override {
     return locator_.name(listing_.paths[index]);
+  }
+
+  std::uint64_t sample_stamp(std::size_t index) const override {
+    const std::string_view listed = listing_.paths[index];
+    const std::uint64_t stamp = file_stamp(locator_.path(listed));
+    return stamp != 0 ? stamp : file_stamp(locator_.find(listed).value_or(""));
   }
 
   std::vector<std::string> columns() const override {
@@ -192,12 +199,17 @@ std::shared_ptr<Source> read_file_list(const std::filesystem::path& listing,
   check_options(options);
   const Locator locator(options.root.value_or(listing.parent_path()), options.path_template);
   const auto exists = [&](std::string_view listed) { return locator.find(listed).has_value(); };
+  std::vector<std::string> warnings;
+  std::shared_ptr<Source> source;
   try {
-    return std::make_shared<FileList>(parse_listing(read_listing(listing), options, exists),
-                                      locator);
+    const detail::HeldWarnings held(warnings);
+    source =
+        std::make_shared<FileList>(parse_listing(read_listing(listing), options, exists), locator);
   } catch (const SourceError& error) {
     throw SourceError(detail::text(listing.string(), ": ", error.what()));
   }
+  for (const std::string& warning : warnings) detail::warn(listing.string() + ": " + warning);
+  return source;
 }
 
 std::shared_ptr<Source> file_list(const std::vector<std::string>& paths,

@@ -52,6 +52,7 @@ Json parse_object(std::string_view source, std::size_t line) {
 }  // namespace
 
 Table read_json_lines(std::string_view content) {
+  const std::size_t bytes = content.size();
   Table table;
   std::map<std::string, std::size_t, std::less<>> positions;
   for (std::size_t line = 1; !content.empty(); ++line) {
@@ -74,6 +75,7 @@ Table read_json_lines(std::string_view content) {
       }
     }
     table.lines.push_back(static_cast<std::uint32_t>(line));
+    limit_cells(table, bytes);
   }
   for (Table::Column& column : table.columns) {
     while (column.cells.size() < table.lines.size()) column.cells.push_back("");

@@ -80,12 +80,13 @@ Listing parse_listing(std::string bytes, const FileListOptions& options, const E
   }
 
   std::set<std::string> taken{"label"};
+  std::map<std::string, int> copies;  // of each name
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     Table::Column& column = table.columns[i];
     const bool is_label = labels.size() == 1 && labels[0] == i;
     if (column.name.empty() || (is_label && column.name == "label")) continue;
     std::string name = column.name;
-    for (int copy = 1; !taken.insert(name).second; ++copy) name = text(column.name, ".", copy);
+    while (!taken.insert(name).second) name = text(column.name, ".", ++copies[column.name]);
     if (i == path) {
       listing.path_column = name;
       continue;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "sources/listing/labels.h"
+#include "sources/listing/label_column.h"
 
 namespace pinfeed::detail::listing {
 
@@ -10,7 +10,7 @@ namespace pinfeed::detail::listing {
 struct Listing {
   Texts paths;              ///< before the template
   std::string path_column;  ///< the name under which `paths` is a column too, if any
-  std::optional<Labels> labels;
+  std::optional<LabelColumn> labels;
   std::map<std::string, Values> columns;
 };
 

@@ -1,8 +1,14 @@
 #include "sources/listing/roles.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 #include <stdexcept>
+#include <unordered_set>
 
+#include "core/warnings.h"
+#include "sources/labels.h"
+#include "sources/listing/numbers.h"
 #include "sources/listing/words.h"
 
 namespace pinfeed::detail::listing {
@@ -40,16 +46,31 @@ std::string names_of(const Table& table, const Positions& positions) {
          " holds the ", remedy);
 }
 
-std::size_t given_column(const Table& table, const FileListOptions::Column& column,
-                         const char* option) {
+/// The columns that have each name, and each key.
+struct ColumnNames {
+  explicit ColumnNames(const Table& table) {
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+      exact[table.columns[i].name].push_back(i);
+      loose[key_of(table.columns[i].name)].push_back(i);
+    }
+  }
+
+  Positions find(const std::string& name) const {
+    if (const auto found = exact.find(name); found != exact.end()) return found->second;
+    const auto found = loose.find(key_of(name));
+    return found != loose.end() ? found->second : Positions{};
+  }
+
+  std::map<std::string, Positions> exact;
+  std::map<std::string, Positions> loose;
+};
+
+std::size_t given_column(const Table& table, const ColumnNames& names,
+                         const FileListOptions::Column& column, const char* option) {
   const auto* name = std::get_if<std::string>(&column);
   Positions found;
   if (name != nullptr) {
-    found = columns_where(table, [&](const auto& each) { return each.name == *name; });
-    if (found.empty()) {
-      found = columns_where(table,
-                            [&](const auto& each) { return key_of(each.name) == key_of(*name); });
-    }
+    found = names.find(*name);
   } else if (table.delimiter == 0) {
     throw std::invalid_argument(text(option, " must be a name: JSON's keys have no order"));
   } else if (const auto i = static_cast<std::size_t>(std::get<int>(column));
@@ -71,6 +92,39 @@ bool counts_rows(const Texts& cells) {
   return true;
 }
 
+/// As boxes and dialogues come: an object, or a list of them, which may be empty in some rows.
+bool holds_objects(const Texts& cells) {
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::string_view cell = cells[i];
+    if (is_list_or_object(cell))
+      return cell[cell.find_first_not_of("[ \t\r\n") % cell.size()] == '{';
+    if (!cell.empty() && cell != "[]") return false;
+  }
+  return false;
+}
+
+/// A running number, a key or a sentence is the label only for want of another column. Fractions
+/// and vectors differ in each row too, but do not become classes.
+void warn_if_it_tells_rows_apart(const Table::Column& column) {
+  constexpr std::size_t kFewestRows = 30;
+  const Texts& cells = column.cells;
+  std::unordered_set<std::string_view> distinct;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    distinct.insert(cells[i]);
+    if (i + 1 - distinct.size() > cells.size() / 10) return;
+  }
+  const auto is_class = [](std::string_view cell) {
+    std::vector<float> vector;
+    const std::optional<double> real = parse_real(cell, cell.find(',') != cell.npos ? ',' : '.');
+    return real ? *real == std::floor(*real) : !parse_vector(cell, vector);
+  };
+  if (cells.size() < kFewestRows || !std::ranges::all_of(distinct, is_class)) return;
+  warn(text("the column ", shown(column.name), " is taken for the label, but has ", distinct.size(),
+            " different values in ", cells.size(),
+            " rows; pass label_column=[] if it is no label, ",
+            "or name it with label_column= if it is"));
+}
+
 }  // namespace
 
 bool holds_images(const Table::Column& column) {
@@ -82,7 +136,8 @@ bool holds_images(const Table::Column& column) {
 
 std::size_t find_path_column(const Table& table, const FileListOptions& options,
                              const Exists& exists) {
-  if (options.path_column) return given_column(table, *options.path_column, "path_column");
+  if (options.path_column)
+    return given_column(table, ColumnNames(table), *options.path_column, "path_column");
   // Files that are there count most, then extensions, then names.
   std::vector<int> ranks;
   for (const Table::Column& column : table.columns) {
@@ -116,8 +171,8 @@ std::vector<std::size_t> find_label_columns(const Table& table, std::size_t path
       "label; pass label_column= with one, several for a vector, or [] for none";
   Positions found;
   if (options.label_columns) {
-    for (const auto& column : *options.label_columns) {
-      found.push_back(given_column(table, column, "label_column"));
+    for (const ColumnNames names(table); const auto& column : *options.label_columns) {
+      found.push_back(given_column(table, names, column, "label_column"));
       if (found.back() == path) throw std::invalid_argument("label_column is the column of paths");
     }
     return found;
@@ -142,6 +197,12 @@ std::vector<std::size_t> find_label_columns(const Table& table, std::size_t path
       counts_rows(table.columns[found[0]].cells)) {
     if (found.size() == 1) refuse_choice(table, found, kRemedy);
     found.erase(found.begin());
+  }
+  if (found.size() == 1 && options.label_type == FileListOptions::LabelType::automatic &&
+      options.classes.empty()) {
+    const Table::Column& column = table.columns[found[0]];
+    if (holds_objects(column.cells)) return {};
+    warn_if_it_tells_rows_apart(column);
   }
   if (found.size() <= 1) return found;
   // Hugging Face's metadata files often have no label.

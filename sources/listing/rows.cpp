@@ -62,7 +62,7 @@ std::size_t RowReader::plain_length(std::size_t position) const {
   if (dialect_.delimiter != ' ') {
     return length_until(rest_, [&](char c) { return c == dialect_.delimiter || ends_line(c); });
   }
-  if (position == 1 && dialect_.two_cells) return length_until(rest_, ends_line);
+  if (position != 0 && position == dialect_.last_cell) return length_until(rest_, ends_line);
   if (position == 0 && dialect_.path_first) {
     const std::string_view line = rest_.substr(0, length_until(rest_, ends_line));
     for (std::size_t begin = 0; begin < line.size();) {

@@ -12,8 +12,8 @@ struct Dialect {
   char delimiter = '\n';
   /// Between spaces: the first cell runs to an image's extension, so it may have spaces in it.
   bool path_first = false;
-  /// Between spaces: the second cell is the rest of the line.
-  bool two_cells = false;
+  /// Between spaces: the cell at this position is the rest of the line. 0 for none.
+  std::size_t last_cell = 0;
 };
 
 struct Row {

@@ -59,10 +59,20 @@ template <class... Parts>
   throw SourceError(text("line ", line, ": ", parts...));
 }
 
+/// Every row has a cell in every column, so short rows under many columns would make a table that
+/// is quadratic in the size of the listing, which is `bytes`.
+inline void limit_cells(const Table& table, std::size_t bytes) {
+  const std::size_t most = (std::size_t{1} << 22) + 8 * bytes;
+  if (table.lines.size() * table.columns.size() <= most) return;
+  refuse(table.lines.back(), table.lines.size(), " rows of ", table.columns.size(),
+         " columns are nearly all blank, and the limit for a listing of this size is ", most,
+         " cells; remove the columns that few rows have");
+}
+
 /// A cell as messages show it. A NUL, which JSON can spell, would end the message.
 inline std::string shown(std::string_view cell) {
   const std::string_view start = cell.substr(0, std::min<std::size_t>(cell.find('\0'), 120));
-  return text("'", start, start.size() < cell.size() ? "...'" : "'");
+  return text("'", printable(start), start.size() < cell.size() ? "...'" : "'");
 }
 
 }  // namespace pinfeed::detail::listing

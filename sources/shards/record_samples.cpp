@@ -81,6 +81,7 @@ void scan_record_samples(ShardWindow& window, const RecordChoices& choices, Shar
     put_number(table.rows.bytes, at);
     put_number(table.rows.bytes, data.size);
     table.digest.add(window.view(data.offset + data.size, kFrameTail));  // records have no names
+    table.add_to_digest(label);
     table.end_sample(label, image_bytes);
     at = data.offset + data.size + kFrameTail;
   }

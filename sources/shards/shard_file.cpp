@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
+#include "core/epochs.h"
 #include "core/text.h"
+#include "core/warnings.h"
 #include "sources/index/cache_entry.h"
 #include "sources/index/encoding.h"
 #include "sources/read_file.h"
@@ -65,7 +68,7 @@ void ShardFile::close() {
 }
 
 bool ShardFile::find_unpacked() {
-  if (in_memory_ || read_path_ != path_) return true;
+  if (is_unpacked()) return true;
   const std::filesystem::path entry = cache_entry("unpacked", path_);
   try {
     const File copy(entry.c_str());
@@ -83,12 +86,12 @@ bool ShardFile::find_unpacked() {
   }
 }
 
-void ShardFile::unpack(Progress& progress, const std::function<void()>& announce) {
+void ShardFile::unpack(Progress& progress, const std::function<void(std::string_view)>& begin,
+                       NewEntries& made) {
   if (find_unpacked()) return progress.advance(stamp_.bytes);
   const std::filesystem::path entry = cache_entry("unpacked", path_);
   const EntryLock lock(entry);
   if (find_unpacked()) return progress.advance(stamp_.bytes);
-  announce();
 
   ShardWindow packed(size_, [&](std::uint64_t offset, std::span<std::uint8_t> into) {
     const std::size_t count = read(offset, into);
@@ -96,15 +99,22 @@ void ShardFile::unpack(Progress& progress, const std::function<void()>& announce
     return count;
   });
   std::string cause = "the copy vanished";
+  bool begun = false;
+  const auto inflate = [&](const std::function<void(std::string_view)>& out) {
+    inflate_shard(packed, [&](std::string_view bytes) {
+      if (!bytes.empty() && !std::exchange(begun, true)) begin(bytes);
+      out(bytes);
+    });
+  };
   try {
     EntryDraft draft(entry);
     std::uint64_t size = 0;
-    inflate_shard(packed, [&](std::string_view bytes) {
+    inflate([&](std::string_view bytes) {
       draft.write(bytes);
       size += bytes.size();
     });
     draft.write(unpacked_trailer(size, stamp_));
-    draft.commit();
+    if (draft.commit([&] { return find_unpacked(); })) made.add(entry);
     if (find_unpacked()) return;
   } catch (const std::system_error& error) {
     cause = error.code().message();
@@ -113,7 +123,7 @@ void ShardFile::unpack(Progress& progress, const std::function<void()>& announce
   const std::size_t most = std::min<std::size_t>(
       sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 8, std::size_t{2} << 30);
   std::string whole;
-  inflate_shard(packed, [&](std::string_view bytes) {
+  inflate([&](std::string_view bytes) {
     if (bytes_unpacked_in_memory + whole.append(bytes).size() <= most) return;
     throw SourceError(text(name_, " cannot be unpacked into the cache folder (", cause,
                            ") or into memory; set PINFEED_CACHE to a folder with room, or unpack ",
@@ -126,12 +136,27 @@ void ShardFile::unpack(Progress& progress, const std::function<void()>& announce
   in_memory_ = std::move(whole);
 }
 
+void ShardFile::look_again() const {
+  const std::uint64_t epoch = epochs_begun;
+  if (looked_at_epoch_ == epoch || replaced_) return;
+  if (const Stamp now(path_); now.error == 0) {
+    if (!is_unpacked() && now.inode != stamp_.inode) replaced_ = true;
+    if (is_unpacked() && now.value != stamp_.value && !replaced_.exchange(true)) {
+      warn(
+          "its shard has changed since it was unpacked, and the old contents are still read; "
+          "open the dataset again to get the new");
+    }
+  }
+  looked_at_epoch_ = epoch;
+}
+
 std::size_t ShardFile::read(std::uint64_t offset, std::span<std::uint8_t> into) const {
+  look_again();
   if (in_memory_) {
     return in_memory_->copy(reinterpret_cast<char*>(into.data()), into.size(),
                             std::min(offset, size_));
   }
-  if (const File* kept = kept_.load()) {
+  if (const File* kept = kept_.load(); kept != nullptr && (!replaced_ || is_unpacked())) {
     try {
       return kept->read(offset, into);
     } catch (const std::system_error&) {  // the handle may be stale: go on with a new one

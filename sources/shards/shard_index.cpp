@@ -2,13 +2,13 @@
 // is compressed and its columns' names, its labels, and its rows' ends and bytes.
 #include "sources/shards/shard_index.h"
 
-#include <cstdio>
 #include <mutex>
 #include <thread>
 #include <utility>
 
 #include "core/cache.h"
 #include "core/text.h"
+#include "core/warnings.h"
 #include "sources/shards/inflate.h"
 
 namespace pinfeed::detail {
@@ -32,23 +32,36 @@ void for_each_shard(const char* verb, const std::vector<ShardFile*>& shards, con
   });
 }
 
-void unpack_shards(std::vector<ShardFile*> shards) {
-  std::erase_if(shards, [](ShardFile* shard) { return shard->find_unpacked(); });
-  std::once_flag announced;
-  const auto announce = [&] {
-    std::call_once(announced, [&] {
-      std::fprintf(stderr,
-                   "pinfeed: unpacking %s%s into the cache, %s: gzip has no random access\n",
-                   shards[0]->name().c_str(),
-                   shards.size() == 1 ? "" : text(" and ", shards.size() - 1, " more").c_str(),
-                   (cache_folder() / "unpacked").c_str());
-    });
-  };
-  for_each_shard("unpacking", shards,
-                 [&](std::size_t i, Progress& progress) { shards[i]->unpack(progress, announce); });
+/// Throws ShardDamage if a stream that starts with `head` is of some other kind, so that none of it
+/// is written. Zeros may be an empty archive.
+void require_format(std::string_view head, const ShardFormat& format) {
+  constexpr std::size_t kLongestHead = 512;
+  head = head.substr(0, kLongestHead);
+  if (head.size() < kLongestHead || format.is_plain(head)) return;
+  ShardWindow window(head);
+  ShardTable unused;
+  format.scan(window, unused);
 }
 
-std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFormat& format) {
+void unpack_shards(std::vector<ShardFile*> shards, const ShardFormat& format, NewEntries& made) {
+  std::erase_if(shards, [](ShardFile* shard) { return shard->find_unpacked(); });
+  std::once_flag announced;
+  const auto begin = [&](std::string_view head) {
+    require_format(head, format);
+    std::call_once(announced, [&] {
+      tell(text("unpacking ", shards[0]->name(),
+                shards.size() == 1 ? "" : text(" and ", shards.size() - 1, " more"),
+                " into the cache, ", (cache_folder() / "unpacked").string(),
+                ": gzip has no random access"));
+    });
+  };
+  for_each_shard("unpacking", shards, [&](std::size_t i, Progress& progress) {
+    shards[i]->unpack(progress, begin, made);
+  });
+}
+
+std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFormat& format,
+                                    NewEntries& made) {
   std::vector<ShardFile*> shards;
   std::chrono::nanoseconds unsettled_for{0};
   for (ShardFile& file : files) {
@@ -61,14 +74,14 @@ std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFor
   for_each_shard("opening", shards, [&](std::size_t i, Progress& progress) {
     std::string head(512, '\0');
     head.resize(shards[i]->read(0, {reinterpret_cast<std::uint8_t*>(head.data()), head.size()}));
-    tables[i].packed = !format.is_plain(head) && is_deflated(head);
+    tables[i].packed = shards[i]->is_unpacked() || (!format.is_plain(head) && is_deflated(head));
     progress.advance(shards[i]->size());
   });
   std::vector<ShardFile*> packed;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     if (tables[i].packed) packed.push_back(shards[i]);
   }
-  unpack_shards(packed);
+  unpack_shards(packed, format, made);
 
   for_each_shard("indexing", shards, [&](std::size_t i, Progress& progress) {
     std::uint64_t reached = 0;
@@ -89,7 +102,7 @@ std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFor
 
 Index ShardIndex::assemble(std::vector<ShardTable> tables, std::string_view label,
                            std::string stamps) {
-  using Labels = ShardSummary::Labels;
+  using LabelKind = ShardSummary::LabelKind;
   const ShardSummary summary(tables, label);
   std::vector<std::string> sections{std::move(stamps), summary.encode()};
   for (ShardTable& slot : tables) {
@@ -100,7 +113,7 @@ Index ShardIndex::assemble(std::vector<ShardTable> tables, std::string_view labe
     put_number(head, table.packed ? 1 : 0);
     for (const std::string_view name : names) put_text(head, name);
 
-    const bool has_classes = summary.labels == Labels::ids || summary.labels == Labels::names;
+    const bool has_classes = summary.labels == LabelKind::ids || summary.labels == LabelKind::names;
     const auto labels = reinterpret_cast<const char*>(table.labels.data());
     sections.emplace_back(labels, labels + (has_classes ? 8 * table.labels.size() : 0));
     sections.push_back(std::move(table.rows.ends));
@@ -118,7 +131,8 @@ ShardIndex::ShardIndex(Index sections) : index(std::move(sections)), summary(ind
   }
 }
 
-ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format) {
+ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format,
+                        NewEntries& made) {
   std::string key = format.key;
   Digest digest;
   for (const ShardFile& shard : shards) {
@@ -129,15 +143,17 @@ ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format
   ShardIndex found(cached_index(
       key, [&](const Index& index) { return index[0] == stamps; },
       [&] {
-        return BuiltIndex{ShardIndex::assemble(scan_shards(shards, format), format.label, stamps)};
-      }));
+        return BuiltIndex{
+            ShardIndex::assemble(scan_shards(shards, format, made), format.label, stamps)};
+      },
+      &made));
 
   require_in_index(found.parts.size() == shards.size());
   std::vector<ShardFile*> packed;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     if (found.parts[i].packed) packed.push_back(&shards[i]);
   }
-  unpack_shards(packed);
+  unpack_shards(packed, format, made);
   return found;
 }
 

@@ -37,9 +37,11 @@ struct ShardIndex {
   ShardSummary summary;
   Rows rows;
   std::vector<Part> parts;
+  /// The class names that a checkpoint knows the dataset by: those of the shards' usual index.
+  std::vector<std::string> names_in_digest = summary.class_names;
 };
 
 /// From the cache, or else by reading the shards. It leaves the compressed ones unpacked.
-ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format);
+ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format, NewEntries& made);
 
 }  // namespace pinfeed::detail

@@ -1,21 +1,29 @@
 #include "sources/shards/shard_source.h"
 
 #include "core/text.h"
+#include "sources/sample_stamps.h"
 
 namespace pinfeed::detail {
 
-ShardSource::ShardSource(const std::vector<std::string>& paths, const ShardFormat& format,
+ShardSource::ShardSource(const std::vector<std::string>& paths, const Indexer& index,
                          const Options& options)
     : shards_(paths.begin(), paths.end()),
-      index_(index_shards(shards_, format)),
-      label_(format.label),
+      index_(index(shards_)),
+      label_(options.label),
       label_offset_(options.label_offset),
-      classes_(index_.summary.class_names, options.classes, paths.front()) {
+      labels_(index_.summary.class_names, options.classes, paths.front()) {
   check_contents(options);
+  const Labels known_by(options.classes.empty() ? index_.names_in_digest : options.classes,
+                        options.classes, paths.front());
+  Digest digest;
+  for (const std::string& name : index_.names_in_digest) {
+    digest.add(known_by.find(name).value_or(kNoClass));
+  }
+  digest_ = digest.add(label_offset_).add(index_.summary.digest).value();
 }
 
 void ShardSource::check_contents(const Options& options) const {
-  using Labels = ShardSummary::Labels;
+  using LabelKind = ShardSummary::LabelKind;
   const ShardSummary& summary = index_.summary;
   const std::string where =
       shards_[0].name() + (shards_.size() == 1 ? "" : text(" and ", shards_.size() - 1, " more"));
@@ -29,31 +37,32 @@ void ShardSource::check_contents(const Options& options) const {
     throw SourceError(text(where, ": there is no ", options.image, " in the samples", others,
                            "; say which is the image with image="));
   }
-  if (summary.labels == Labels::none && !label_.empty() && !options.label_is_optional) {
+  if (summary.labels == LabelKind::none && !label_.empty() && !options.label_is_optional) {
     throw SourceError(text(where, ": there is no '", label_, "' in the samples", others,
                            "; say which is the label with label="));
   }
-  if (summary.labels == Labels::values && summary.columns.at(label_) == ColumnKind::opaque) {
+  if (summary.labels == LabelKind::values && summary.columns.at(label_) == ColumnKind::opaque) {
     throw SourceError(text(where, ": the label '", label_, "' is neither text nor numbers"));
   }
-  if (label_offset_ != 0 && summary.labels != Labels::ids) {
-    throw std::invalid_argument(text("label_offset needs integer labels, unlike those of ", where));
+  if (label_offset_ != 0 && summary.labels != LabelKind::ids) {
+    throw std::invalid_argument(
+        text("label_offset needs integer labels, unlike those of ", printable(where)));
   }
 }
 
 bool ShardSource::has_classes() const {
-  return index_.summary.labels == ShardSummary::Labels::ids ||
-         index_.summary.labels == ShardSummary::Labels::names;
+  return index_.summary.labels == ShardSummary::LabelKind::ids ||
+         index_.summary.labels == ShardSummary::LabelKind::names;
 }
 
 std::int64_t ShardSource::class_of(std::size_t part, std::size_t place) const {
   const std::uint64_t stored = word_at(index_.parts[part].labels, place);
   if (static_cast<std::int64_t>(stored) == kNoLabel) return kNoLabel;
-  if (index_.summary.labels == ShardSummary::Labels::ids) {
+  if (index_.summary.labels == ShardSummary::LabelKind::ids) {
     return static_cast<std::int64_t>(stored + label_offset_);
   }
-  require_in_index(stored < classes_.ids.size());
-  return classes_.ids[stored];
+  require_in_index(stored < labels_.ids().size());
+  return labels_.ids()[stored];
 }
 
 ColumnKind ShardSource::kind_of(std::string_view column) const {
@@ -65,7 +74,7 @@ ColumnKind ShardSource::kind_of(std::string_view column) const {
 
 std::vector<std::string> ShardSource::columns() const {
   std::vector<std::string> names;
-  if (index_.summary.labels != ShardSummary::Labels::none) names.emplace_back("label");
+  if (index_.summary.labels != ShardSummary::LabelKind::none) names.emplace_back("label");
   for (const auto& [name, kind] : index_.summary.columns) {
     if (name != "label" && kind != ColumnKind::opaque) names.push_back(name);
   }
@@ -79,7 +88,7 @@ std::optional<std::vector<std::int64_t>> ShardSource::labels() const {
   for (std::size_t part = 0; part < shards_.size(); ++part) {
     for (std::size_t place = 0; place < index_.rows.part_size(part); ++place) {
       const std::int64_t id = class_of(part, place);
-      all.push_back(id == kNoLabel ? -1 : id);
+      all.push_back(id == kNoLabel ? kNoClass : labels_.listed(id));
     }
   }
   return all;
@@ -89,10 +98,12 @@ std::optional<std::size_t> ShardSource::typical_bytes() const {
   return index_.summary.total_image_bytes / index_.summary.with_image;
 }
 
-std::uint64_t ShardSource::digest() const {
-  Digest digest;
-  for (const std::int64_t id : classes_.ids) digest.add(id);
-  return digest.add(label_offset_).add(index_.summary.digest).value();
+std::uint64_t ShardSource::sample_stamp(std::size_t sample) const {
+  return file_stamp(shard(index_.rows[sample]).absolute_path());
+}
+
+void ShardSource::refuse_changed_shard() {
+  throw SampleError("its shard was changed after the dataset was opened");
 }
 
 void ShardSource::read_exactly(const Rows::Row& row, std::uint64_t offset,
@@ -101,8 +112,9 @@ void ShardSource::read_exactly(const Rows::Row& row, std::uint64_t offset,
   throw SampleError("its shard was truncated after the dataset was opened");
 }
 
-void ShardSource::set_label(const Rows::Row& row, Sample& sample) const {
-  if (index_.summary.labels == ShardSummary::Labels::none) return;
+void ShardSource::set_label(const Rows::Row& row, const ShardTable::Label& stated,
+                            Sample& sample) const {
+  if (index_.summary.labels == ShardSummary::LabelKind::none) return;
   if (!has_classes()) {
     const auto found = sample.columns.find(label_);
     if (found == sample.columns.end()) throw SampleError(text("it has no label '", label_, "'"));
@@ -111,13 +123,23 @@ void ShardSource::set_label(const Rows::Row& row, Sample& sample) const {
   }
   const std::int64_t id = class_of(row.part, row.place);
   if (id == kNoLabel) {
-    throw SampleError(text("its label '", label_, "' is missing, or is not a class"));
-  }
-  if (!classes_.names.empty() && static_cast<std::uint64_t>(id) >= classes_.names.size()) {
     throw SampleError(
-        text("its label ", id, " is not among the ", classes_.names.size(), " classes given"));
+        text("its label '", label_, "' is missing, or is not a class",
+             std::holds_alternative<std::string>(stated)
+                 ? " id as the others are; if they are all names, list them in classes="
+                 : ""));
   }
-  sample.columns["label"] = id;
+  const auto stored = static_cast<std::int64_t>(word_at(index_.parts[row.part].labels, row.place));
+  const auto* number = std::get_if<std::int64_t>(&stated);
+  if (index_.summary.labels == ShardSummary::LabelKind::ids) {
+    if (number == nullptr || *number != stored) refuse_changed_shard();
+  } else {
+    const std::string& name = index_.summary.class_names[stored];
+    if (number != nullptr ? std::to_string(*number) != name : stated != ShardTable::Label(name)) {
+      refuse_changed_shard();
+    }
+  }
+  sample.columns["label"] = labels_.checked(id);
 }
 
 }  // namespace pinfeed::detail

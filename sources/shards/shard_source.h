@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pinfeed/source.h"
-#include "sources/class_ids.h"
+#include "sources/labels.h"
 #include "sources/shards/shard_index.h"
 
 namespace pinfeed::detail {
@@ -11,23 +11,26 @@ class ShardSource : public Source {
  public:
   std::size_t size() const override { return index_.rows.size(); }
   std::vector<std::string> columns() const override;
-  std::vector<std::string> classes() const override { return classes_.names; }
+  std::vector<std::string> classes() const override { return labels_.classes(); }
   /// -1 for a sample that has none.
   std::optional<std::vector<std::int64_t>> labels() const override;
   std::optional<std::size_t> typical_bytes() const override;
-  std::uint64_t digest() const override;
+  std::uint64_t digest() const override { return digest_; }
+  std::uint64_t sample_stamp(std::size_t sample) const override;
 
  protected:
   struct Options {
     std::string image;  ///< for messages
+    std::string label;  ///< its column; empty for none
     /// Whether shards that lack the label altogether are unlabelled, and not an error.
     bool label_is_optional = false;
     std::int64_t label_offset = 0;
     std::vector<std::string> classes;
   };
 
-  ShardSource(const std::vector<std::string>& paths, const ShardFormat& format,
-              const Options& options);
+  using Indexer = std::function<ShardIndex(std::deque<ShardFile>&)>;
+
+  ShardSource(const std::vector<std::string>& paths, const Indexer& index, const Options& options);
 
   const ShardIndex& index() const { return index_; }
   const ShardFile& shard(const Rows::Row& row) const { return shards_[row.part]; }
@@ -35,8 +38,11 @@ class ShardSource : public Source {
   ColumnKind kind_of(std::string_view column) const;
   /// Fills all of `into`, or throws.
   void read_exactly(const Rows::Row& row, std::uint64_t offset, std::span<std::uint8_t> into) const;
-  /// Call it once the other columns are set. Throws SampleError if the sample has no label.
-  void set_label(const Rows::Row& row, Sample& sample) const;
+  /// Call it once the other columns are set. `stated` is the label as it was just read, beside the
+  /// image. Throws SampleError if the sample has no label, or no longer has that of the index.
+  void set_label(const Rows::Row& row, const ShardTable::Label& stated, Sample& sample) const;
+  const std::string& label_column() const { return label_; }
+  [[noreturn]] static void refuse_changed_shard();
 
  private:
   bool has_classes() const;
@@ -47,7 +53,24 @@ class ShardSource : public Source {
   ShardIndex index_;
   std::string label_;
   std::int64_t label_offset_;
-  ClassIds classes_;
+  Labels labels_;
+  std::uint64_t digest_ = 0;
 };
+
+/// Makes a `Kind` of ShardSource. If that refuses the shards, what it put in the cache is removed.
+template <class Kind, class Options>
+std::shared_ptr<Source> open_shards(const std::vector<std::string>& patterns,
+                                    const Options& options) {
+  NewEntries made;
+  try {
+    return std::make_shared<Kind>(patterns, options, made);
+  } catch (const SourceError&) {
+    made.remove_all();
+    throw;
+  } catch (const std::invalid_argument&) {
+    made.remove_all();
+    throw;
+  }
+}
 
 }  // namespace pinfeed::detail

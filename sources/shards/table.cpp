@@ -3,9 +3,9 @@
 namespace pinfeed::detail {
 namespace {
 
-ShardSummary::Labels settle_labels(const std::vector<ShardTable>& tables, ColumnKind kind) {
-  using Labels = ShardSummary::Labels;
-  if (kind == ColumnKind::real || kind == ColumnKind::vector) return Labels::values;
+ShardSummary::LabelKind settle_labels(const std::vector<ShardTable>& tables, ColumnKind kind) {
+  using LabelKind = ShardSummary::LabelKind;
+  if (kind == ColumnKind::real || kind == ColumnKind::vector) return LabelKind::values;
   std::size_t present = 0;
   std::size_t named = 0;
   std::size_t classed = 0;
@@ -15,8 +15,8 @@ ShardSummary::Labels settle_labels(const std::vector<ShardTable>& tables, Column
     classed += table.labels.size() - std::ranges::count(table.labels, kNoLabel);
   }
   // By majority, so that one broken label is one bad sample and changes no other.
-  if (2 * classed < present) return Labels::values;
-  return 2 * named > classed ? Labels::names : Labels::ids;
+  if (2 * classed < present) return LabelKind::values;
+  return 2 * named > classed ? LabelKind::names : LabelKind::ids;
 }
 
 /// Returns the names in the order of their new numbers.
@@ -63,10 +63,16 @@ void ShardTable::end_sample(const Label& label, std::optional<std::uint64_t> ima
   is_named.push_back(name != nullptr);
   if (name != nullptr) {
     labels.push_back(names.try_emplace(*name, names.size()).first->second);
-    digest.add(*name);
   } else {
     labels.push_back(label.index() == 0 ? kNoLabel : std::get<std::int64_t>(label));
-    digest.add(labels.back());
+  }
+}
+
+void ShardTable::add_to_digest(const Label& label) {
+  if (const auto* name = std::get_if<std::string>(&label)) {
+    digest.add(*name);
+  } else {
+    digest.add(label.index() == 0 ? kNoLabel : std::get<std::int64_t>(label));
   }
 }
 
@@ -83,11 +89,11 @@ ShardSummary::ShardSummary(std::vector<ShardTable>& tables, std::string_view lab
   digest = all.value();
   if (const auto found = columns.find(label); !label.empty() && found != columns.end()) {
     labels = settle_labels(tables, found->second);
-    if (labels == Labels::ids) found->second = ColumnKind::integer;
+    if (labels == LabelKind::ids) found->second = ColumnKind::integer;
   }
-  if (labels == Labels::names) class_names = number_class_names(tables);
+  if (labels == LabelKind::names) class_names = number_class_names(tables);
   for (ShardTable& table : tables) {
-    for (std::size_t i = 0; labels == Labels::ids && i < table.labels.size(); ++i) {
+    for (std::size_t i = 0; labels == LabelKind::ids && i < table.labels.size(); ++i) {
       if (table.is_named[i]) table.labels[i] = kNoLabel;
     }
   }
@@ -95,7 +101,7 @@ ShardSummary::ShardSummary(std::vector<ShardTable>& tables, std::string_view lab
 
 ShardSummary::ShardSummary(std::string_view encoded) {
   IndexCursor in(encoded);
-  labels = static_cast<Labels>(in.number() % 4);
+  labels = static_cast<LabelKind>(in.number() % 4);
   digest = in.number();
   with_image = in.number();
   total_image_bytes = in.number();

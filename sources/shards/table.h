@@ -32,6 +32,8 @@ struct ShardTable {
   std::optional<std::size_t> note_column(std::string_view name, ColumnKind kind, bool is_label);
   /// Call it after appending the sample's row to rows.bytes.
   void end_sample(const Label& label, std::optional<std::uint64_t> image_bytes);
+  /// Call it once for each sample too.
+  void add_to_digest(const Label& label);
 
   RowWriter rows;
   Digest digest;
@@ -47,14 +49,14 @@ struct ShardTable {
 };
 
 struct ShardSummary {
-  enum class Labels { none, ids, names, values };
+  enum class LabelKind { none, ids, names, values };
 
   /// Also makes the tables' labels class ids, or places in `class_names`.
   ShardSummary(std::vector<ShardTable>& tables, std::string_view label);
   explicit ShardSummary(std::string_view encoded);
   std::string encode() const;
 
-  Labels labels = Labels::none;
+  LabelKind labels = LabelKind::none;
   std::uint64_t digest = 0;
   std::uint64_t with_image = 0;
   std::uint64_t total_image_bytes = 0;

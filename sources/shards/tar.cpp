@@ -1,9 +1,11 @@
 #include "sources/shards/tar.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/text.h"
 #include "sources/index/crc32c.h"
+#include "sources/lower.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -92,6 +94,19 @@ bool is_tar_header(std::string_view block) {
 
 std::uint32_t tar_header_mark(std::string_view block) {
   return crc32c(block.substr(124, 12), crc32c(block.substr(0, 100))) >> 11;
+}
+
+bool is_header_of(std::string_view block, std::uint64_t size, std::string_view extension,
+                  std::string_view sibling) {
+  // A size or a name that an extended header gives is left at zero, or cut short, in this one.
+  const std::optional<std::uint64_t> stated = tar_number(block.substr(124, 12));
+  if (!is_tar_header(block) || (stated != size && stated != 0)) return false;
+  const std::string_view name = up_to_nul(block.substr(0, 100));
+  const std::size_t key = name.find('.', name.rfind('/') + 1);
+  if (name.size() >= 99 || key == name.npos) return true;
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  return name.substr(0, key) == sibling.substr(0, key) &&
+         (lower(name.substr(key + 1)) == extension || !std::ranges::all_of(extension, is_ascii));
 }
 
 std::optional<TarMember> TarReader::next() {

@@ -21,6 +21,11 @@ bool is_tar_header(std::string_view block);
 /// A short hash of a header's name and size, to tell that a member is still where it was.
 std::uint32_t tar_header_mark(std::string_view block);
 
+/// Whether `block` is still the header of a member with this size and extension, beside the member
+/// whose header is `sibling`.
+bool is_header_of(std::string_view block, std::uint64_t size, std::string_view extension,
+                  std::string_view sibling);
+
 /// Walks the files and links of a V7, ustar, GNU or PAX archive.
 class TarReader {
  public:

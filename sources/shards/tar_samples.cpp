@@ -12,12 +12,6 @@
 namespace pinfeed::detail {
 namespace {
 
-std::string_view without_blanks(std::string_view content) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  content.remove_prefix(std::min(content.find_first_not_of(kBlanks), content.size()));
-  return content.substr(0, content.find_last_not_of(kBlanks) + 1);
-}
-
 /// Where a member's key ends, unless it belongs to no sample: it has no extension, or it is hidden
 /// (macOS adds "._x.jpg"), or it is metadata ("__meta__", "__MACOSX/").
 std::optional<std::size_t> end_of_key(std::string_view name) {
@@ -76,11 +70,13 @@ class TarGrouper {
     sample_.key = key_;
     sample_.encode(table_.rows.bytes);
     table_.digest.add(key_);
-    table_.end_sample(label_, image_ ? std::optional(image_->size) : std::nullopt);
+    table_.add_to_digest(label_);
+    table_.end_sample(choices_.numbers_are_names ? spelled_ : label_,
+                      image_ ? std::optional(image_->size) : std::nullopt);
     sample_.members.clear();
     extensions_.clear();
     image_.reset();
-    label_ = {};
+    label_ = spelled_ = {};
   }
 
  private:
@@ -106,11 +102,14 @@ class TarGrouper {
     if (member.size > kLongestClass) return ColumnKind::text;
 
     const std::string_view content = without_blanks(window_.view(member.offset, member.size));
+    const bool is_name = is_label && choices_.numbers_are_names && !content.empty();
+    if (is_name) spelled_ = std::string(content);
     if (const auto integer = member_number(content, ColumnKind::integer)) {
       if (is_label) label_ = std::get<std::int64_t>(*integer);
-      return ColumnKind::integer;
+      return is_name ? ColumnKind::text : ColumnKind::integer;
     }
-    if (member_number(content, ColumnKind::real)) return ColumnKind::real;
+    if (member_number(content, ColumnKind::real))
+      return is_name ? ColumnKind::text : ColumnKind::real;
     if (content.empty()) return ColumnKind::integer;  // which leaves the column's kind as it is
     if (is_class) label_ = std::string(content);
     return ColumnKind::text;
@@ -128,6 +127,7 @@ class TarGrouper {
   std::size_t best_rank_ = 0;
   std::string rival_;  // a member with as good a claim to be the image
   ShardTable::Label label_;
+  ShardTable::Label spelled_;  // the label as a name, even if it is a number
 };
 
 }  // namespace
@@ -164,6 +164,12 @@ void scan_tar_samples(ShardWindow& window, const TarChoices& choices, ShardTable
   TarGrouper grouper(window, choices, table);
   for (TarReader reader(window); const auto member = reader.next();) grouper.add(*member);
   grouper.finish();
+}
+
+std::string_view without_blanks(std::string_view content) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  content.remove_prefix(std::min(content.find_first_not_of(kBlanks), content.size()));
+  return content.substr(0, content.find_last_not_of(kBlanks) + 1);
 }
 
 std::optional<Value> member_number(std::string_view content, ColumnKind kind) {

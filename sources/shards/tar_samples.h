@@ -16,7 +16,8 @@ inline std::string_view last_extension(std::string_view extension) {
 struct TarChoices {
   std::vector<std::string> images;  ///< by preference; empty for any image's
   std::string label;
-  bool label_is_class = false;  ///< whether a label that is no number names a class
+  bool label_is_class = false;     ///< whether a label that is no number names a class
+  bool numbers_are_names = false;  ///< whether every label does, as it is spelled
 };
 
 /// A sample's row in the index.
@@ -37,6 +38,9 @@ struct TarSample {
 };
 
 void scan_tar_samples(ShardWindow& window, const TarChoices& choices, ShardTable& table);
+
+/// A member's text, without the spaces and line ends around it.
+std::string_view without_blanks(std::string_view content);
 
 /// A member's text as a number of `kind`, if it is one.
 std::optional<Value> member_number(std::string_view content, ColumnKind kind);

@@ -48,7 +48,7 @@ void pack_region(Bytes file, const JpegHeader& header, Rect region) {
   const std::unique_ptr<std::byte[]> slot(new std::byte[room->slot_bytes]);
   const std::optional<PackedScan> packed = packer.pack({slot.get(), room->slot_bytes}, {}, 0);
   if (!packed) return;
-  require(!is_truncated(file, header));  // the host would have refused it
+  require(!lacks_end_marker(file, header));  // the host would have refused it
   check_packed(slot.get(), *room, *packed);
 }
 
@@ -58,7 +58,7 @@ void read_everything(Bytes file) {
   if (!is_jpeg(file)) return;
   const JpegHeader header = read_jpeg_header(file);
   require(header.scan_offset <= file.size());
-  is_truncated(file, header);
+  lacks_end_marker(file, header);
   pack_region(file, header, Rect::of(header.size));
   const int x = header.size.width * file.back() / 256;
   const int y = header.size.height * file[file.size() / 2] / 256;

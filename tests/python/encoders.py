@@ -17,6 +17,8 @@ ADAM7 += [(0, 1, 1, 2)]
 
 def reference(data):
     """Pillow's upright RGB with 16-bit gray scaled, or None if it refuses the file."""
+    if data.startswith(b"\xff\xd8") and data.endswith(b"\xff"):
+        data += b"\xd9"  # Only half of the end marker is missing, and none of the pixels.
     try:
         image = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
         if image.mode.startswith("I"):

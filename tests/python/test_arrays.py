@@ -124,5 +124,5 @@ def test_wrong_arrays_are_refused_with_the_remedy(images, labels, error, words):
 
 
 def test_ids_must_be_among_the_classes_given():
-    with pytest.raises(ValueError, match="label 1 is 2, but classes has only 2"):
+    with pytest.raises(ValueError, match="sample 1: its label 2 is not among the 2 classes"):
         pf.Arrays(PIXELS[:2], [0, 2], classes=["a", "b"])

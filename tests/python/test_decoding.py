@@ -1,23 +1,19 @@
 import io
 import itertools
 
-import numpy as np
 import pytest
 from PIL import Image, ImageFile
 
 import pinfeed as pf
+from encoders import reference
 from pictures import assert_same_pixels, pillow, samples, write_noise
 
 
 @pytest.fixture(scope="module")
 def odd_files(shared_data):
     """Each public test JPEG with Pillow's pixels, or None if Pillow refuses it."""
-    files = {}
-    for path in sorted(shared_data.glob("formats/jpeg*/*")):
-        try:
-            files[path] = np.asarray(pillow(path))
-        except OSError:
-            files[path] = None
+    paths = sorted(shared_data.glob("formats/jpeg*/*"))
+    files = {path: reference(path.read_bytes()) for path in paths}
     assert len(files) >= 50
     return files
 
@@ -38,7 +34,7 @@ def generated(tmp_path_factory):
 
 
 def assert_regions_match_whole_decodes(root, epochs):
-    wholes = {path: pillow(path) for path in root.iterdir()}
+    wholes = {path: Image.fromarray(reference(path.read_bytes())) for path in root.iterdir()}
     count = 0
     for size in [(1, 1), (7, 19), (40, 33)]:
         crop = pf.RandomCrop(size, pad_if_needed=True)

@@ -58,7 +58,7 @@ def test_classes_fix_the_ids(root):
     assert opened(root, "a.jpg 5\nb.jpg 9\n", classes=["9", "5"]).labels == [1, 0]
     with pytest.raises(pf.SourceError, match="'cat' is not among"):
         opened(root, "a.jpg dog\nb.jpg cat\n", classes=["dog"])
-    with pytest.raises(pf.SourceError, match="label 2 of sample 0"):
+    with pytest.raises(pf.SourceError, match="sample 0: its label 2 is not among"):
         pf.FileList(["a.jpg"], [2], classes=["x", "y"])
 
 

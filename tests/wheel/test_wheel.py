@@ -14,7 +14,7 @@ import pytest
 HERE = Path(__file__).parent
 RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so")
 NEIGHBOURS = ["PIL.Image", "cv2", "torchvision", "pyopencl"]
-SYSTEM_LIBRARIES = ["jpeg", "png16", "webp", "webpdemux", "z", "hwy", "OpenCL"]
+SYSTEM_LIBRARIES = ["jpeg", "png16", "webp", "webpdemux", "z", "utf8proc", "hwy", "OpenCL"]
 
 
 def run(*command, cwd=None, **variables):

@@ -22,6 +22,10 @@ struct WebDatasetOptions {
   std::string label = "cls";
   /// Class names by id. Labels that are text are looked up in them.
   std::vector<std::string> classes{};
+  /// Whether labels made of digits are class names or class ids. By default they are names among
+  /// other names, or if `classes` has them all and they cannot be ids.
+  enum class LabelType { automatic, classes, ids };
+  LabelType label_type = LabelType::automatic;
 };
 
 /// Tar files in which neighbours whose names agree up to the first dot are one sample. Its text and

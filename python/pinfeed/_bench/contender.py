@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from pinfeed._devices import open_device
+from pinfeed._devices import find_device
 
 Batches = Generator[Any, None, None]
 
@@ -62,4 +62,4 @@ def printable(text: str) -> str:
 
 
 def device_name(device: str) -> str:
-    return open_device(device, "native").info.name
+    return find_device(device, "native").name

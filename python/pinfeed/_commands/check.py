@@ -12,6 +12,7 @@ from pinfeed._arguments import integer
 from pinfeed._commands import source
 from pinfeed._commands.progress import ProgressBar
 from pinfeed._decode import MAX_PIXELS
+from pinfeed._errors import printable
 
 SUMMARY = "Decode a whole dataset, and report its formats, sizes, classes and bad files."
 
@@ -120,6 +121,5 @@ def _unicode(name: str) -> str:
 
 def _printable(line: str) -> str:
     """Escapes what a terminal would obey, and what its encoding lacks."""
-    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
     encoding = sys.stdout.encoding or "utf-8"
-    return line.encode(encoding, "backslashreplace").decode(encoding)
+    return printable(line).encode(encoding, "backslashreplace").decode(encoding)

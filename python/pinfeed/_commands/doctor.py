@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     load_nvrtc_from_wheels()
     report = _native.host_facts()
-    report["nvrtc"] = _native.nvrtc_version() or None
+    report["nvrtc"] = _native.nvrtc_version(0) or None
     report["devices"] = [_examine(info) for info in pf.devices()]
     report["advice"] = _advice(report)
     print(json.dumps(report, indent=2) if arguments.json else _as_text(report))
@@ -50,8 +50,8 @@ def _advice(report: dict[str, Any]) -> list[str]:
     advice = [f"{device['id']} fails: {device['error']}" for device in devices if device["error"]]
     if "cuda" not in kinds:
         advice.append(
-            "No CUDA device. With an NVIDIA GPU, check nvidia-smi and CUDA_VISIBLE_DEVICES, "
-            "and start containers with --gpus all."
+            f"No CUDA device: {_native.cuda_failure()}. With an NVIDIA GPU, check nvidia-smi and "
+            "CUDA_VISIBLE_DEVICES, and start containers with --gpus all."
         )
     if "opencl" not in kinds:
         advice.append(

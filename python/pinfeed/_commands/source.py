@@ -1,11 +1,13 @@
 """From a command's DATA to a source."""
 
 import importlib
+import os
 import re
 from pathlib import Path
 from types import ModuleType
 
 import pinfeed as pf
+from pinfeed import _native
 from pinfeed._sources.base import Source
 
 HELP = (
@@ -13,7 +15,6 @@ HELP = (
     "or a pattern), a Parquet file, a saved Hugging Face dataset, or one image"
 )
 
-_IMAGE = re.compile(r"\.(jpe?g|png|webp)$", re.IGNORECASE)
 _TAR = re.compile(r"\.(tar|tar\.gz|tgz)$", re.IGNORECASE)
 _RECORDS = re.compile(r"(\.tfrec\w*|\.records?|-of-[\d*]+)(\.gz)?$", re.IGNORECASE)
 
@@ -25,7 +26,7 @@ def open_source(data: Path) -> Source:
         return pf.Arrow(_needed("datasets", data).load_from_disk(str(data)))
     if data.is_dir():
         names = [path.name for path in data.iterdir() if not path.name.startswith(".")]
-        if any(_IMAGE.search(name) or (data / name).is_dir() for name in names):
+        if any(_is_image(name) or (data / name).is_dir() for name in names):
             return pf.ImageFolder(data)  # an archive beside images is what they came from
     else:
         names = [data.name, *(path.name for path in data.parent.glob(data.name or "*"))]
@@ -35,9 +36,13 @@ def open_source(data: Path) -> Source:
         return pf.TFRecord(data)
     if data.suffix == ".parquet":
         return pf.Arrow(_needed("pyarrow.parquet", data).read_table(data))
-    if data.is_file() and _IMAGE.search(data.name):
+    if data.is_file() and _is_image(data.name):
         return pf.FileList([data])
     return pf.FileList(data) if data.is_file() else pf.ImageFolder(data)
+
+
+def _is_image(name: str) -> bool:
+    return _native.is_image_extension(os.fsencode(name.rpartition(".")[2])) and "." in name
 
 
 def _needed(module: str, data: Path) -> ModuleType:

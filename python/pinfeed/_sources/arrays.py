@@ -16,7 +16,8 @@ class Arrays(Source):
 
     Args:
         images: a NumPy array, memory-mapped or not and with any strides, or a tensor on the CPU.
-        labels: for each image an integer, a float, a vector or a class name.
+        labels: for each image an integer, a float, a vector or a class name. An array of numbers
+            is read in place too.
         classes: class names by id. By default, those among `labels` in sorted order.
     """
 
@@ -65,4 +66,4 @@ def _checked_labels(labels: Any) -> list[bytes] | NDArray[Any] | None:
         raise ValueError(f"labels must fit int64, and {values.max()} does not")
     if values.dtype.kind in "iu" and values.shape[1:] == (1,):  # class ids, as Keras stores them
         return values[:, 0]
-    return values
+    return values[...]  # a view of its own, as for the images

@@ -49,7 +49,12 @@ def plain(array: Any) -> Any:
     if isinstance(array.type, pa.BaseExtensionType):
         array = pa.chunked_array([each.storage for each in array.chunks], array.type.storage_type)
     if pa.types.is_dictionary(array.type):
-        array = array.cast(array.type.value_type)
+        # pyarrow cannot pick from a dictionary of views, so its values are converted first.
+        values = plain(pa.chunked_array([], array.type.value_type)).type
+        picked = [
+            plain(pa.chunked_array([each.dictionary])).take(each.indices) for each in array.chunks
+        ]
+        return pa.chunked_array([chunk for each in picked for chunk in each.chunks], values)
     return array.cast(_CONVERTED[str(array.type)]) if str(array.type) in _CONVERTED else array
 
 

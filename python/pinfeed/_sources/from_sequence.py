@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .. import _native
-from .._errors import SampleError, SourceError
+from .._deep_gray import is_deep, to_levels
+from .._errors import SampleError
 from .arguments import check_pixels, class_names, host_array
 from .base import Source
+from .holdings import Holdings
 
 _MOST_PROBES = 100
 
@@ -39,12 +41,12 @@ class FromSequence(Source):
                 f"not {type(items).__name__}"
             )
         self._items = items
-        given = class_names(classes)
-        self._ids = {name: id_ for id_, name in enumerate(given)}
+        self._holdings = Holdings(items)
         # A strong reference from C++ would hide from the garbage collector a cycle through
         # `items`, such as a dataset that holds its loader.
-        fetch = partial(_fetch, weakref.ref(self))
-        super().__init__(_native.from_sequence(fetch, len(items), self._has_labels(), given))
+        fetch, stamp = partial(_fetch, weakref.ref(self)), partial(_stamp, weakref.ref(self))
+        given = class_names(classes)
+        super().__init__(_native.from_sequence(fetch, stamp, len(items), self._has_labels(), given))
 
     def __repr__(self) -> str:
         return f"FromSequence({type(self._items).__name__} of {len(self)})"
@@ -70,17 +72,7 @@ class FromSequence(Source):
                 f"and it has {len(parts)} parts"
             )
         image = _image(f"FromSequence: the image of item {index}", parts[0])
-        label = _label(index, parts[1]) if len(parts) == 2 else None
-        if self._ids and isinstance(label, bytes):
-            if label not in self._ids:
-                raise SourceError(
-                    f"FromSequence: item {index} has the class {os.fsdecode(label)!r}, "
-                    f"which is not among the classes given"
-                )
-            label = self._ids[label]
-        if self._ids and isinstance(label, int) and label >= len(self._ids):
-            raise SampleError(f"its label {label} is not among the {len(self._ids)} classes given")
-        return image, label
+        return image, _label(index, parts[1]) if len(parts) == 2 else None
 
 
 def _fetch(
@@ -94,6 +86,11 @@ def _fetch(
         return source._sample(index)
     except SampleError as error:
         return (error.reason or str(error)).encode(errors="backslashreplace")
+
+
+def _stamp(reference: Callable[[], FromSequence | None], index: int) -> int | None:
+    source = reference()
+    return None if source is None else source._holdings.stamp(index)
 
 
 def _image(name: str, image: Any) -> NDArray[np.uint8]:
@@ -127,8 +124,8 @@ def _pillow_pixels(image: Image.Image) -> NDArray[Any]:
         if getattr(error, "errno", None) is not None:  # the storage's fault, not the image's
             raise
         raise SampleError(f"Pillow cannot decode it: {error}") from None
-    if image.mode.startswith("I;16"):  # which convert() would clip
-        return np.asarray(np.asarray(image) >> 8, np.uint8)
+    if is_deep(image):
+        return np.asarray(to_levels(image))
     return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
 
 

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from .. import _native
-from .._arguments import integer
+from .._arguments import choice, integer
 from .arguments import class_names
 from .base import Source
 
@@ -17,7 +18,8 @@ class WebDataset(Source):
     `shards` is a file, a folder, a pattern such as "train-{000..146}.tar" or "*.tar", or a list of
     those. `image` is the image's extension, or several as in "jpg;png"; by default, any image's.
     `label="txt"` gives captions and `None` no label; shards with no `cls` at all are unlabelled.
-    `classes` gives the names by id. Other members are fields, such as "column:json".
+    `classes` gives the names by id. `label_type` says whether labels made of digits are "class"
+    names or each an "id". Other members are fields, such as "column:json".
     """
 
     def __init__(
@@ -27,6 +29,7 @@ class WebDataset(Source):
         image: str | None = None,
         label: str | None = "cls",
         classes: Sequence[str] | None = None,
+        label_type: Literal["auto", "class", "id"] = "auto",
     ) -> None:
         self._patterns = _patterns("shards", shards)
         super().__init__(
@@ -35,6 +38,7 @@ class WebDataset(Source):
                 b"" if image is None else _key("image", image),
                 b"" if label is None else _key("label", label),
                 class_names(classes),
+                choice("label_type", label_type, _native.ShardLabelType),
             )
         )
 

@@ -11,6 +11,7 @@ from torchvision.datasets import DatasetFolder, folder
 from pinfeed import Concat, FileList, Source
 from pinfeed._torch.labels import settle_labels
 from pinfeed._torch.transforms import Translation, translate
+from pinfeed._torch.widening import Widening
 
 # Paths are copied several times on their way into a FileList, and the process keeps that memory.
 # Each part costs a few file accesses, and a checkpoint's digest depends on this number.
@@ -53,6 +54,10 @@ class Contents:
     def loader_arguments(self) -> dict[str, Any]:
         first = self._translations[0]
         return {"transforms": first.ops, "dtype": first.dtype, **self._decoding}
+
+    @property
+    def widening(self) -> Widening | None:
+        return self._translations[0].widening
 
     @cached_property
     def samples(self) -> tuple[Source | None, torch.Tensor | None]:

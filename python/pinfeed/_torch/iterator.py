@@ -57,6 +57,8 @@ def _as_pytorch_gives_it(
     opened: Opened, pin_memory: bool, step: tuple[torch.Tensor, torch.Tensor]
 ) -> list[torch.Tensor]:
     images, labels = step
+    if widen := opened.contents.widening:
+        images = widen(images)
     if opened.table is not None:
         opened.table = opened.table.to(labels.device)
         labels = opened.table[labels]

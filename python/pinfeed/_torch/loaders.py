@@ -13,6 +13,10 @@ from pinfeed._torch.dataset import Contents
 from pinfeed._torch.order import Order
 
 
+class _LoaderLikePillow(Loader):
+    _clips_deep_gray = True
+
+
 @dataclass
 class Opened:
     """A loader, what it was made from, and the iterator that is in the middle of it."""
@@ -105,7 +109,7 @@ class Loaders:
         files, table = self._contents.samples
         if files is None:
             raise ValueError("the dataset is empty")
-        loader = Loader(
+        loader = _LoaderLikePillow(
             files,
             seed=self._order.own_seed(seed),
             framework="torch",

@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ import torch
 from torch.utils import data
 
 from pinfeed._foreign_sampler import ForeignSampler
-from pinfeed._ranks import process_group
+from pinfeed._ranks import ranks_now
 
 
 @dataclass(frozen=True)
@@ -38,16 +37,12 @@ class Order:
 
     def own_seed(self, seed: int) -> int:
         """With a sampler, ranks already draw apart: each has its own positions in the epoch."""
-        return seed if self.has_sampler else (seed + ranks()[0] * 0x9E3779B97F4A7C15) % 2**64
+        return seed if self.has_sampler else (seed + ranks_now()[0] * 0x9E3779B97F4A7C15) % 2**64
 
     def _foreign_sampler(self) -> ForeignSampler:
         if type(self.batch_sampler) is data.BatchSampler:
             return ForeignSampler(self.batch_sampler.sampler)
         return ForeignSampler(self.batch_sampler, batches=True)
-
-
-def ranks() -> tuple[int, int]:
-    return process_group() or (int(os.getenv("RANK") or 0), int(os.getenv("WORLD_SIZE") or 1))
 
 
 def _largest_batch(batches: Any) -> int:

@@ -13,9 +13,11 @@ from torchvision.transforms import v2
 import pinfeed as pf
 from pinfeed._graph import build_graph
 from pinfeed._operators.base import Operator
+from pinfeed._torch.widening import Widening
 
 _FLOATS = (torch.float32, torch.float16, torch.bfloat16)
 _AFTER_NORMALIZE = ("RandomHorizontalFlip", "RandomVerticalFlip", "RandomErasing")
+_MOVE_VALUES = {"RandomHorizontalFlip", "RandomVerticalFlip", "DivideLevels"}
 _FOR_TENSORS_ONLY = ("Normalize", "RandomErasing")
 _NAMESAKES_THAT_DIFFER = ("Lambda", "MixUp", "CutMix")
 # Matched by name, because one is private and the other's package is optional.
@@ -32,9 +34,20 @@ class DivideLevels(Operator):
 
 
 @dataclass(frozen=True)
+class PadThenCrop(pf.RandomCrop):
+    """v1's RandomCrop with `pad_if_needed`, which pads in two steps where v2's takes one."""
+
+    def _arguments(self) -> tuple[Any, ...]:
+        size, padding, _, fill, mode = super()._arguments()
+        return size, padding, fill, mode
+
+
+@dataclass(frozen=True)
 class Translation:
     ops: list[Operator]
     dtype: torch.dtype | None
+    widening: Widening | None = None
+    """What is left to do in PyTorch, if the operators cannot give its values."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +75,21 @@ def translate(transform: Any, problems: list[str]) -> Translation:
         except ValueError as error:
             walk.problems.append(str(error))
     problems += walk.problems
-    return Translation(ops, walk.form.dtype)
+    if walk.problems or not walk.uses_another_default:
+        return Translation(ops, walk.form.dtype)
+    names = [type(op).__name__ for op in ops]
+    if "Normalize" in names and not set(names[names.index("Normalize") + 1 :]) <= _MOVE_VALUES:
+        return Translation(ops, torch.float32, Widening(walk.form.dtype))
+    on_levels = [op for op in ops if not isinstance(op, pf.Normalize | DivideLevels)]
+    return Translation(on_levels, torch.uint8, Widening.by_table(walk.on_values, walk.form.gray))
 
 
 class _Walk:
     def __init__(self) -> None:
         self.form = _Form()
         self.problems: list[str] = []
+        self.on_values: list[Any] = []  # the transforms that map each level to a value
+        self.uses_another_default = False  # than float32, for ToTensor
 
     def visit(self, transform: Any) -> list[Operator]:
         try:
@@ -106,7 +127,11 @@ class _Walk:
         if name == "RGB":
             return self._visit_operator(v2.Grayscale(3), "Grayscale") if self.form.gray else []
         if (form := _converted(self.form, transform, name)) is not None:
+            self.uses_another_default |= (
+                name == "ToTensor" and not self.form.dtype and form.dtype != torch.float32
+            )
             self.form = form
+            self.on_values.append(transform)
             return []
         return self._visit_operator(transform, name)
 
@@ -131,15 +156,21 @@ class _Walk:
         arguments = {key: _plain(value) for key, value in arguments.items()}
         if name == "Normalize":
             self.form = replace(form, normalized=True)
+            self.on_values.append(transform)
             if form.dtype == torch.uint8 and not self.problems:
                 raise TypeError("it needs floats: put ToDtype(torch.float32, scale=True) first")
         elif name == "RandomErasing" and transform.value is None:  # how v2 keeps it
             arguments["value"] = "random"
+        elif type(transform) is v2.RandomCrop and transform.padding:
+            left, right, top, bottom = transform.padding  # how v2 keeps it
+            arguments["padding"] = [left, top, right, bottom]
+        elif type(transform) is v1.RandomCrop and transform.padding and transform.pad_if_needed:
+            made = PadThenCrop
         elif name == "Grayscale":
             self.form = replace(form, gray=transform.num_output_channels == 1)
         if form.dtype is not None and "antialias" in arguments:
             _require_pillows_filter(arguments)
-        if form.dtype in _FLOATS and not form.normalized:
+        if form.dtype not in (None, torch.uint8) and not form.normalized:
             for key in arguments.keys() & {"fill", "threshold", "value"}:
                 arguments[key] = _to_levels(key, arguments[key])
         return [made(**arguments)]
@@ -151,7 +182,7 @@ def _converted(form: _Form, transform: Any, name: str) -> _Form | None:
         is_tv_image = form.is_tv_image or name == "ToImage"
         return replace(form, dtype=form.dtype or torch.uint8, is_tv_image=is_tv_image)
     if name == "ToTensor":
-        return form if form.dtype else replace(form, dtype=torch.float32, divided=True)
+        return form if form.dtype else replace(form, dtype=torch.get_default_dtype(), divided=True)
     if name == "ToPureTensor":
         return replace(form, is_tv_image=False)
     if name not in ("ToDtype", "ConvertImageDtype"):

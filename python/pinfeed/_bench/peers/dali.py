@@ -8,14 +8,14 @@ from nvidia.dali import fn, types
 
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.peers.work import AREA, ASPECT, MEAN_LEVELS, SIDE, STD_LEVELS, Work
-from pinfeed._devices import open_device
+from pinfeed._devices import find_device
 
 _QUEUE_DEPTH = 2  # its default
 _DTYPES = {"uint8": types.UINT8, "float32": types.FLOAT}  # it has no bfloat16
 
 
 def contenders(work: Work) -> list[Contender]:
-    device = open_device(work.device, "native").info  # settles "auto", and a bare "cuda"
+    device = find_device(work.device, "native")  # settles "auto", and a bare "cuda"
     if device.kind == "cuda":
         gpu, hardware = int(device.id.partition(":")[2]), device.name
         form = "its GPU pipeline, with the default hw_decoder_load"

@@ -1,12 +1,12 @@
-#include "sources/listing/labels.h"
+#include "sources/listing/label_column.h"
 
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <unordered_map>
 
-#include "sources/class_ids.h"
-#include "sources/listing/accents.h"
+#include "core/unicode.h"
+#include "sources/labels.h"
 #include "sources/listing/numbers.h"
 #include "sources/listing/words.h"
 
@@ -15,32 +15,24 @@ namespace {
 
 using LabelType = FileListOptions::LabelType;
 
-/// The distinct names in a column. One that comes in both NFC and NFD counts once, as NFC.
+/// The distinct spellings in a column.
 struct Names {
   explicit Names(const Texts& cells) {
     std::unordered_map<std::string_view, std::int64_t> seen;
-    std::unordered_map<std::string, std::int64_t> composed;
     for (std::size_t row = 0; row < cells.size(); ++row) {
-      const auto [entry, is_new] = seen.try_emplace(cells[row]);
+      const auto [entry, is_new] = seen.try_emplace(cells[row], names.size());
       if (is_new) {
-        const auto [name, is_first] =
-            composed.try_emplace(respell_accents(std::string(cells[row]), true), names.size());
-        entry->second = name->second;
-        if (is_first) {
-          names.emplace_back(cells[row]);
-          first_rows.push_back(row);
-        } else {
-          names[name->second] = name->first;
-        }
+        names.emplace_back(cells[row]);
+        first_rows.push_back(row);
       }
       of_row.push_back(entry->second);
     }
   }
 
-  Labels as_classes(const FileListOptions& options) && {
-    ClassIds classes(names, options.classes, "the labels");
-    for (std::int64_t& id : of_row) id = classes.ids[id];
-    return {std::move(of_row), std::move(classes.names)};
+  LabelColumn as_classes(const FileListOptions& options) && {
+    const Labels labels(names, options.classes, "the labels");
+    for (std::int64_t& id : of_row) id = labels.ids()[id];
+    return {std::move(of_row), labels.classes()};
   }
 
   std::vector<std::string> names;
@@ -70,19 +62,39 @@ std::string fold(std::string_view name) {
   }
   folded = lower(trim(folded));
   if (folded.ends_with('.')) folded.pop_back();
-  return lower(respell_accents(folded, false));
+  return lower(decomposed(folded));
 }
 
-/// Typing errors, gaps and numbers in an unknown spelling would pass as classes of their own.
+/// A few names made of digits among many words are names. If half of the names or of the rows look
+/// like numbers, the rest are more likely errors, or numbers in an unknown spelling.
+void check_numbers_among_names(const Table& table, const Names& found) {
+  std::vector<bool> is_number;
+  for (const std::string& name : found.names) is_number.push_back(resembles_number(name));
+  const auto names = static_cast<std::size_t>(std::count(is_number.begin(), is_number.end(), true));
+  const std::size_t rows =
+      std::ranges::count_if(found.of_row, [&](std::int64_t name) { return is_number[name]; });
+  const bool few = 2 * names < is_number.size() && 2 * rows < found.of_row.size();
+  const auto no_class = std::ranges::find(found.names, "-1");
+  if (few && no_class == found.names.end()) return;
+
+  auto odd = few ? no_class : std::ranges::find_if(found.names, [](const std::string& name) {
+    return !parse_real(name, '.') && !parse_real(name, ',');
+  });
+  if (odd == found.names.end()) odd = std::ranges::find_if(found.names, resembles_number);
+  refuse(table.lines[found.first_rows[odd - found.names.begin()]],
+         "the labels look like numbers, but are not all of one kind: ", shown(*odd),
+         "; correct it, or pass label_type='class' or label_type='text'");
+}
+
+/// Typing errors, gaps and lists would pass as classes of their own.
 void check_class_names(const Table& table, const Names& found) {
   std::unordered_map<std::string, std::size_t> folded;
-  std::optional<std::size_t> number;
-  std::optional<std::size_t> other;
   const auto line = [&](std::size_t i) { return table.lines[found.first_rows[i]]; };
   for (std::size_t i = 0; i < found.names.size(); ++i) {
     const std::string& name = found.names[i];
-    if (const auto [twin, is_new] = folded.try_emplace(fold(name), i); !is_new) {
-      const std::string& first = found.names[twin->second];
+    const auto [twin, is_new] = folded.try_emplace(fold(name), i);
+    if (const std::string& first = found.names[twin->second];
+        !is_new && composed(first) != composed(name)) {
       refuse(line(i), "the label ", shown(name), " is nearly ", shown(first), " of line ",
              line(twin->second),
              "; spell them alike, or pass label_type='class' if they are two classes, or ",
@@ -92,21 +104,26 @@ void check_class_names(const Table& table, const Names& found) {
       refuse(line(i), "the label ", shown(name), " usually marks a missing one; fill it in, ",
              "remove the row, or pass label_type='class' if it is a class");
     }
-    if (name.starts_with("['") || name.starts_with("[\"") || name.starts_with('{')) {
+    if (is_list_or_object(name)) {
       refuse(line(i), "the label ", shown(name), " is a list or an object, not one class; pass ",
              "label_type='text' to get it as it is, or label_type='class' if it is a class");
     }
-    if (!number && resembles_number(name)) number = i;
-    if (!other && !parse_real(name, '.') && !parse_real(name, ',')) other = i;
   }
-  if (!number) return;
-  const std::size_t odd = other.value_or(*number);
-  refuse(line(odd),
-         "the labels look like numbers, but are not all of one kind: ", shown(found.names[odd]),
-         "; correct it, or pass label_type='class' or label_type='text'");
+  check_numbers_among_names(table, found);
 }
 
-Labels from_numbers(Values values, const FileListOptions& options) {
+/// "007" and "07" are one id, but would be two names.
+void warn_of_two_spellings(const Texts& cells, const Values& values) {
+  const auto* ids = std::get_if<Integers>(&values);
+  if (ids == nullptr || !holds_codes(cells)) return;
+  std::unordered_map<std::int64_t, std::string_view> spellings;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const std::string_view first = spellings.try_emplace((*ids)[row], cells[row]).first->second;
+    if (first != cells[row]) return warn_of_one_id(first, cells[row], "the labels");
+  }
+}
+
+LabelColumn from_numbers(Values values, const FileListOptions& options) {
   const auto* ids = std::get_if<Integers>(&values);
   if (options.label_type == LabelType::floats && ids != nullptr) {
     return {Reals(ids->begin(), ids->end())};
@@ -117,12 +134,11 @@ Labels from_numbers(Values values, const FileListOptions& options) {
   if (ids == nullptr && (vectors == nullptr || vectors->width != count)) {
     throw std::invalid_argument("classes needs labels that are names, ids or one number a class");
   }
-  for (std::size_t i = 0; ids != nullptr && i < ids->size(); ++i) {
-    if (static_cast<std::size_t>((*ids)[i]) < count) continue;
-    throw SourceError(text("the label ", (*ids)[i], " of sample ", i, " is not among the ", count,
-                           " classes given"));
+  const Labels labels({}, options.classes, "the labels");
+  if (const auto fault = ids != nullptr ? labels.first_fault(*ids) : std::nullopt) {
+    throw SourceError(*fault);
   }
-  return {std::move(values), ClassIds({}, options.classes, "").names};
+  return {std::move(values), labels.classes()};
 }
 
 void require_labels(const Table& table, const Table::Column& column, bool numbers) {
@@ -168,8 +184,8 @@ Values whole_if_possible(Values values) {
 
 }  // namespace
 
-Labels labels_from_table(const Table& table, const std::vector<std::size_t>& columns,
-                         const FileListOptions& options) {
+LabelColumn labels_from_table(const Table& table, const std::vector<std::size_t>& columns,
+                              const FileListOptions& options) {
   const LabelType type = options.label_type;
   const bool automatic = type == LabelType::automatic;
   if (columns.size() > 1) {
@@ -183,10 +199,11 @@ Labels labels_from_table(const Table& table, const std::vector<std::size_t>& col
   if (type == LabelType::text || (automatic && captions)) return {column.cells};
   require_labels(table, column, false);
 
-  const bool named = std::ranges::count(options.classes, column.cells[0]) != 0;
+  const bool named = Labels({}, options.classes, "").find(column.cells[0]).has_value();
   if (type == LabelType::floats || (automatic && !named)) {
     if (auto numbers = as_numbers(table, column, options.decimal)) {
       require_labels(table, column, true);
+      if (automatic) warn_of_two_spellings(column.cells, *numbers);
       return from_numbers(automatic ? whole_if_possible(std::move(*numbers)) : *numbers, options);
     }
     if (!automatic) refuse_text(table, column);
@@ -196,8 +213,8 @@ Labels labels_from_table(const Table& table, const std::vector<std::size_t>& col
   return std::move(found).as_classes(options);
 }
 
-Labels labels_from_options(std::size_t count, const FileListOptions& options) {
-  const auto convert = [&]<class Given>(const Given& given) -> Labels {
+LabelColumn labels_from_options(std::size_t count, const FileListOptions& options) {
+  const auto convert = [&]<class Given>(const Given& given) -> LabelColumn {
     if constexpr (std::is_same_v<Given, std::monostate>) {
       throw std::logic_error("there are no labels");
     } else {
@@ -215,7 +232,11 @@ Labels labels_from_options(std::size_t count, const FileListOptions& options) {
         Texts cells;
         for (const std::string& label : given) cells.push_back(label);
         if (options.label_type == LabelType::text) return {std::move(cells)};
-        return Names(cells).as_classes(options);
+        Names found(cells);
+        if (options.label_type == LabelType::automatic && options.classes.empty()) {
+          warn_of_odd_names(found.names, "the labels");
+        }
+        return std::move(found).as_classes(options);
       } else if constexpr (std::is_same_v<Given, std::vector<std::vector<float>>>) {
         Vectors all{given[0].size(), {}};
         for (const auto& row : given) {

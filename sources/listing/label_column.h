@@ -4,15 +4,15 @@
 
 namespace pinfeed::detail::listing {
 
-struct Labels {
+struct LabelColumn {
   Values values;
   std::vector<std::string> classes{};
 };
 
 /// `columns` is not empty.
-Labels labels_from_table(const Table& table, const std::vector<std::size_t>& columns,
-                         const FileListOptions& options);
+LabelColumn labels_from_table(const Table& table, const std::vector<std::size_t>& columns,
+                              const FileListOptions& options);
 /// From `options.labels`, which must have `count` entries.
-Labels labels_from_options(std::size_t count, const FileListOptions& options);
+LabelColumn labels_from_options(std::size_t count, const FileListOptions& options);
 
 }  // namespace pinfeed::detail::listing

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "pinfeed/sources/shards.h"
+#include "sources/shards/shard_index.h"
+
+namespace pinfeed::detail {
+
+/// "jpg", for ".JPG".
+std::string as_extension(std::string_view given);
+
+/// Throws std::invalid_argument for options that no shards could suit.
+void check_tar_options(const WebDatasetOptions& options);
+
+/// Indexes tar shards, and decides whether labels that are made of digits are ids or names.
+ShardIndex index_tars(std::deque<ShardFile>& shards, const WebDatasetOptions& options,
+                      NewEntries& made);
+
+}  // namespace pinfeed::detail
