@@ -28,14 +28,14 @@ endif()
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 
-set(folders core device circular_buffer decoders augment sources loader)
+set(folders core device circular_buffer decoders plan render storage sources loader)
 foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()
 
 if(PINFEED_SANITIZE)  # the rest can go unoptimised, which builds much faster
   target_compile_options(pinfeed_decoders PRIVATE -O1)
-  target_compile_options(pinfeed_augment PRIVATE -O1)
+  target_compile_options(pinfeed_render PRIVATE -O1)
 endif()
 
 add_library(pinfeed INTERFACE)

@@ -4,11 +4,11 @@
 #include <thread>
 #include <vector>
 
-#include "augment/plan.h"
 #include "benchmark/bare_decoder.h"
 #include "benchmark/contenders.h"
 #include "pinfeed/error.h"
 #include "pinfeed/operators/geometry.h"
+#include "plan/plan.h"
 
 namespace pinfeed::bench {
 namespace {

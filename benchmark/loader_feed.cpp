@@ -1,7 +1,7 @@
 #include <optional>
 
 #include "benchmark/contenders.h"
-#include "loader/outbox.h"
+#include "loader/ready_queue.h"
 #include "pinfeed/loader.h"
 
 namespace pinfeed::bench {
@@ -19,7 +19,9 @@ class LoaderFeed final : public Feed {
     }
   }
 
-  std::size_t prefetch() const override { return loader_.options().depth + detail::kMaxFlights; }
+  std::size_t prefetch() const override {
+    return loader_.options().depth + detail::kMostBatchesAhead;
+  }
 
   StageSeconds stage_seconds() const override {
     LoaderStats stats = loader_.stats();

@@ -8,12 +8,12 @@
 #include <thread>
 #include <vector>
 
-#include "augment/plan.h"
 #include "benchmark/contenders.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "pinfeed/operators/geometry.h"
+#include "plan/plan.h"
 
 namespace pinfeed::bench {
 namespace {

@@ -15,7 +15,7 @@ class SharedStaging : public Staging {
     memory_ = device.backend().allocate(MemoryKind::shared, bytes);
     host_ = memory_->host();
   }
-  ~SharedStaging() override { settle(host_free_); }
+  ~SharedStaging() override { wait_quietly(host_free_); }
 
   void hand_over(Stream& /*reader*/, std::size_t /*bytes*/) override {}
   void take_back(Stream& reader) override { host_free_ = reader.record(); }
@@ -31,8 +31,8 @@ class CopyStaging : public Staging {
     host_ = pinned_->host();
   }
   ~CopyStaging() override {
-    settle(host_free_);
-    settle(twin_free_);
+    wait_quietly(host_free_);
+    wait_quietly(twin_free_);
   }
 
   void hand_over(Stream& reader, std::size_t bytes) override {

@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 #include "decoders/codecs.h"
-#include "decoders/jpeg_host.h"
+#include "decoders/jpeg/libjpeg.h"
 #include "decoders/raw.h"
 #include "pinfeed/error.h"
 

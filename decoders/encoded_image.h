@@ -1,7 +1,7 @@
 #pragma once
 
-#include "decoders/baseline/decoder.h"
-#include "decoders/jpeg_header.h"
+#include "decoders/jpeg/baseline/decoder.h"
+#include "decoders/jpeg/header.h"
 #include "decoders/orientation.h"
 #include "pinfeed/decoder.h"
 #include "pinfeed/image.h"

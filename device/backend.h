@@ -74,7 +74,7 @@ using EventPtr = std::shared_ptr<const Event>;
 
 /// Waits for `event`, if there is one, in a destructor: memory must not be freed under a running
 /// command.
-inline void settle(const EventPtr& event) noexcept {
+inline void wait_quietly(const EventPtr& event) noexcept {
   try {
     if (event) event->wait();
   } catch (const DeviceError&) {  // a failed device runs nothing more

@@ -25,7 +25,7 @@ struct Block {
   Block() = default;
   Block(Block&&) = default;
   ~Block() {
-    for (const Reader& reader : readers) settle(reader.event);
+    for (const Reader& reader : readers) wait_quietly(reader.event);
   }
   /// Whether new work on `stream` could use it without waiting for another stream.
   bool quiet(const Stream* stream = nullptr) const {

@@ -1,7 +1,7 @@
 // Tensor::copy_to.
 #include <utility>
 
-#include "device/host_prelude.h"
+#include "core/host_prelude.h"
 #include "device/kernel.h"
 #include "device/opencl/opencl.h"
 #include "pinfeed/tensor.h"

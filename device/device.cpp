@@ -60,7 +60,7 @@ void Device::finish() const {
   } catch (const DeviceError&) {
     // The work may still be running, and a caller that unwinds frees what it reads and writes. If
     // this fails too, so has the device, which then runs nothing more.
-    detail::settle(stream_->record());
+    detail::wait_quietly(stream_->record());
     throw;
   }
   end->wait();

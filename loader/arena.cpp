@@ -4,11 +4,11 @@
 #include <stdexcept>
 #include <utility>
 
-#include "augment/device_finisher.h"
-#include "augment/effects/program_packer.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
-#include "decoders/device/device_decoder.h"
+#include "decoders/jpeg/device/device_decoder.h"
+#include "render/device/device_finisher.h"
+#include "render/device/program_packer.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "decoders/device/scan_packer.h"
+#include "decoders/jpeg/device/scan_packer.h"
 #include "loader/recipe.h"
 
 namespace pinfeed::detail {

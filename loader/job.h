@@ -7,14 +7,14 @@
 #include <string_view>
 #include <vector>
 
-#include "augment/device_finisher.h"
-#include "augment/plan.h"
-#include "augment/view_packer.h"
 #include "core/stopwatch.h"
-#include "decoders/device/device_decoder.h"
+#include "decoders/jpeg/device/device_decoder.h"
 #include "loader/arena.h"
-#include "loader/order.h"
+#include "loader/order/order.h"
 #include "pinfeed/circular_buffer.h"
+#include "plan/plan.h"
+#include "render/device/device_finisher.h"
+#include "render/device/view_packer.h"
 
 namespace pinfeed::detail {
 

@@ -19,7 +19,7 @@ LoaderState::LoaderState(std::shared_ptr<const Source> source, const Graph& grap
                          LoaderOptions options)
     : recipe(std::move(source), graph, std::move(options)),
       orders_(recipe),
-      plant_(std::make_unique<Plant>(recipe, tracer_)),
+      resources_(std::make_unique<Resources>(recipe, tracer_)),
       next_seed_(recipe.options.seed),
       errors_(recipe.options.max_errors.value_or(0)) {}
 
@@ -45,21 +45,21 @@ std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
       continue;
     }
     // A cancelled pipeline may be stuck in a read, so it is waited for as a batch is.
-    if (pipeline_ && pipeline_->cancelled() && !pipeline_->outbox()->has_threads())
+    if (pipeline_ && pipeline_->cancelled() && !pipeline_->ready_queue()->has_threads())
       pipeline_.reset();
     if (!pipeline_) {
       statistics_.note_cold_start();
-      pipeline_ = std::make_unique<Pipeline>(*plant_, orders_, cursor_);
+      pipeline_ = std::make_unique<Pipeline>(*resources_, orders_, cursor_);
     }
-    const std::shared_ptr<Outbox> outbox = pipeline_->outbox();
-    if (std::optional<Delivery> delivery = outbox->try_pop()) {
+    const std::shared_ptr<ReadyQueue> ready_queue = pipeline_->ready_queue();
+    if (std::optional<Delivery> delivery = ready_queue->try_pop()) {
       deliver(*delivery, waiting.lap());
       unlock_and_warn(lock);
       if (delivery->error) std::rethrow_exception(delivery->error);
       return std::move(delivery->batch);
     }
     lock.unlock();
-    if (!outbox->wait_for_delivery(kPollInterval) && while_waiting) while_waiting();
+    if (!ready_queue->wait_for_delivery(kPollInterval) && while_waiting) while_waiting();
   }
 }
 
@@ -180,11 +180,11 @@ void LoaderState::load_state_dict(std::string_view json) {
 LoaderStats LoaderState::stats() const {
   const auto lock = lock_here();
   LoaderStats stats = statistics_.summary();
-  if (plant_ && !recipe.options.device.is_host()) {
-    stats.pinned_bytes = plant_->ring.depth() * plant_->ring.slot_bytes();
-    stats.device_bytes =
-        plant_->device_pool.usage().total_bytes() + plant_->scratch_pool.usage().total_bytes();
-    if (plant_->ring.transfer() == Transfer::copy) stats.device_bytes += stats.pinned_bytes;
+  if (resources_ && !recipe.options.device.is_host()) {
+    stats.pinned_bytes = resources_->ring.depth() * resources_->ring.slot_bytes();
+    stats.device_bytes = resources_->device_pool.usage().total_bytes() +
+                         resources_->scratch_pool.usage().total_bytes();
+    if (resources_->ring.transfer() == Transfer::copy) stats.device_bytes += stats.pinned_bytes;
   }
   return stats;
 }
@@ -206,17 +206,17 @@ std::vector<BadSample> LoaderState::errors() const {
 
 void LoaderState::record_use(const Device& queue) {
   const auto lock = lock_open();
-  plant_->device_pool.record_use(queue);
+  resources_->device_pool.record_use(queue);
 }
 
 void LoaderState::close(const std::function<void()>& while_waiting) {
   if (fork_guard.forked()) return;
   std::unique_lock lock(mutex_);
   Pipeline* const running = pipeline_.get();
-  auto tear_down = [self = shared_from_this(), plant = std::move(plant_),
+  auto tear_down = [self = shared_from_this(), resources = std::move(resources_),
                     pipeline = std::move(pipeline_)]() mutable {
     pipeline.reset();
-    plant.reset();
+    resources.reset();
   };
   lock.unlock();
   if (running != nullptr) {
@@ -224,7 +224,8 @@ void LoaderState::close(const std::function<void()>& while_waiting) {
     // No thread joins itself.
     if (running->runs_this_thread()) return std::thread(std::move(tear_down)).detach();
     try {
-      while (while_waiting && !running->outbox()->wait_for_delivery(kPollInterval)) while_waiting();
+      while (while_waiting && !running->ready_queue()->wait_for_delivery(kPollInterval))
+        while_waiting();
     } catch (...) {
       std::thread(std::move(tear_down)).detach();
       throw;
@@ -242,7 +243,7 @@ std::unique_lock<std::mutex> LoaderState::lock_here() const {
 
 std::unique_lock<std::mutex> LoaderState::lock_open() const {
   auto lock = lock_here();
-  if (!plant_) throw std::logic_error("the loader is closed");
+  if (!resources_) throw std::logic_error("the loader is closed");
   return lock;
 }
 

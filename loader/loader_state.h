@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "core/process.h"
-#include "loader/checkpoint.h"
 #include "loader/error_log.h"
+#include "loader/order/checkpoint.h"
 #include "loader/pipeline.h"
-#include "loader/statistics.h"
+#include "loader/stats/statistics.h"
 
 namespace pinfeed::detail {
 
@@ -63,7 +63,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
 
   // Everything below is under mutex_, which is never held while waiting for a batch or a thread.
   mutable std::mutex mutex_;
-  std::unique_ptr<Plant> plant_;        // null once closed
+  std::unique_ptr<Resources> resources_;  // null once closed
   std::unique_ptr<Pipeline> pipeline_;  // unless it is cancelled, its next batch starts at cursor_
   Cursor cursor_;
   Cursor next_start_;  // of the next Epoch

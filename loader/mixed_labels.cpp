@@ -4,13 +4,13 @@
 #include <stdexcept>
 #include <utility>
 
-#include "augment/steps.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
+#include "plan/steps.h"
 
 namespace pinfeed::detail {
 
-Mixing settle_mixing(Mixing mixing, const Source& source) {
+Mixing label_mixing_for(Mixing mixing, const Source& source) {
   Sample first;
   try {
     source.read(0, first);

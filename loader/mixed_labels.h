@@ -3,13 +3,13 @@
 
 #include <span>
 
-#include "augment/outline.h"
 #include "pinfeed/source.h"
+#include "plan/outline.h"
 
 namespace pinfeed::detail {
 
 /// Fills in `num_classes` from the source. Throws std::invalid_argument if its labels cannot mix.
-Mixing settle_mixing(Mixing mixing, const Source& source);
+Mixing label_mixing_for(Mixing mixing, const Source& source);
 
 /// How many weights a label makes. Throws SampleError if it cannot mix.
 std::size_t mixed_width(const Mixing& mixing, const Value& label);

@@ -15,17 +15,17 @@ thread_local std::uint32_t number_of_this_thread = 0;  // among the decoder thre
 
 }  // namespace
 
-Pipeline::Pipeline(Plant& plant, Orders& orders, Cursor start)
-    : plant_(plant),
+Pipeline::Pipeline(Resources& resources, Orders& orders, Cursor start)
+    : resources_(resources),
       orders_(orders),
-      workers_(plant.recipe, plant.host_pool),
-      read_demand_(plant.recipe.options.threads, plant.recipe.options.readers) {
-  const LoaderOptions& options = plant.recipe.options;
+      workers_(resources.recipe, resources.host_pool),
+      read_demand_(resources.recipe.options.threads, resources.recipe.options.readers) {
+  const LoaderOptions& options = resources.recipe.options;
   const std::size_t most_threads = options.threads + options.readers;
   tasks_ = std::make_unique<TaskQueue>(options.depth * options.batch_size + most_threads);
   decoders_.reserve(most_threads);
-  plant.early_reads.restart(start.epoch);
-  const bool shares_work = options.decode == Decode::automatic && plant.recipe.sends_scans();
+  resources.early_reads.restart(start.epoch);
+  const bool shares_work = options.decode == Decode::automatic && resources.recipe.sends_scans();
   always_on_ = shares_work ? std::max<std::size_t>(default_threads() / 2, 2) : options.threads;
   try {
     add_decoders(options.threads);
@@ -40,16 +40,16 @@ Pipeline::Pipeline(Plant& plant, Orders& orders, Cursor start)
 Pipeline::~Pipeline() { stop(); }
 
 std::thread Pipeline::start_thread(const char* name, std::function<void()> body) {
-  outbox_->count_thread(+1);
+  ready_queue_->count_thread(+1);
   try {
     return std::thread([this, name, body = std::move(body)] {
       pthread_setname_np(pthread_self(), name);
       pipeline_of_this_thread = this;
       body();
-      outbox_->count_thread(-1);
+      ready_queue_->count_thread(-1);
     });
   } catch (...) {
-    outbox_->count_thread(-1);
+    ready_queue_->count_thread(-1);
     throw;
   }
 }
@@ -66,21 +66,21 @@ bool Pipeline::runs_this_thread() const { return pipeline_of_this_thread == this
 
 void Pipeline::begin_epoch(std::uint64_t epoch) {
   if (cancelled()) return;
-  if (outbox_->is_held()) return cancel();  // the last check may be stuck in the storage
-  std::vector<EarlyReads::Read> reads = plant_.early_reads.begin(epoch);
+  if (ready_queue_->is_held()) return cancel();  // the last check may be stuck in the storage
+  std::vector<EarlyReads::Read> reads = resources_.early_reads.begin(epoch);
   if (reads.empty()) return;
   if (checker_.joinable()) checker_.join();
-  outbox_->hold(true);
+  ready_queue_->hold(true);
   try {
     checker_ = start_thread("pinfeed-check", [this, reads = std::move(reads)] {
-      const LoaderOptions& options = plant_.recipe.options;
+      const LoaderOptions& options = resources_.recipe.options;
       try {
-        if (plant_.early_reads.has_changed(reads, options.threads + options.readers, stopping_))
+        if (resources_.early_reads.has_changed(reads, options.threads + options.readers, stopping_))
           cancel();
       } catch (...) {  // reading the samples again will show what is wrong
         cancel();
       }
-      outbox_->hold(false);
+      ready_queue_->hold(false);
     });
   } catch (const std::system_error&) {  // the process may have no more threads
     cancel();
@@ -89,9 +89,9 @@ void Pipeline::begin_epoch(std::uint64_t epoch) {
 
 void Pipeline::cancel() {
   stopping_ = true;
-  plant_.ring.cancel();
-  outbox_->close();
-  backlog_.cancel();
+  resources_.ring.cancel();
+  ready_queue_->close();
+  ring_level_.cancel();
   orders_.wake();
   read_demand_.cancel();
 }
@@ -106,7 +106,7 @@ void Pipeline::stop() {
   for (std::thread& decoder : decoders_) decoder.join();
   if (submitter_.joinable()) submitter_.join();
   if (checker_.joinable()) checker_.join();
-  plant_.ring.reopen();
+  resources_.ring.reopen();
 }
 
 // These come after every real task, so each job is counted down and gives up its lease.
@@ -125,21 +125,21 @@ void Pipeline::schedule(Cursor cursor) {
       const std::optional<Span> span = Span::at(order, cursor.position);
       cursor = span ? span->next : Cursor{cursor.epoch + 1, 0};
       if (!span) continue;
-      std::optional<WriteLease> slot = plant_.ring.acquire();
+      std::optional<WriteLease> slot = resources_.ring.acquire();
       if (!slot) break;
-      const auto job = std::make_shared<Job>(*span, std::move(*slot), plant_.budget);
+      const auto job = std::make_shared<Job>(*span, std::move(*slot), resources_.budget);
       job->lease.metadata() = job;
       for (std::size_t sample = 0; sample < span->size; ++sample) tasks_->push({job.get(), sample});
     }
   } catch (...) {
-    plant_.ring.fail(std::current_exception());
+    resources_.ring.fail(std::current_exception());
   }
   dismiss_decoders();
 }
 
 void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
-                     WorkerPool::Turn& turn) noexcept {
-  const Recipe& recipe = plant_.recipe;
+                     WorkerPool::Loan& loan) noexcept {
+  const Recipe& recipe = resources_.recipe;
   Record& record = job.records[sample];
   record.read_thread = number_of_this_thread;
   try {
@@ -148,9 +148,9 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
       const Sample& read = reader.read(record);
       const auto work = [&](Worker& worker) {
         record.decode_thread = number_of_this_thread;
-        if (!stopping_) worker.write(job, sample, read, backlog_);
+        if (!stopping_) worker.write(job, sample, read, ring_level_);
       };
-      turn.run(std::cref(work));  // by reference, so that nothing is allocated
+      loan.run(std::cref(work));  // by reference, so that nothing is allocated
     });
   } catch (...) {
     record.error = std::current_exception();
@@ -165,61 +165,62 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
 }
 
 void Pipeline::decode(std::size_t number) {
-  const std::size_t threads = plant_.recipe.options.threads;
+  const std::size_t threads = resources_.recipe.options.threads;
   number_of_this_thread = number;
-  Reader reader(plant_.recipe, plant_.early_reads);
+  Reader reader(resources_.recipe, resources_.early_reads);
   for (;;) {
     if (number >= threads) {
       read_demand_.wait_until_needed(number - threads);
     } else if (number >= always_on_) {
-      backlog_.rest_while_ample();
+      ring_level_.rest_while_ample();
     }
     const Task task = tasks_->pop();
     if (task.job == nullptr) return;
     Job& job = *task.job;
-    WorkerPool::Turn turn(workers_, number);  // it ends after the commit, which it would delay
-    if (!stopping_) write(job, task.sample, reader, turn);
+    WorkerPool::Loan loan(workers_, number);  // it ends after the commit, which it would delay
+    if (!stopping_) write(job, task.sample, reader, loan);
     if (--job.unwritten > 0) continue;
     // A slot with skipped samples is dropped. The job may be gone as soon as its slot is committed,
     // so the lease leaves it first.
     const bool whole = !stopping_;
-    const std::size_t end = whole ? job.seal(plant_.submitter.decoder()) : 0;
+    const std::size_t end = whole ? job.seal(resources_.submitter.decoder()) : 0;
     WriteLease lease = std::move(job.lease);
-    backlog_.slot_committed();
+    ring_level_.slot_committed();
     if (whole) lease.commit(end);
   }
 }
 
 void Pipeline::submit() {
-  const std::size_t most_ahead = plant_.recipe.options.device.is_host() ? 1 : kMaxFlights;
-  Submitter& submitter = plant_.submitter;
-  std::deque<Flight> flights;
+  const std::size_t most_ahead = resources_.recipe.options.device.is_host() ? 1 : kMostBatchesAhead;
+  Submitter& submitter = resources_.submitter;
+  std::deque<QueuedBatch> queued_batches;
   try {
     for (;;) {
-      // Sleep for a slot only with nothing in flight; otherwise sleep for the oldest flight.
+      // Sleep for a slot only with nothing in flight; otherwise sleep for the oldest batch.
       CircularBuffer::Timeout patience = std::chrono::nanoseconds(0);
-      if (flights.size() + outbox_->size() >= most_ahead) backlog_.submitter_held_up();
-      if (flights.empty()) {
-        outbox_->wait_until_below(most_ahead);
+      if (queued_batches.size() + ready_queue_->size() >= most_ahead)
+        ring_level_.submitter_held_up();
+      if (queued_batches.empty()) {
+        ready_queue_->wait_until_below(most_ahead);
         patience.reset();
       }
       std::optional<ReadLease> slot;
-      if (flights.size() + outbox_->size() < most_ahead) {
-        slot = plant_.ring.read(submitter.next_lane(), patience);
+      if (queued_batches.size() + ready_queue_->size() < most_ahead) {
+        slot = resources_.ring.read(submitter.next_lane(), patience);
       }
       if (slot) {
-        backlog_.slot_read(Instant::clock::now());
-        flights.push_back(submitter.launch(std::move(*slot)));
-      } else if (!flights.empty()) {
-        outbox_->push(submitter.land(std::move(flights.front())));
-        flights.pop_front();
+        ring_level_.slot_read(Instant::clock::now());
+        queued_batches.push_back(submitter.launch(std::move(*slot)));
+      } else if (!queued_batches.empty()) {
+        ready_queue_->push(submitter.complete(std::move(queued_batches.front())));
+        queued_batches.pop_front();
       } else {
         return;  // cancelled
       }
     }
   } catch (...) {
     failure_ = std::current_exception();
-    outbox_->push({.error = failure_, .fatal = true});
+    ready_queue_->push({.error = failure_, .fatal = true});
   }
 }
 

@@ -8,11 +8,11 @@
 #include <thread>
 #include <vector>
 
-#include "loader/orders.h"
-#include "loader/outbox.h"
-#include "loader/plant.h"
+#include "loader/order/orders.h"
 #include "loader/read_demand.h"
 #include "loader/reader.h"
+#include "loader/ready_queue.h"
+#include "loader/resources.h"
 #include "loader/worker_pool.h"
 
 namespace pinfeed::detail {
@@ -21,12 +21,12 @@ class TaskQueue;
 
 /// The threads that turn positions into batches, from one cursor on and across epochs:
 ///
-///     schedule ─ tasks ─▶ decode (many) ─ ring ─▶ submit ─ outbox ─▶ the consumer
+///     schedule ─ tasks ─▶ decode (many) ─ ring ─▶ submit ─ ready queue ─▶ the consumer
 ///
-/// The ring and the outbox bound how far they run ahead. To seek, cancel it and make another.
+/// The ring and the ready queue bound how far they run ahead. To seek, cancel it and make another.
 class Pipeline {
  public:
-  Pipeline(Plant& plant, Orders& orders, Cursor start);
+  Pipeline(Resources& resources, Orders& orders, Cursor start);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   /// Waits only for the samples and the device work that have begun.
@@ -43,23 +43,23 @@ class Pipeline {
   bool runs_this_thread() const;
 
   /// Shared, so that a consumer can wait on it while another thread seeks.
-  const std::shared_ptr<Outbox>& outbox() const { return outbox_; }
+  const std::shared_ptr<ReadyQueue>& ready_queue() const { return ready_queue_; }
 
  private:
   void schedule(Cursor cursor);
   void add_decoders(std::size_t total);
   void decode(std::size_t number);
-  void write(Job& job, std::size_t sample, Reader& reader, WorkerPool::Turn& turn) noexcept;
+  void write(Job& job, std::size_t sample, Reader& reader, WorkerPool::Loan& loan) noexcept;
   void submit();
   void dismiss_decoders();
   void stop();
   std::thread start_thread(const char* name, std::function<void()> body);
 
-  Plant& plant_;
+  Resources& resources_;
   Orders& orders_;
   std::unique_ptr<TaskQueue> tasks_;
-  std::shared_ptr<Outbox> outbox_ = std::make_shared<Outbox>();
-  Backlog backlog_;
+  std::shared_ptr<ReadyQueue> ready_queue_ = std::make_shared<ReadyQueue>();
+  RingLevel ring_level_;
   std::atomic<bool> stopping_ = false;
   WorkerPool workers_;
   ReadDemand read_demand_;

@@ -11,7 +11,7 @@
 #include "circular_buffer/staging.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
-#include "decoders/device/device_decoder.h"
+#include "decoders/jpeg/device/device_decoder.h"
 #include "loader/mixed_labels.h"
 #include "pinfeed/error.h"
 
@@ -38,7 +38,7 @@ std::optional<std::size_t> count_in_environment(const char* name) {
   return count;
 }
 
-void settle_ranks(LoaderOptions& options) {
+void fill_in_ranks(LoaderOptions& options) {
   if (!options.rank) options.rank = options.world_size == 1 ? 0 : count_in_environment("RANK");
   if (!options.world_size)
     options.world_size = options.rank ? count_in_environment("WORLD_SIZE") : 1;
@@ -55,8 +55,8 @@ void settle_ranks(LoaderOptions& options) {
   options.world_size = world_size;
 }
 
-LoaderOptions settle(LoaderOptions options) {
-  settle_ranks(options);
+LoaderOptions with_defaults(LoaderOptions options) {
+  fill_in_ranks(options);
   if (options.threads == 0) options.threads = default_threads();
   require_count("batch_size", options.batch_size, 65535);  // the most rows that a CUDA grid has
   require_count("threads", options.threads, 1024);
@@ -127,7 +127,7 @@ std::map<std::string, FieldSpec> offered_fields(const std::vector<View>& views,
 
 Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, LoaderOptions given)
     : source(std::move(samples)),
-      options(settle(std::move(given))),
+      options(with_defaults(std::move(given))),
       sampling(count_samples(source.get()), options),
       decoding{options.exif_orientation, options.allow_truncated, options.max_pixels,
                options.decoders, options.clip_deep_gray},
@@ -171,7 +171,7 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
     }
     if (name == "label" && mixed_view) {
       field.kind = Kind::mixed_label;
-      label_mixing = settle_mixing(views[*mixed_view].outline.mixing.value(), *source);
+      label_mixing = label_mixing_for(views[*mixed_view].outline.mixing.value(), *source);
     }
   }
   host_only = why_host_only(options);

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "augment/output_format.h"
-#include "augment/view.h"
-#include "loader/order.h"
+#include "loader/order/order.h"
 #include "pinfeed/loader.h"
+#include "plan/view.h"
+#include "render/output_format.h"
 
 namespace pinfeed::detail {
 

@@ -1,6 +1,6 @@
 #include "loader/repairer.h"
 
-#include "augment/effects/host_compose.h"
+#include "render/host/compose.h"
 
 namespace pinfeed::detail {
 

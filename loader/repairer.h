@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "augment/renderer.h"
 #include "loader/reader.h"
+#include "render/host/renderer.h"
 
 namespace pinfeed::detail {
 

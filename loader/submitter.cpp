@@ -31,24 +31,24 @@ LoaderStats tally(const Job& job) {
   return stats;
 }
 
-Effort sample_effort(const Job& job) {
-  Effort effort;
+StageTimes sample_times(const Job& job) {
+  StageTimes times;
   for (const Record& record : job.records) {
-    effort.blocked_s += record.blocked_s;
-    effort.longest_read_s = std::max(effort.longest_read_s, record.read_s);
-    effort.longest_decode_s = std::max(effort.longest_decode_s, record.decode_s + record.augment_s);
+    times.blocked_s += record.blocked_s;
+    times.longest_read_s = std::max(times.longest_read_s, record.read_s);
+    times.longest_decode_s = std::max(times.longest_decode_s, record.decode_s + record.augment_s);
   }
-  return effort;
+  return times;
 }
 
 }  // namespace
 
-Flight::~Flight() {
+QueuedBatch::~QueuedBatch() {
   if (marks.empty()) return;
   try {
     lane.finish();  // a failure may have left work queued after the last mark
   } catch (const DeviceError&) {
-    settle(marks.back().second);
+    wait_quietly(marks.back().second);
   }
 }
 
@@ -66,7 +66,8 @@ Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& hos
   if (device.is_host()) return;
   if (recipe.sends_scans()) {
     decoder_.emplace(device, recipe.options.tuning, scratch_pool);
-    statuses_ = device.backend().allocate(MemoryKind::pinned, kMaxFlights * budget.status_bytes);
+    statuses_ =
+        device.backend().allocate(MemoryKind::pinned, kMostBatchesAhead * budget.status_bytes);
   }
   for (const Device& lane : lanes_) {
     const auto acquire = [&](std::size_t bytes) {
@@ -83,123 +84,123 @@ Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& hos
   }
 }
 
-Flight Submitter::launch(ReadLease slot) {
+QueuedBatch Submitter::launch(ReadLease slot) {
   Stopwatch watch;
-  Flight flight(next_lane());
-  flight.lane_number = launched_++ % lanes_.size();
-  flight.job = std::any_cast<std::shared_ptr<Job>>(slot.metadata());
-  flight.delivery = {
-      .span = flight.job->span, .stats = tally(*flight.job), .effort = sample_effort(*flight.job)};
-  flight.upload = slot.staging().transfer();
-  flight.mark("start");
+  QueuedBatch queued(next_lane());
+  queued.lane_number = launched_++ % lanes_.size();
+  queued.job = std::any_cast<std::shared_ptr<Job>>(slot.metadata());
+  queued.delivery = {
+      .span = queued.job->span, .stats = tally(*queued.job), .times = sample_times(*queued.job)};
+  queued.upload = slot.staging().transfer();
+  queued.mark("start");
   try {
-    check_records(recipe_, *flight.job);
-    queue_work(slot.staging().memory(), flight);
+    check_records(recipe_, *queued.job);
+    queue_work(slot.staging().memory(), queued);
   } catch (...) {
-    flight.delivery.error = std::current_exception();
+    queued.delivery.error = std::current_exception();
   }
-  flight.mark("finish");
-  tracer_.add_submit("launch", flight.job->span, watch.lap_start());
-  flight.delivery.stats.host_stage_s["submit"] = watch.lap();
-  return flight;
+  queued.mark("finish");
+  tracer_.add_submit("launch", queued.job->span, watch.lap_start());
+  queued.delivery.stats.host_stage_s["submit"] = watch.lap();
+  return queued;
 }
 
-void Submitter::queue_work(const Memory& slot, Flight& flight) {
-  const Job& job = *flight.job;
+void Submitter::queue_work(const Memory& slot, QueuedBatch& queued) {
+  const Job& job = *queued.job;
   const std::size_t lane = (launched_ - 1) % lanes_.size();
   const bool has_scans = decoder_ && job.decode_lists.images.count != 0;
   const Buffer* scratch = has_scans ? &scratch_[lane] : nullptr;
   if (has_scans) {
-    decoder_->launch(flight.lane, slot, scratch->memory(), job.decode_lists,
-                     [&](std::string_view stage) { flight.mark(stage); });
+    decoder_->launch(queued.lane, slot, scratch->memory(), job.decode_lists,
+                     [&](std::string_view stage) { queued.mark(stage); });
   }
 
   // Recycled tensors make the lane wait for their last reader, which is no time of the kernels'.
-  Batch& batch = flight.delivery.batch;
+  Batch& batch = queued.delivery.batch;
   batch.size = job.span.size;
-  for (const FieldSpec& field : recipe_.fields) batch.fields.push_back(make_field(field, flight));
-  flight.mark(kReuseStage);
+  for (const FieldSpec& field : recipe_.fields) batch.fields.push_back(make_field(field, queued));
+  queued.mark(kReuseStage);
   const FinishInputs inputs{slot, has_scans ? &scratch->memory() : nullptr,
                             stages_.empty() ? nullptr : &stages_[lane].memory()};
   for (const FieldSpec& field : recipe_.fields) {
-    if (field.kind != FieldSpec::Kind::view || flight.lane.is_host()) continue;
-    finishers_[field.which].launch(flight.lane, inputs, job.view_lists[field.which],
+    if (field.kind != FieldSpec::Kind::view || queued.lane.is_host()) continue;
+    finishers_[field.which].launch(queued.lane, inputs, job.view_lists[field.which],
                                    job.records.front().sizes[field.which], batch[field.name]);
   }
 
   if (has_scans) {
-    std::byte* statuses = statuses_->host() + launched_ % kMaxFlights * budget_.status_bytes;
-    flight.lane.stream().read(statuses, scratch->memory(), 0,
+    std::byte* statuses = statuses_->host() + launched_ % kMostBatchesAhead * budget_.status_bytes;
+    queued.lane.stream().read(statuses, scratch->memory(), 0,
                               DeviceDecoder::status_bytes(batch.size));
-    flight.statuses = statuses;
+    queued.statuses = statuses;
   }
 }
 
-Batch::Field Submitter::make_field(const FieldSpec& field, Flight& flight) {
-  const Job& job = *flight.job;
+Batch::Field Submitter::make_field(const FieldSpec& field, QueuedBatch& queued) {
+  const Job& job = *queued.job;
   if (field.kind != FieldSpec::Kind::view) {
     Batch::Field made = collate(recipe_, field, job, host_pool_);
-    if (auto* tensor = std::get_if<Tensor>(&made.value)) *tensor = upload(*tensor, flight);
+    if (auto* tensor = std::get_if<Tensor>(&made.value)) *tensor = upload(*tensor, queued);
     return made;
   }
   if (const auto& begun = job.host_views[field.which])
-    return {field.name, upload(begun->tensor, flight, true)};
+    return {field.name, upload(begun->tensor, queued, true)};
   const Size size = job.records.front().sizes[field.which];
   return {field.name, Tensor(device_pool_, recipe_.formats[field.which].spec(job.span.size, size),
-                             &flight.lane)};
+                             &queued.lane)};
 }
 
-Tensor Submitter::upload(const Tensor& tensor, Flight& flight, bool timed) {
-  if (flight.lane.is_host()) return tensor;
-  const std::span<const std::byte> bytes = flight.uploading.emplace_back(tensor).host();
-  Tensor copy(device_pool_, tensor.spec(), &flight.lane);
-  if (timed) flight.mark(kReuseStage);
-  flight.lane.stream().write(copy.memory(Access::write), 0, bytes.data(), bytes.size());
-  if (timed) flight.mark("upload");
+Tensor Submitter::upload(const Tensor& tensor, QueuedBatch& queued, bool timed) {
+  if (queued.lane.is_host()) return tensor;
+  const std::span<const std::byte> bytes = queued.uploading.emplace_back(tensor).host();
+  Tensor copy(device_pool_, tensor.spec(), &queued.lane);
+  if (timed) queued.mark(kReuseStage);
+  queued.lane.stream().write(copy.memory(Access::write), 0, bytes.data(), bytes.size());
+  if (timed) queued.mark("upload");
   return copy;
 }
 
-Delivery Submitter::land(Flight flight) {
-  flight.marks.back().second->wait();
-  tracer_.add_flight(flight);
-  LoaderStats& stats = flight.delivery.stats;
-  if (const auto& [start, end] = flight.upload; start) {
+Delivery Submitter::complete(QueuedBatch queued) {
+  queued.marks.back().second->wait();
+  tracer_.add_device_work(queued);
+  LoaderStats& stats = queued.delivery.stats;
+  if (const auto& [start, end] = queued.upload; start) {
     stats.device_stage_s["upload"] = end->seconds_since(*start);
   }
-  for (std::size_t i = 1; i < flight.marks.size() && !flight.lane.is_host(); ++i) {
-    const auto& [stage, end] = flight.marks[i];
+  for (std::size_t i = 1; i < queued.marks.size() && !queued.lane.is_host(); ++i) {
+    const auto& [stage, end] = queued.marks[i];
     if (stage == kReuseStage) continue;
-    stats.device_stage_s[std::string(stage)] += end->seconds_since(*flight.marks[i - 1].second);
+    stats.device_stage_s[std::string(stage)] += end->seconds_since(*queued.marks[i - 1].second);
   }
 
   try {
-    if (flight.statuses != nullptr) repair(flight);
+    if (queued.statuses != nullptr) repair(queued);
   } catch (...) {
-    flight.delivery.error = std::current_exception();
+    queued.delivery.error = std::current_exception();
   }
-  if (flight.delivery.error) {
-    flight.delivery.batch = {};
+  if (queued.delivery.error) {
+    queued.delivery.batch = {};
   } else {
-    flight.marks.clear();  // so that it does not wait for the lane's next flight
+    queued.marks.clear();  // so that it does not wait for the lane's next batch
   }
-  for (const Record& record : flight.job->records) {
-    std::ranges::copy(record.replaced, std::back_inserter(flight.delivery.replaced));
+  for (const Record& record : queued.job->records) {
+    std::ranges::copy(record.replaced, std::back_inserter(queued.delivery.replaced));
     for (const std::string& warning : record.warnings)
-      flight.delivery.warnings.try_emplace(warning, record.index);
+      queued.delivery.warnings.try_emplace(warning, record.index);
   }
-  flight.job.reset();  // it shares the error, which from here on is the consumer's alone
-  flight.delivery.ready = Instant::clock::now();
-  return std::move(flight.delivery);
+  queued.job.reset();  // it shares the error, which from here on is the consumer's alone
+  queued.delivery.ready = Instant::clock::now();
+  return std::move(queued.delivery);
 }
 
-void Submitter::repair(Flight& flight) {
+void Submitter::repair(QueuedBatch& queued) {
   Stopwatch watch;
-  Job& job = *flight.job;
-  Batch& batch = flight.delivery.batch;
+  Job& job = *queued.job;
+  Batch& batch = queued.delivery.batch;
   std::set<std::size_t> rows;
   std::size_t flagged = 0;
   for (std::size_t sample = 0; sample < job.span.size; ++sample) {
-    if (!job.records[sample].scan || !DeviceDecoder::is_flagged(flight.statuses, sample)) continue;
+    if (!job.records[sample].scan || !DeviceDecoder::is_flagged(queued.statuses, sample)) continue;
     ++flagged;
     rows.insert({sample, recipe_.mixed_view ? job.span.after(sample) : sample});
   }
@@ -209,24 +210,24 @@ void Submitter::repair(Flight& flight) {
     repairer_.redo(job, row, [&](std::size_t view, std::span<const std::byte> bytes) {
       for (const Batch::Field& field : batch.fields) {
         if (field.name != recipe_.views[view].name) continue;
-        const auto& kept = flight.repaired.emplace_back(bytes.begin(), bytes.end());
-        flight.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
+        const auto& kept = queued.repaired.emplace_back(bytes.begin(), bytes.end());
+        queued.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
                                    row * kept.size(), kept.data(), kept.size());
       }
     });
   }
   for (std::size_t i = 0; i < batch.fields.size(); ++i) {  // a sample may have been replaced
     if (recipe_.fields[i].kind == FieldSpec::Kind::view) continue;
-    batch.fields[i] = make_field(recipe_.fields[i], flight);
+    batch.fields[i] = make_field(recipe_.fields[i], queued);
   }
-  flight.lane.finish();
-  LoaderStats& stats = flight.delivery.stats;
+  queued.lane.finish();
+  LoaderStats& stats = queued.delivery.stats;
   stats.decoded_on_device -= flagged;
   stats.decoded_on_host += flagged;
   stats.host_reasons["flagged"] += flagged;
   tracer_.add_submit("repair", job.span, watch.lap_start());
-  flight.delivery.effort.repair_s = watch.lap();
-  stats.host_stage_s["submit"] += flight.delivery.effort.repair_s;
+  queued.delivery.times.repair_s = watch.lap();
+  stats.host_stage_s["submit"] += queued.delivery.times.repair_s;
 }
 
 }  // namespace pinfeed::detail

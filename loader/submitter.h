@@ -7,17 +7,17 @@
 #include <vector>
 
 #include "loader/job.h"
-#include "loader/outbox.h"
+#include "loader/ready_queue.h"
 #include "loader/repairer.h"
-#include "loader/tracer.h"
+#include "loader/stats/tracer.h"
 
 namespace pinfeed::detail {
 
 /// A batch whose device work is queued. That work reads what it holds, so it waits when destroyed.
-struct Flight {
-  explicit Flight(Device queue) : lane(std::move(queue)) {}
-  Flight(Flight&&) = default;
-  ~Flight();
+struct QueuedBatch {
+  explicit QueuedBatch(Device queue) : lane(std::move(queue)) {}
+  QueuedBatch(QueuedBatch&&) = default;
+  ~QueuedBatch();
 
   /// Notes that a stage's work has just been queued.
   void mark(std::string_view stage) { marks.emplace_back(stage, lane.stream().record()); }
@@ -51,16 +51,16 @@ class Submitter {
   /// fill the gaps in the other's.
   const Device& next_lane() const { return lanes_[launched_ % lanes_.size()]; }
   /// Queues a slot's work on next_lane(). A failure becomes the delivery's error.
-  Flight launch(ReadLease slot);
+  QueuedBatch launch(ReadLease slot);
   /// Sleeps until the work is done, and redoes on the host what the device decoder flagged.
-  Delivery land(Flight flight);
+  Delivery complete(QueuedBatch queued);
 
  private:
-  void queue_work(const Memory& slot, Flight& flight);
-  Batch::Field make_field(const FieldSpec& field, Flight& flight);
+  void queue_work(const Memory& slot, QueuedBatch& queued);
+  Batch::Field make_field(const FieldSpec& field, QueuedBatch& queued);
   /// Only a view is large enough to be worth the events that time it.
-  Tensor upload(const Tensor& tensor, Flight& flight, bool timed = false);
-  void repair(Flight& flight);
+  Tensor upload(const Tensor& tensor, QueuedBatch& queued, bool timed = false);
+  void repair(QueuedBatch& queued);
 
   const Recipe& recipe_;
   const Budget& budget_;
@@ -73,7 +73,7 @@ class Submitter {
   std::vector<Buffer> stages_;
   std::size_t launched_ = 0;
   std::optional<DeviceDecoder> decoder_;
-  std::unique_ptr<Memory> statuses_;       // pinned; flights use its parts in turn
+  std::unique_ptr<Memory> statuses_;       // pinned; batches use its parts in turn
   std::vector<DeviceFinisher> finishers_;  // for each view
   Repairer repairer_;
 };

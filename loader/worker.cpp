@@ -1,10 +1,10 @@
 #include "loader/worker.h"
 
-#include "augment/effects/host_compose.h"
 #include "core/arithmetic.h"
 #include "core/finally.h"
 #include "core/stopwatch.h"
 #include "core/warnings.h"
+#include "render/host/compose.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -23,7 +23,7 @@ std::byte* row_of(const Job::HostView& view, const OutputFormat& format, std::si
 Worker::Worker(const Recipe& recipe, BufferPool& host_pool)
     : recipe_(recipe), host_pool_(host_pool), plans_(recipe.views.size()) {}
 
-void Worker::write(Job& job, std::size_t sample, const Sample& read, const Backlog& backlog) {
+void Worker::write(Job& job, std::size_t sample, const Sample& read, const RingLevel& ring_level) {
   Stopwatch watch;
   Record& record = job.records[sample];
   const HeldWarnings held(record.warnings);  // this may be another thread than the sample's reader
@@ -37,7 +37,7 @@ void Worker::write(Job& job, std::size_t sample, const Sample& read, const Backl
     for (std::size_t i = 0; i < plans_.size(); ++i)
       programs_.emplace_back(plans_[i], recipe_.views[i]);
   }
-  record.host_reason = try_scan(job, sample, image, backlog);
+  record.host_reason = try_scan(job, sample, image, ring_level);
   if (!record.scan) renderer_.decode(image, plans_, recipe_.options.color == Color::gray);
   record.decode_s = watch.lap();
   if (record.scan) return;
@@ -52,9 +52,9 @@ void Worker::write(Job& job, std::size_t sample, const Sample& read, const Backl
 }
 
 std::string_view Worker::try_scan(Job& job, std::size_t sample, const EncodedImage& image,
-                                  const Backlog& backlog) {
+                                  const RingLevel& ring_level) {
   if (!recipe_.sends_scans()) return recipe_.host_only;
-  if (recipe_.options.decode == Decode::automatic && backlog.leaves_time_for(image.size())) {
+  if (recipe_.options.decode == Decode::automatic && ring_level.leaves_time_for(image.size())) {
     return "keeping_up";
   }
   if (image.jpeg() == nullptr) return "format";

@@ -3,12 +3,12 @@
 #include <string_view>
 #include <vector>
 
-#include "augment/effects/program_packer.h"
-#include "augment/renderer.h"
-#include "augment/view_packer.h"
-#include "loader/backlog.h"
 #include "loader/job.h"
 #include "loader/recipe.h"
+#include "loader/ring_level.h"
+#include "render/device/program_packer.h"
+#include "render/device/view_packer.h"
+#include "render/host/renderer.h"
 
 namespace pinfeed::detail {
 
@@ -19,12 +19,12 @@ class Worker {
   Worker(const Recipe& recipe, BufferPool& host_pool);
 
   /// After a SampleError it can be called again for the same place, with another sample.
-  void write(Job& job, std::size_t sample, const Sample& read, const Backlog& backlog);
+  void write(Job& job, std::size_t sample, const Sample& read, const RingLevel& ring_level);
 
  private:
   /// Returns why the host must decode the sample, or nothing if its scan is now in the slot.
   std::string_view try_scan(Job& job, std::size_t sample, const EncodedImage& image,
-                            const Backlog& backlog);
+                            const RingLevel& ring_level);
   void write_pixels(Job& job, std::size_t sample);
   void write_finished(Job& job, std::size_t sample, std::size_t view);
   void mix_on_host(Job& job, std::size_t sample, std::size_t view) const;

@@ -10,7 +10,7 @@ WorkerPool::WorkerPool(const Recipe& recipe, BufferPool& host_pool) {
   }
 }
 
-void WorkerPool::Turn::run(const Work& work) {
+void WorkerPool::Loan::run(const Work& work) {
   if (worker_ == nullptr) {
     std::unique_lock lock(pool_.mutex_);
     std::vector<Worker*>& free = pool_.free_;
@@ -29,7 +29,7 @@ void WorkerPool::Turn::run(const Work& work) {
   work(*worker_);
 }
 
-WorkerPool::Turn::~Turn() {
+WorkerPool::Loan::~Loan() {
   if (worker_ == nullptr) return;
   std::unique_lock lock(pool_.mutex_);
   while (!pool_.waiting_.empty()) {

@@ -22,14 +22,14 @@ class WorkerPool {
   WorkerPool(const Recipe& recipe, BufferPool& host_pool);
 
   /// One thread's dealings with the pool for one sample.
-  class Turn {
+  class Loan {
    public:
     /// It takes worker number `usual` if that is free, whose memory is in this core's cache.
-    Turn(WorkerPool& pool, std::size_t usual) : pool_(pool), usual_(usual) {}
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+    Loan(WorkerPool& pool, std::size_t usual) : pool_(pool), usual_(usual) {}
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
     /// If it got a worker, it first does all the work that is waiting.
-    ~Turn();
+    ~Loan();
 
     /// Returns when `work` is done, on this thread or another, and throws what it threw.
     void run(const Work& work);

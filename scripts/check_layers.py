@@ -1,8 +1,11 @@
 """Checks that each folder includes only what docs/architecture.md allows. Run it from the root."""
 
+import ast
+import graphlib
 import re
 import sys
 from collections.abc import Iterator
+from importlib.util import resolve_name
 from pathlib import Path
 
 MAY_USE: dict[str, set[str]] = {
@@ -10,25 +13,30 @@ MAY_USE: dict[str, set[str]] = {
     "device": {"core"},
     "circular_buffer": {"core", "device"},
     "decoders": {"core", "device"},
-    "augment": {"core", "device", "decoders"},
-    "sources": {"core"},
-    "loader": {"core", "device", "circular_buffer", "decoders", "augment", "sources"},
+    "plan": {"core"},
+    "render": {"core", "device", "decoders", "plan"},
+    "storage": {"core"},
+    "sources": {"core", "storage"},
+    "loader": {"core", "device", "circular_buffer", "decoders", "plan", "render", "sources"},
 }
+MAY_USE["benchmark"] = set(MAY_USE)
+MAY_USE["python"] = set(MAY_USE)
 # The folder that implements each public header, by the start of its path.
 OWNERS = {
-    "core": ("error.h", "random.h", "sample.h", "types.h"),
+    "core": ("error.h", "image.h", "random.h", "sample.h", "types.h"),
     "device": ("buffer_pool.h", "device.h", "tensor.h"),
     "circular_buffer": ("circular_buffer.h",),
-    "decoders": ("decoder.h", "image.h"),
-    "augment": ("graph.h", "operators/", "pixel_", "plan.h"),
+    "decoders": ("decoder.h",),
+    "plan": ("graph.h", "operators/", "pixel_", "plan.h"),
     "sources": ("source.h", "sources/"),
     "loader": ("batch.h", "check.h", "loader.h", "pinfeed.h", "sampler.h"),
 }
-# What only one place may include. No folder of the library is `python/`.
+# What only some places may include.
 CONFINED = {
-    r"CL/|cuda|nvrtc|device/(cuda|opencl)/": ("device/",),
-    r"pybind11/|Python\.h": (),
-    r"jpeglib\.h|png\.h|webp/": ("decoders/",),
+    r"CL/|cuda|nvrtc|device/(cuda|opencl)/": ("device/", "benchmark/", "python/bindings/doctor"),
+    r"pybind11/|Python\.h": ("python/",),
+    r"benchmark/": ("benchmark/", "python/bindings/bench.cpp"),
+    r"jpeglib\.h|png\.h|webp/": ("decoders/", "benchmark/"),
 }
 
 
@@ -61,11 +69,46 @@ def link_faults(folder: str) -> Iterator[str]:
         yield f"{folder}/CMakeLists.txt: it must not link {target}"
 
 
+def import_faults() -> Iterator[str]:
+    """The Python package has no cycle of imports, and only its command loads the benchmark."""
+    root = Path("python")
+    files = {name_of(file.relative_to(root)): file for file in root.rglob("*.py")}
+    uses = {name: imports_of(name, file) & files.keys() for name, file in files.items()}
+    for name, used in uses.items():
+        may_measure = name.startswith(("pinfeed._bench", "pinfeed._commands.bench"))
+        if not may_measure and any(each.startswith("pinfeed._bench") for each in used):
+            yield f"{files[name]}: only the bench command may import the benchmark"
+    try:
+        # A module may import from its own package, which has begun to load by then.
+        graph = {name: {u for u in used if not name.startswith(u)} for name, used in uses.items()}
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        yield "these modules import each other: " + " <- ".join(error.args[1])
+
+
+def name_of(file: Path) -> str:
+    return ".".join(file.with_suffix("").parts).removesuffix(".__init__")
+
+
+def imports_of(name: str, file: Path) -> set[str]:
+    """Every module that it might mean, wherever the import stands."""
+    package = name if file.stem == "__init__" else name.rpartition(".")[0]
+    found: set[str] = set()
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            found.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            found.update([base], (f"{base}.{alias.name}" for alias in node.names))
+    return found
+
+
 def main() -> int:
     files = [file for top in ("include", *MAY_USE) for file in sorted(Path(top).rglob("*"))]
     sources = [file for file in files if file.suffix in (".h", ".cpp")]
     faults = [f"{file}: {fault}" for file in sources for fault in faults_in(file)]
     faults += [fault for folder in MAY_USE for fault in link_faults(folder)]
+    faults += import_faults()
     print(*faults, f"{len(sources)} files, {len(faults)} faults", sep="\n")
     return bool(faults) or not sources
 

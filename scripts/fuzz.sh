@@ -4,7 +4,7 @@
 # programs, their corpora and any input that fails go to WORK_FOLDER. It needs clang and libFuzzer.
 #
 # A fuzzer names the library's sources and the libraries that it needs in lines such as
-#   // Links: decoders/jpeg_header.cpp -lhwy
+#   // Links: decoders/jpeg/header.cpp -lhwy
 set -euo pipefail
 
 work=${1:?usage: fuzz.sh WORK_FOLDER [SECONDS [NAME [SEED_FOLDER...]]]}
@@ -18,7 +18,8 @@ fi
 for fuzzer in "${fuzzers[@]}"; do
   folder=$work/$(basename "$fuzzer" _fuzzer.cpp)
   mkdir -p "$folder/corpus"
-  read -ra links <<<"$(sed -n 's|^// Links: ||p' "$fuzzer" | tr '\n' ' ')"
+  # shellcheck disable=SC2207  # the lines may hold patterns
+  links=($(sed -n 's|^// Links: ||p' "$fuzzer"))
   links+=(core/unicode.cpp core/warnings.cpp -lutf8proc)  # every message needs them
   # As one file, the sources parse the standard headers once.
   libraries=()

@@ -30,6 +30,6 @@ import pinfeed
 drivers = [device.driver for device in pinfeed.devices() if device.kind == "opencl"]
 assert drivers and "PoCL" not in str(drivers), drivers'
 with_intel "$python" -m pytest --numprocesses 2 -k opencl \
-  tests/python/test_same_bytes.py tests/python/test_recorded.py tests/python/compatibility
+  tests/python/render/test_same_bytes.py tests/python/render/test_recorded.py tests/python/compatibility
 
-LD_PRELOAD=$work/libpng/lib/libpng16.so.16 "$python" -m pytest tests/python/test_png_and_webp.py
+LD_PRELOAD=$work/libpng/lib/libpng16.so.16 "$python" -m pytest tests/python/decoders/test_png_and_webp.py

@@ -6,8 +6,8 @@
 #include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "sources/index/crc32c.h"
-#include "sources/index/stamp.h"
 #include "sources/value_digest.h"
+#include "storage/stamp.h"
 
 namespace pinfeed::detail {
 

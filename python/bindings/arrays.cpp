@@ -1,4 +1,4 @@
-#include "sources/arrays.h"
+#include "sources/tables/arrays.h"
 
 #include <pybind11/numpy.h>
 

@@ -1,4 +1,4 @@
-#include "sources/arrow.h"
+#include "sources/tables/arrow.h"
 
 #include "python/bindings/gil.h"
 #include "python/bindings/numbers.h"

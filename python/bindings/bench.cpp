@@ -3,7 +3,7 @@
 #include <boost/crc.hpp>
 
 #include "benchmark/run.h"
-#include "loader/outbox.h"
+#include "loader/ready_queue.h"
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {
@@ -105,7 +105,7 @@ void bind_bench(py::module_& native) {
   py::module_ module = native.def_submodule("bench", "The measuring core of `pinfeed bench`.");
   module.attr("CROP_SIDE") = kCropSide;
   module.attr("COMPARED_FILES") = kComparedFiles;
-  module.attr("BATCHES_PAST_RING") = detail::kMaxFlights;
+  module.attr("BATCHES_PAST_RING") = detail::kMostBatchesAhead;
 
   py::class_<Settings>(module, "Settings")
       .def(py::init<>())

@@ -1,14 +1,14 @@
 // The facts and the measurement behind `pinfeed doctor`.
 #include <cstring>
 
-#include "augment/resample_simd.h"
 #include "core/cache.h"
 #include "core/stopwatch.h"
-#include "decoders/jpeg_host.h"
+#include "decoders/jpeg/libjpeg.h"
 #include "device/cuda/cuda.h"
 #include "pinfeed/circular_buffer.h"
 #include "pinfeed/loader.h"
 #include "python/bindings/bindings.h"
+#include "render/host/resample_simd.h"
 
 namespace pinfeed::python {
 namespace {

@@ -1,5 +1,5 @@
-#include "augment/drop_in_operators.h"
 #include "pinfeed/pinfeed.h"
+#include "plan/operators/drop_in.h"
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {

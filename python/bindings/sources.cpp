@@ -8,7 +8,7 @@
 #include "python/bindings/decoders.h"
 #include "python/bindings/interruptible.h"
 #include "sources/image_extensions.h"
-#include "sources/read_file.h"
+#include "storage/read_file.h"
 
 namespace pinfeed::python {
 namespace {

@@ -88,7 +88,7 @@ class EpochIterator:
         loader, run = self._loader, self._run
         late, foreign = loader._late, loader._foreign
         if run is None:
-            late.settle()
+            late.fix_ranks_and_device()
             if foreign:
                 foreign.begin(late.native)
             run = self._run = loader._run = Run(late)

@@ -49,7 +49,7 @@ class LateLoader:
             "a Loader cannot be pickled: make one in each process, and save its state_dict()"
         )
 
-    def settle(self) -> None:
+    def fix_ranks_and_device(self) -> None:
         if self._settled or self.closed:
             if self._given_ranks == (None, None) and not self._foreign:
                 require_agreement(self.native.ranks())

@@ -145,7 +145,7 @@ class Loader:
 
     def __len__(self) -> int:
         """Steps in a whole epoch. It is the same on all ranks."""
-        self._late.settle()
+        self._late.fix_ranks_and_device()
         if self._foreign:
             return self._foreign.steps(self.batch_size, self._settings["last_batch"] == "drop")
         return len(self._late.native)
@@ -201,12 +201,12 @@ class Loader:
 
     @property
     def rank(self) -> int:
-        self._late.settle()
+        self._late.fix_ranks_and_device()
         return self._late.native.ranks()[0]
 
     @property
     def world_size(self) -> int:
-        self._late.settle()
+        self._late.fix_ranks_and_device()
         return self._late.native.ranks()[1]
 
     def state_dict(self) -> dict[str, Any]:

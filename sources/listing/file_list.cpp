@@ -9,9 +9,9 @@
 #include "core/unicode.h"
 #include "core/warnings.h"
 #include "sources/listing/listing.h"
-#include "sources/read_file.h"
 #include "sources/sample_stamps.h"
 #include "sources/value_digest.h"
+#include "storage/read_file.h"
 
 namespace pinfeed::detail::listing {
 namespace {

@@ -8,7 +8,7 @@
 #include "sources/listing/roles.h"
 #include "sources/listing/rows.h"
 #include "sources/listing/words.h"
-#include "sources/read_file.h"
+#include "storage/read_file.h"
 
 namespace pinfeed::detail::listing {
 namespace {

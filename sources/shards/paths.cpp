@@ -10,7 +10,7 @@
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "sources/lower.h"
-#include "sources/read_file.h"
+#include "storage/read_file.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -12,8 +12,8 @@
 #include "core/warnings.h"
 #include "sources/index/cache_entry.h"
 #include "sources/index/encoding.h"
-#include "sources/read_file.h"
 #include "sources/shards/inflate.h"
+#include "storage/read_file.h"
 
 namespace pinfeed::detail {
 namespace {

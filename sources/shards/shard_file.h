@@ -7,7 +7,7 @@
 #include "core/file.h"
 #include "sources/index/cache_entry.h"
 #include "sources/index/progress.h"
-#include "sources/index/stamp.h"
+#include "storage/stamp.h"
 
 namespace pinfeed::detail {
 

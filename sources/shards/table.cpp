@@ -3,7 +3,7 @@
 namespace pinfeed::detail {
 namespace {
 
-ShardSummary::LabelKind settle_labels(const std::vector<ShardTable>& tables, ColumnKind kind) {
+ShardSummary::LabelKind find_label_kind(const std::vector<ShardTable>& tables, ColumnKind kind) {
   using LabelKind = ShardSummary::LabelKind;
   if (kind == ColumnKind::real || kind == ColumnKind::vector) return LabelKind::values;
   std::size_t present = 0;
@@ -88,7 +88,7 @@ ShardSummary::ShardSummary(std::vector<ShardTable>& tables, std::string_view lab
   }
   digest = all.value();
   if (const auto found = columns.find(label); !label.empty() && found != columns.end()) {
-    labels = settle_labels(tables, found->second);
+    labels = find_label_kind(tables, found->second);
     if (labels == LabelKind::ids) found->second = ColumnKind::integer;
   }
   if (labels == LabelKind::names) class_names = number_class_names(tables);

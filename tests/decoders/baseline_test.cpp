@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
-#include "decoders/baseline/decoder.h"
-#include "decoders/jpeg_host.h"
+#include "decoders/jpeg/baseline/decoder.h"
+#include "decoders/jpeg/libjpeg.h"
 #include "pinfeed/random.h"
 #include "tests/support/jpeg.h"
 

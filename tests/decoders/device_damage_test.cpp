@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "decoders/jpeg_header.h"
+#include "decoders/jpeg/header.h"
 #include "pinfeed/pinfeed.h"
 #include "tests/support/both_decoders.h"
 

@@ -1,4 +1,4 @@
-#include "decoders/scan/unstuff.h"
+#include "decoders/jpeg/scan/unstuff.h"
 
 #include <gtest/gtest.h>
 #include <hwy/highway.h>

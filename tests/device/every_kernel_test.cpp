@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "decoders/jpeg_header.h"
+#include "decoders/jpeg/header.h"
 #include "pinfeed/pinfeed.h"
 #include "tests/support/both_decoders.h"
 #include "tests/support/memory_source.h"

@@ -1,12 +1,11 @@
 // Whatever the host's baseline decoder accepts, libjpeg-turbo decodes to the same pixels.
-// Links: decoders/baseline/blocks.cpp decoders/baseline/decoder.cpp decoders/baseline/tables.cpp
-// Links: decoders/scan/description.cpp decoders/scan/unstuff.cpp decoders/jpeg_header.cpp
-// Links: decoders/jpeg_host.cpp decoders/orientation.cpp -lhwy -ljpeg
+// Links: decoders/jpeg/*.cpp decoders/jpeg/[bs]*/*.cpp decoders/orientation.cpp
+// Links: -lhwy -ljpeg
 #include <cstdlib>
 #include <random>
 
-#include "decoders/baseline/decoder.h"
-#include "decoders/jpeg_host.h"
+#include "decoders/jpeg/baseline/decoder.h"
+#include "decoders/jpeg/libjpeg.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,13 +1,13 @@
 // Feeds libFuzzer's bytes to the PNG and WebP decoders: the chunk walk, the metadata, and the
 // placing of rows and frames.
 //
-// Links: decoders/png.cpp decoders/png_chunks.cpp decoders/png_metadata.cpp decoders/webp.cpp
-// Links: decoders/orientation.cpp -lpng -lz -lwebpdemux -lwebp
+// Links: decoders/png/*.cpp decoders/webp.cpp decoders/orientation.cpp
+// Links: -lpng -lz -lwebpdemux -lwebp
 #include <cstdlib>
 #include <vector>
 
 #include "decoders/codecs.h"
-#include "decoders/png_metadata.h"
+#include "decoders/png/metadata.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {

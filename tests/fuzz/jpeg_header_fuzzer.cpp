@@ -1,13 +1,13 @@
 // Feeds libFuzzer's bytes to everything that reads a JPEG on the host without libjpeg. Run it with
 // scripts/fuzz.sh.
 //
-// Links: decoders/jpeg_header.cpp decoders/orientation.cpp decoders/scan/description.cpp
-// Links: decoders/device/scan_packer.cpp decoders/scan/unstuff.cpp -lhwy
+// Links: decoders/jpeg/header.cpp decoders/orientation.cpp decoders/jpeg/scan/description.cpp
+// Links: decoders/jpeg/device/scan_packer.cpp decoders/jpeg/scan/unstuff.cpp -lhwy
 #include <cstdlib>
 #include <memory>
 
-#include "decoders/device/scan_packer.h"
-#include "decoders/jpeg_header.h"
+#include "decoders/jpeg/device/scan_packer.h"
+#include "decoders/jpeg/header.h"
 #include "decoders/orientation.h"
 #include "pinfeed/error.h"
 

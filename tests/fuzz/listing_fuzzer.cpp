@@ -1,10 +1,6 @@
 // Any bytes give a listing whose columns all have one value for each path, or a clear refusal.
 
-// Links: sources/listing/delimited.cpp sources/listing/dialect.cpp
-// Links: sources/listing/encoding.cpp sources/listing/json_lines.cpp
-// sources/listing/label_column.cpp Links: sources/listing/layout.cpp sources/listing/listing.cpp
-// sources/listing/numbers.cpp Links: sources/listing/roles.cpp sources/listing/rows.cpp
-// sources/listing/values.cpp Links: sources/listing/words.cpp sources/labels.cpp
+// Links: sources/listing/[!f]*.cpp sources/labels.cpp
 #include <cstdlib>
 #include <stdexcept>
 

@@ -1,21 +1,21 @@
 // The rule, on given figures.
-#include "loader/bottleneck.h"
+#include "loader/stats/bottleneck.h"
 
 #include <gtest/gtest.h>
 
-#include "loader/report.h"
+#include "loader/stats/report.h"
 #include "pinfeed/pinfeed.h"
 #include "tests/support/memory_source.h"
 
 namespace pinfeed::test {
 namespace {
 
-using detail::Effort;
 using detail::RecentSteps;
+using detail::StageTimes;
 
 /// For a second of which half was spent waiting, with 4 threads and a depth of 3.
-std::string_view verdict_on(const Effort& effort, std::size_t readers = 64) {
-  return detail::bottleneck_of({10, 1, 0.5, effort}, {.threads = 4, .readers = readers});
+std::string_view verdict_on(const StageTimes& times, std::size_t readers = 64) {
+  return detail::bottleneck_of({10, 1, 0.5, times}, {.threads = 4, .readers = readers});
 }
 
 TEST(Bottleneck, IsTheHeaviestLoad) {
@@ -33,10 +33,10 @@ TEST(Bottleneck, IsNoneIfTheConsumerHardlyWaits) {
 }
 
 TEST(Bottleneck, SlowReadsCountOnlyAtTheLimitOfReaders) {
-  const Effort effort{.read_s = 20, .blocked_s = 20, .decode_s = 2};
-  EXPECT_EQ(verdict_on(effort, 64), "decode");
-  EXPECT_EQ(verdict_on(effort, 16), "storage");
-  EXPECT_EQ(verdict_on(effort, 0), "storage");
+  const StageTimes times{.read_s = 20, .blocked_s = 20, .decode_s = 2};
+  EXPECT_EQ(verdict_on(times, 64), "decode");
+  EXPECT_EQ(verdict_on(times, 16), "storage");
+  EXPECT_EQ(verdict_on(times, 0), "storage");
 }
 
 TEST(Bottleneck, OneSlowReadInEachBatchIsStorage) {
@@ -44,8 +44,8 @@ TEST(Bottleneck, OneSlowReadInEachBatchIsStorage) {
             "storage");
 }
 
-void take_steps(RecentSteps& steps, int count, const detail::Turn& turn) {
-  for (int i = 0; i < count; ++i) steps.add(turn);
+void take_steps(RecentSteps& steps, int count, const detail::LoopStep& step) {
+  for (int i = 0; i < count; ++i) steps.add(step);
 }
 
 TEST(RecentSteps, PausesDoNotHideWaits) {
@@ -84,7 +84,7 @@ TEST(RecentSteps, ForgetHowTheRunBegan) {
 TEST(Report, GivesTheRemedyForTheLimit) {
   const detail::Recipe recipe(noise_source(1), {CenterCrop{8}},
                               {.batch_size = 7, .threads = 4, .readers = 5});
-  const std::vector<std::pair<Effort, std::string>> cases{
+  const std::vector<std::pair<StageTimes, std::string>> cases{
       {{.read_s = 9, .blocked_s = 9}, "Raise readers from 5"},
       {{.read_s = 3, .blocked_s = 3, .longest_read_s = 3}, "Raise depth from 3"},
       {{.decode_s = 1}, "no stage is always busy"},
@@ -93,8 +93,8 @@ TEST(Report, GivesTheRemedyForTheLimit) {
       {{.repair_s = 1}, "decode=\"host\""},
       {{.upload_s = 1}, "smaller dtype"},
       {{.launch_s = 1}, "Raise batch_size from 7"}};
-  for (const auto& [effort, remedy] : cases) {
-    const std::string report = detail::report_on({10, 1, 0.5, effort}, {}, recipe);
+  for (const auto& [times, remedy] : cases) {
+    const std::string report = detail::report_on({10, 1, 0.5, times}, {}, recipe);
     EXPECT_NE(report.find(remedy), std::string::npos) << report;
   }
 }

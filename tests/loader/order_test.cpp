@@ -1,4 +1,4 @@
-#include "loader/permutation.h"
+#include "loader/order/permutation.h"
 
 #include <gtest/gtest.h>
 

@@ -54,7 +54,7 @@ TEST_P(SharedLoaders, TwoThreadsOnOneIteratorGetEachBatchOnce) {
   EXPECT_TRUE(std::ranges::is_permutation(got, run(Device(), 1, 30)));
 }
 
-// The leak checker sees a single byte here; tests/python/test_leaks.py has the large counts.
+// The leak checker sees a single byte here; tests/python/loader/test_leaks.py has the large counts.
 TEST_P(SharedLoaders, AbandonedEpochsAndFailedDecodesLeaveTheNextEpochWhole) {
   const std::vector<Bytes> expected = run(Device(), 1, 3);
   source->files.push_back(source->files[0]);

@@ -6,7 +6,7 @@
 #include "pinfeed/sources/arrays.h"
 #include "pinfeed/sources/concat.h"
 #include "pinfeed/sources/subset.h"
-#include "sources/arrow_column.h"
+#include "sources/tables/arrow_column.h"
 #include "tests/support/throws.h"
 
 namespace pinfeed::test {

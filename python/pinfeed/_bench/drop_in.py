@@ -14,8 +14,8 @@ from pinfeed import IMAGENET_MEAN, IMAGENET_STD
 from pinfeed._bench import distance
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.loader import stage_seconds
-from pinfeed._bench.recipes import RECIPES, Chain
 from pinfeed._native import bench
+from pinfeed._recipes import RECIPES, Chain
 from pinfeed.torch import DataLoader
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import pinfeed as pf
 from pinfeed._bench import distance
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
-from pinfeed._bench.recipes import transforms_of
 from pinfeed._graph import Transforms
 from pinfeed._native import Source, bench
+from pinfeed._recipes import transforms_of
 
 
 def contenders(

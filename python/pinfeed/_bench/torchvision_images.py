@@ -13,8 +13,8 @@ from torchvision.transforms import v2
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
 from pinfeed._bench import distance
-from pinfeed._bench.recipes import RECIPES
 from pinfeed._native import bench
+from pinfeed._recipes import RECIPES
 
 
 class Images(Dataset[tuple[Any, ...]]):

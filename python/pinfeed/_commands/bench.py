@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from pinfeed import Error
 from pinfeed._bench import chart, loader, peers
 from pinfeed._bench.contender import Contender
-from pinfeed._bench.recipes import RECIPES
 from pinfeed._native import bench
+from pinfeed._recipes import RECIPES
 
 SUMMARY = "Measure how fast pinfeed turns a folder of images into training batches."
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import pinfeed as pf
 from pinfeed._arguments import integer
-from pinfeed._bench.recipes import RECIPES, transforms_of
 from pinfeed._commands import source
 from pinfeed._preview import MAX_COUNT
+from pinfeed._recipes import RECIPES, transforms_of
 
 SUMMARY = "Write a contact sheet of augmented samples with their labels."
 

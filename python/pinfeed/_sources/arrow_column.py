@@ -1,4 +1,4 @@
-"""A pyarrow column as the buffers that sources/arrow_column.h reads."""
+"""A pyarrow column as the buffers that sources/tables/arrow_column.h reads."""
 
 from typing import Any, NamedTuple
 

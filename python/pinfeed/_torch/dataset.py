@@ -9,7 +9,7 @@ from torch.utils.data import ConcatDataset, Subset
 from torchvision.datasets import DatasetFolder, folder
 
 from pinfeed import Concat, FileList, Source
-from pinfeed._torch.labels import settle_labels
+from pinfeed._torch.labels import labels_for_targets
 from pinfeed._torch.transforms import Translation, translate
 from pinfeed._torch.widening import Widening
 
@@ -65,7 +65,7 @@ class Contents:
         if self._tree is None:
             return None, None
         files, transforms = _flatten(self._tree)
-        ids, table = settle_labels([target for _, target in files], transforms, self.problems)
+        ids, table = labels_for_targets([target for _, target in files], transforms, self.problems)
         if self.problems or not files:
             return None, None
         parts = (

@@ -9,7 +9,7 @@ import torch
 from torch.utils.data import default_collate
 
 
-def settle_labels(
+def labels_for_targets(
     targets: list[Any], transforms: list[Any], problems: list[str]
 ) -> tuple[list[int], torch.Tensor | None]:
     """An integer for each sample: its label, or if there is a table, its label's row there."""

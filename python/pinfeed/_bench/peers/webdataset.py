@@ -13,7 +13,7 @@ from pinfeed import IMAGENET_MEAN, IMAGENET_STD
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.copies import write_shards
 from pinfeed._bench.peers.work import SIDE, Work
-from pinfeed._bench.recipes import RECIPES
+from pinfeed._recipes import RECIPES
 
 _SHUFFLED = 1000
 

@@ -1,0 +1,34 @@
+// From coefficients to pixels, in vector instructions chosen at run time.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "decoders/jpeg/scan/description.h"
+#include "pinfeed/image.h"
+
+namespace pinfeed::detail {
+
+/// Neighbours in a row, each in its own lane: coefficient i of block b is at kBlocks * i + b.
+struct alignas(64) BlockGroup {
+  static constexpr std::size_t kBlocks = 8;
+  std::array<int, 64 * kBlocks> coefficients{};
+};
+
+/// One component's window of samples.
+struct Plane {
+  std::vector<std::uint32_t> words;
+  std::size_t stride = 0;  ///< in words; whole groups
+  std::array<int, 64> quantizer{};
+};
+
+/// Writes eight rows from `out`, and clears the group. False if a value is past the ranges of
+/// transform_block in idct.cl.
+bool transform_group(BlockGroup& group, const Plane& plane, std::uint32_t* out);
+
+/// Upsamples and converts `region` of the stored image, as pixels.cl does.
+void convert_planes(const kernel::ScanImage& image, const std::array<Plane, 3>& planes, Rect region,
+                    ImageView out);
+
+}  // namespace pinfeed::detail

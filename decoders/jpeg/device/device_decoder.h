@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "decoders/jpeg/device/scan_packer.h"
+#include "device/kernel.h"
+
+namespace pinfeed::detail {
+
+struct DecodeLists {
+  WorkList images;
+  WorkList tiles;
+  WorkList chunks;
+};
+
+/// The kernels that turn packed scans into planes, in scratch. One thread launches at a time.
+class DeviceDecoder {
+ public:
+  /// `pool` serves tuning.
+  DeviceDecoder(const Device& device, Tuning tuning, BufferPool& pool);
+
+  /// Whether the device has the local memory and the work-group size for it.
+  static bool fits(const Device& device);
+  /// Scratch begins with a status for each sample.
+  static std::size_t status_bytes(std::size_t samples) {
+    return samples * sizeof(kernel::ScanStatus);
+  }
+  /// Whether a sample that was decoded here must be decoded again on the host.
+  static bool is_flagged(const std::byte* statuses, std::size_t sample);
+
+  /// Safe on any thread.
+  DecodeLists write_lists(std::span<const PackedScan> scans, ListWriter& writer) const;
+  /// Calls `stage_ended` after queueing each stage.
+  void launch(const Device& queue, const Memory& slot, Memory& scratch, const DecodeLists& lists,
+              const std::function<void(std::string_view)>& stage_ended);
+
+ private:
+  std::shared_ptr<const BuiltProgram> program_;
+  std::size_t tile_;  // the group size that mark_blocks and index_blocks share
+  Kernel make_lookups_, mark_blocks_, mend_marks_, index_blocks_, join_tiles_, decode_blocks_;
+};
+
+}  // namespace pinfeed::detail

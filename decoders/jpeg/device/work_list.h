@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "core/host_prelude.h"
+
+namespace pinfeed::detail {
+
+namespace kernel {
+#include "decoders/jpeg/device/layout.h"
+}
+
+/// A launch's assignments, in the slot.
+struct WorkList {
+  std::size_t offset = 0;
+  std::size_t count = 0;
+};
+
+/// Appends work lists to a slot, in room that was set aside for them.
+class ListWriter {
+ public:
+  ListWriter(std::span<std::byte> slot, std::size_t offset) : slot_(slot), open_{offset, 0} {}
+
+  void add(std::size_t subject, std::size_t part) {
+    reinterpret_cast<kernel::Assignment*>(&slot_[open_.offset])[open_.count++] = {
+        static_cast<std::uint32_t>(subject), static_cast<std::uint32_t>(part)};
+  }
+  /// Returns what was added since the last call.
+  WorkList take() { return std::exchange(open_, {end(), 0}); }
+  std::size_t end() const { return open_.offset + open_.count * sizeof(kernel::Assignment); }
+
+ private:
+  std::span<std::byte> slot_;
+  WorkList open_;
+};
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/host_prelude.h"
+#include "decoders/jpeg/header.h"
+
+namespace pinfeed::detail {
+
+namespace kernel {
+#include "decoders/jpeg/device/layout.h"
+}
+
+/// Fills in what a JPEG's header says about decoding `region` of the stored image: the components,
+/// their windows and their tables. Returns false for a kind of JPEG that is left to libjpeg-turbo,
+/// and for any header that it might refuse or read in its own way. `image` starts zeroed.
+bool describe_scan(const JpegHeader& header, Rect region, kernel::ScanImage& image);
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "decoders/bytes.h"
+#include "decoders/jpeg/scan/unstuff.h"
+
+namespace pinfeed::detail {
+
+/// Steps through a scan's restart segments. A scan without restart markers is one segment.
+class ScanSegments {
+ public:
+  /// `coded` runs from the scan's start to the end of the file.
+  explicit ScanSegments(Bytes coded) : rest_(coded) {}
+
+  /// Copies the next segment as unstuff() does, and returns its size.
+  std::size_t copy_to(std::uint8_t* to) {
+    const auto [read, written] = unstuff(rest_, to);
+    rest_ = rest_.subspan(read);
+    return written;
+  }
+
+  /// Steps over the marker after a segment. False unless it is the restart marker that is due.
+  bool pass_restart() { return take_marker() == kFirstRestart + restarts_++ % 8; }
+
+  /// Likewise after the last. False unless it is a marker that ends a scan.
+  bool pass_end() {
+    const std::optional<unsigned> marker = take_marker();
+    return marker && *marker > kTemporary && *marker / 8 != kFirstRestart / 8;
+  }
+
+ private:
+  static constexpr unsigned kTemporary = 0x01, kFirstRestart = 0xd0;
+
+  std::optional<unsigned> take_marker() {
+    while (!rest_.empty()) {
+      const std::uint8_t byte = rest_.front();
+      rest_ = rest_.subspan(1);
+      if (byte != 0xff) return byte;
+    }
+    return {};
+  }
+
+  Bytes rest_;
+  unsigned restarts_ = 0;
+};
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,113 @@
+#include "loader/order/checkpoint.h"
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "core/digest.h"
+#include "core/text.h"
+#include "pinfeed/error.h"
+
+namespace pinfeed::detail {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::uint64_t kCheckpointVersion = 1;
+constexpr std::size_t kProbes = 8;
+
+std::string probe(const Source& source, std::size_t index) {
+  Sample sample;
+  try {
+    source.read(index, sample);
+  } catch (const SampleError&) {
+    return {};
+  }
+  Digest digest;
+  digest.add({reinterpret_cast<const char*>(sample.bytes.data()), sample.bytes.size()});
+  if (const auto label = sample.columns.find("label"); label != sample.columns.end()) {
+    if (const auto* id = std::get_if<std::int64_t>(&label->second)) digest.add(*id);
+  }
+  return text(std::hex, digest.value() >> 32);
+}
+
+[[noreturn]] void refuse_state(const std::string& why) {
+  throw std::invalid_argument("load_state_dict: " + why);
+}
+
+std::uint64_t count_in(const json& state, const char* key) {
+  const json& value = state.at(key);
+  if (!value.is_number_unsigned() || value.get<std::uint64_t>() > INT64_MAX) {
+    refuse_state(text("its '", key, "' is not a count"));
+  }
+  return value.get<std::uint64_t>();
+}
+
+void require_same(const json& state, const Fingerprint& expected) {
+  constexpr const char* kRemedy = ". To go on with this one, call set_epoch instead";
+  const json& dataset = state.at("dataset");
+  if (const std::uint64_t samples = count_in(dataset, "samples"); samples != expected.samples) {
+    refuse_state(text("it was saved with another dataset, of ", samples, " samples and not ",
+                      expected.samples, kRemedy));
+  }
+  bool same = dataset.at("digest") == expected.digest;
+  for (std::size_t i = 0; i < expected.probes.size(); ++i) {
+    const auto saved = dataset.at("probes").at(i).get<std::string>();
+    same &= saved.empty() || expected.probes[i].empty() || saved == expected.probes[i];
+  }
+  if (!same) refuse_state(text("it was saved with another dataset of the same length", kRemedy));
+  if (const auto sampler = state.at("sampler").get<std::string>(); sampler != expected.sampler) {
+    refuse_state(text("it was saved with another sampler, '", sampler, "' and not '",
+                      expected.sampler, "'", kRemedy));
+  }
+}
+
+}  // namespace
+
+Fingerprint Fingerprint::of(const Recipe& recipe) {
+  const Source& source = *recipe.source;
+  Fingerprint made{source.size(), text(std::hex, source.digest()), {}, recipe.sampling.identity()};
+  for (std::size_t i = 0; i < kProbes; ++i) {
+    const std::size_t index = i * (source.size() - 1) / (kProbes - 1);
+    const std::string hash = probe(source, index);
+    made.probes.push_back(hash == probe(source, index) ? hash : "");
+  }
+  return made;
+}
+
+// The seed is text, because many JSON readers round large numbers.
+std::string Checkpoint::to_json(const Fingerprint& fingerprint) const {
+  const json state{{"version", kCheckpointVersion},
+                   {"seed", text(seed)},
+                   {"epoch", next.epoch},
+                   {"position", next.position},
+                   {"sampler", fingerprint.sampler},
+                   {"dataset",
+                    {{"samples", fingerprint.samples},
+                     {"digest", fingerprint.digest},
+                     {"probes", fingerprint.probes}}}};
+  return state.dump(-1, ' ', true, json::error_handler_t::replace);
+}
+
+Checkpoint Checkpoint::from_json(std::string_view text_of_it, const Fingerprint& expected) {
+  try {
+    const json state = json::parse(text_of_it);
+    if (const std::uint64_t version = count_in(state, "version"); version != kCheckpointVersion) {
+      refuse_state(text("it has format version ", version, ", and this pinfeed reads ",
+                        kCheckpointVersion, ": upgrade pinfeed"));
+    }
+    require_same(state, expected);
+    Checkpoint checkpoint{0, {count_in(state, "epoch"), count_in(state, "position")}};
+    const auto seed = state.at("seed").get<std::string>();
+    const auto [end, error] =
+        std::from_chars(seed.data(), seed.data() + seed.size(), checkpoint.seed);
+    if (error != std::errc() || end != seed.data() + seed.size())
+      refuse_state("its 'seed' is not a number");
+    return checkpoint;
+  } catch (const json::exception& error) {
+    const std::string_view what = error.what();  // after the library's own "[code] "
+    refuse_state(text("this is not what state_dict gave: ", what.substr(what.find(' ') + 1)));
+  }
+}
+
+}  // namespace pinfeed::detail

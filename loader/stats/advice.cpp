@@ -1,0 +1,140 @@
+#include "loader/stats/advice.h"
+
+#include <cmath>
+
+#include "core/text.h"
+
+namespace pinfeed::detail {
+namespace {
+
+using Advice = std::vector<std::string>;
+
+std::string more_threads(const LoaderOptions& options) {
+  const std::size_t cores = default_threads();
+  if (options.threads >= cores) {
+    return text("Give this process more cores: it has ", cores, ", and threads is ",
+                options.threads, ".");
+  }
+  return text("Raise threads from ", options.threads, ": this process has ", cores, " cores.");
+}
+
+std::string more_depth(const LoaderOptions& options, std::string_view why) {
+  return text("Raise depth from ", options.depth, ": ", why, ".");
+}
+
+/// The operator that is likeliest to keep scans off the device.
+std::string what_needs_the_host(const Recipe& recipe) {
+  for (const View& view : recipe.views) {
+    for (const Link& link : std::span(view.chain).first(view.prefix_length())) {
+      if (link.reach == Reach::host) {
+        return text(link.op.name(), " runs only on the host: use built-in operators instead.");
+      }
+      if (link.reach != Reach::geometry && link.reach != Reach::output) {
+        return text("Move ", link.op.name(), " after the last crop or resize.");
+      }
+    }
+  }
+  return "Start each view with only crops, flips and one resize, to a fixed size.";
+}
+
+Advice on_decoders(const StageTimes& times, const Recipe& recipe) {
+  const LoaderOptions& options = recipe.options;
+  Advice advice;
+  if (!options.device.info().is_gpu) {
+    // Looking for one would start its driver, after which the process could not fork.
+    advice.emplace_back("If there is a GPU, set device=\"auto\": it can decode and augment.");
+  } else if (options.decode == Decode::host) {
+    advice.emplace_back("Set decode=\"auto\", so that the GPU decodes what the host cannot.");
+  }
+  const auto kept = [&](double count, const std::string& why) {
+    if (count <= times.images / 100) return;
+    advice.push_back(text(std::lround(100 * count / times.images),
+                          "% of the images cannot be decoded on the device. ", why));
+  };
+  kept(times.transforms, what_needs_the_host(recipe));
+  kept(times.format, "Store them as baseline JPEG.");
+  kept(times.no_room, "They did not fit: lower batch_size, or store smaller images.");
+  advice.push_back(more_threads(options));
+  if (options.readers == 0 && times.blocked_s > times.decode_s / 5) {
+    advice.emplace_back("Raise readers from 0: the decoder threads also wait for storage.");
+  }
+  advice.emplace_back("Store images nearer to the size that training uses.");
+  return advice;
+}
+
+Advice on_bus(const StageTimes& times, const Recipe& recipe) {
+  const LoaderOptions& options = recipe.options;
+  Advice advice;
+  if (!recipe.finishes_on_device) {
+    advice.emplace_back(
+        "End each view with an operator that fixes its size, such as CenterCrop: pixels then "
+        "cross as 8-bit levels from pinned memory.");
+    if (options.dtype != DType::uint8) {
+      advice.emplace_back("Or choose a smaller dtype: whole batches cross the bus in it.");
+    }
+  }
+  if (options.decode == Decode::host || times.format > times.images / 2) {
+    advice.emplace_back(
+        "Load baseline JPEGs with decode=\"device\": they then cross the bus compressed.");
+  }
+  advice.emplace_back("Crop or resize to a smaller size, or use fewer views.");
+  return advice;
+}
+
+Advice on_kernels(const StageTimes& times, const Recipe& recipe) {
+  const LoaderOptions& options = recipe.options;
+  if (!options.device.info().is_gpu) {
+    return {"This device is no GPU. Set device=\"auto\", which takes a GPU or else the host."};
+  }
+  Advice advice;
+  if (times.device_decode_s > times.finish_s) {
+    advice.emplace_back("Decoding takes most of it: with cores to spare, set decode=\"host\".");
+  } else {
+    advice.emplace_back("Augmenting takes most of it: use fewer or smaller views and filters.");
+    if (options.dtype != DType::uint8 && options.dtype != DType::float16 &&
+        options.dtype != DType::bfloat16) {
+      advice.emplace_back("If batches are float32, a 16-bit dtype halves what is written.");
+    }
+  }
+  if (options.device.info().kind == DeviceKind::opencl) {
+    advice.emplace_back("If the model runs on CUDA, set device=\"cuda\" to share its context.");
+  }
+  return advice;
+}
+
+}  // namespace
+
+std::vector<std::string> advice_on(Limit limit, const StageTimes& times, const Recipe& recipe) {
+  const LoaderOptions& options = recipe.options;
+  const std::string faster_storage = "Copy the data to faster storage, such as a local disk.";
+  switch (limit) {
+    case Limit::readers:
+      return {text("Raise readers from ", options.readers,
+                   ", if the storage can serve more reads at once."),
+              faster_storage};
+    case Limit::read_work:
+      return {more_threads(options),
+              "The source computes or copies while it reads. If it runs Python, one thread does "
+              "so at a time: return encoded bytes, or use a built-in source."};
+    case Limit::slow_reads:
+      return {more_depth(options, "each batch waits for its slowest read"), faster_storage};
+    case Limit::decoders:
+      return on_decoders(times, recipe);
+    case Limit::slow_decodes:
+      return {more_depth(options, "each batch waits for its slowest image"),
+              "Store the largest images at a smaller size."};
+    case Limit::repairs:
+      return {
+          "Set decode=\"host\": images that the device flags are decoded again, on one thread."};
+    case Limit::bus:
+      return on_bus(times, recipe);
+    case Limit::kernels:
+      return on_kernels(times, recipe);
+    case Limit::launches:
+      return {text("Raise batch_size from ", options.batch_size,
+                   ": the fixed cost of each batch sets the pace.")};
+  }
+  return {};
+}
+
+}  // namespace pinfeed::detail

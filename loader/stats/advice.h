@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "loader/recipe.h"
+#include "loader/stats/bottleneck.h"
+
+namespace pinfeed::detail {
+
+/// What would lift a limit for this loader, a sentence or two for each remedy.
+std::vector<std::string> advice_on(Limit limit, const StageTimes& times, const Recipe& recipe);
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+
+#include "loader/stats/stage_times.h"
+
+namespace pinfeed::detail {
+
+/// One turn of the consumer's loop: it was away, then it waited, then it got a batch.
+struct LoopStep {
+  double away_s = 0;
+  double wait_s = 0;
+  bool starts_epoch = false;
+  StageTimes times{};
+};
+
+/// The sum of some turns.
+struct Period {
+  std::size_t batches = 0;
+  double elapsed_s = 0;
+  double wait_s = 0;
+  StageTimes times{};
+
+  double wait_share() const { return elapsed_s > 0 ? wait_s / elapsed_s : 0; }
+};
+
+/// The latest turns, so that a verdict follows a run whose state changes.
+class RecentSteps {
+ public:
+  static constexpr std::size_t kMost = 200;
+
+  void add(const LoopStep& step);
+  /// It leaves out pauses, such as validation, which would make any wait look small.
+  Period sum() const;
+
+ private:
+  std::deque<LoopStep> steps_;
+};
+
+}  // namespace pinfeed::detail

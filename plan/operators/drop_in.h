@@ -1,0 +1,42 @@
+// Operators that only pinfeed.torch uses, to follow torchvision's first API.
+#pragma once
+
+#include <string_view>
+
+#include "pinfeed/operators/geometry.h"
+#include "plan/outline.h"
+
+namespace pinfeed::detail {
+
+/// Marks a view whose floats are level / 255, as torchvision's ToTensor makes them. Other views
+/// follow its ToDtype, whose level * (1 / 255) can differ in the last bit.
+struct DivideLevels {
+  static constexpr std::string_view name = "DivideLevels";
+
+  static void outline(Outline& outline) { full(outline).reach = Reach::output; }
+  static void plan(Plan& /*plan*/, Random& /*random*/) {}
+};
+
+/// Pads, and only then pads further if the crop needs it. RandomCrop adds the two up first, which
+/// shows with reflections and with negative padding. Their draws are the same.
+struct PadThenCrop {
+  static constexpr std::string_view name = "PadThenCrop";
+  Size size;
+  Padding padding;
+  Fill fill;
+  PaddingMode padding_mode;
+
+  RandomCrop crop() const { return {size, 0, true, fill, padding_mode}; }
+  void outline(Outline& outline) const {
+    Pad{padding, fill, padding_mode}.outline(outline);
+    const Reach of_padding = full(outline).reach;
+    crop().outline(outline);
+    full(outline).reach = of_padding;
+  }
+  void plan(Plan& plan, Random& random) const {
+    plan.pad(padding, padding_mode, fill);
+    crop().plan(plan, random);
+  }
+};
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,26 @@
+#include "plan/outline.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace pinfeed {
+
+void Outline::works_on(Reach needed) {
+  detail::FullOutline& self = detail::full(*this);
+  if (self.normalization) throw std::invalid_argument("it must come before Normalize");
+  self.reach = needed;
+  if (needed == Reach::geometry || needed == Reach::host) self.least_side = 0;
+}
+
+void Outline::resizes() {
+  works_on(std::exchange(detail::full(*this).resized, true) ? Reach::host : Reach::geometry);
+}
+
+void Outline::uses(const PixelKernel& kernel) {
+  works_on(Reach::image);
+  std::vector<const PixelKernel*>& kernels = detail::full(*this).kernels;
+  if (std::ranges::count(kernels, &kernel) == 0) kernels.push_back(&kernel);
+}
+
+}  // namespace pinfeed

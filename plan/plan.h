@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "plan/steps.h"
+
+namespace pinfeed::detail {
+
+/// As Plan::warp takes it.
+using Matrix = std::array<double, 6>;
+
+/// Every Plan is one of these. The rest of it is for built-in operators, and for those who carry it
+/// out.
+class FullPlan final : public Plan {
+ public:
+  /// Starts again, for an upright image of this size.
+  void reset(Size image, int channel_count = 3);
+  void append(Step step) { steps.push_back(std::move(step)); }
+  void set_channels(int channel_count) { channels_ = channel_count; }
+  /// As the image's mode has it.
+  Pixel pixel_of(Fill fill) const;
+
+  std::vector<Step> steps;
+  Finish finish;
+
+ private:
+  friend class pinfeed::Plan;
+  /// The plan, for a step that cannot follow Normalize.
+  static FullPlan& on_levels(Plan& plan);
+  /// The step that the next crop or flip merges into.
+  Resample& open_resample();
+  Resample& append_identity();
+  void append_warp(const Matrix& m, Size result, Interpolation interpolation, Fill fill);
+  void flip(bool horizontally);
+  void map_through(const Matrix& m);
+
+  Size size_;
+  int channels_ = 3;
+  Matrix to_image_{};  // from the view's coordinates
+};
+
+inline FullPlan& full(Plan& plan) { return static_cast<FullPlan&>(plan); }
+inline const FullPlan& full(const Plan& plan) { return static_cast<const FullPlan&>(plan); }
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,101 @@
+// The primitive steps that a Plan is made of.
+#pragma once
+
+#include <bit>
+#include <variant>
+
+#include "core/host_prelude.h"
+#include "pinfeed/plan.h"
+
+namespace pinfeed::detail {
+
+namespace kernel {
+#include "plan/effect_kinds.h"
+}
+
+/// A filter's weights are fixed-point with this many fraction bits, as in Pillow.
+constexpr int kWeightBits = 22;
+
+/// What a run of crops, flips and one resize does along one axis, in the order of the fields.
+struct Axis {
+  int offset = 0;  // crop
+  int extent = 0;
+  bool mirror = false;  // flip
+  int scaled = 0;       // resize
+  Interpolation interpolation = Interpolation::nearest;
+  int first = 0;  // crop
+  int count = 0;
+  bool flip = false;  // flip
+
+  static Axis identity(int length) { return {.extent = length, .scaled = length, .count = length}; }
+  bool resizes() const { return scaled != extent; }
+  /// Whether it is a plain crop.
+  bool keeps_pixels() const { return !resizes() && mirror == flip; }
+};
+
+struct Resample {
+  Axis x;
+  Axis y;
+
+  Size size() const { return {y.count, x.count}; }
+  /// Pixels are rounded between the passes, so their order shows. This is Pillow 13's rule.
+  bool vertical_first() const {
+    const int rows_lost = y.extent - y.scaled;
+    return rows_lost > 0 && rows_lost > 2 * (x.extent - x.scaled);
+  }
+};
+
+struct PadStep {
+  Padding padding;
+  PaddingMode mode;
+  Pixel fill;
+};
+
+/// A step that a device can take too. See effect_kinds.h.
+struct Effect {
+  int kind;
+  std::vector<int> arguments{};
+  const PixelKernel* user = nullptr;  ///< for EFFECT_USER
+  std::optional<Size> new_size{};     ///< if it changes; only the host can do that
+};
+
+inline int float_argument(double value) { return std::bit_cast<int>(static_cast<float>(value)); }
+
+struct CallStep {
+  const HostFunction* function;
+  Random random;
+  int channels;
+};
+
+/// A plan's first step is always a Resample.
+struct Step {
+  std::variant<Resample, PadStep, Effect, CallStep> action;
+};
+
+/// What a plan does after Normalize. See render/effects/compose.h.
+struct Finish {
+  bool normalized = false;
+  std::vector<kernel::Patch> patches;
+  kernel::Mix mix{};
+  /// The weight of the sample's own label.
+  double own_share = 1;
+
+  bool mixes() const { return mix.other != 0 || (mix.box.width != 0 && mix.box.height != 0); }
+};
+
+inline kernel::Mix weights_for(double own_share) {
+  return {{}, static_cast<float>(own_share), static_cast<float>(1 - own_share)};
+}
+
+inline Size padded(Size size, Padding padding) {
+  return {size.height + padding.top + padding.bottom, size.width + padding.left + padding.right};
+}
+
+/// No side of a view, at any step, may be longer.
+constexpr int kMaxSide = 1 << 20;
+constexpr std::size_t kMaxViewPixels = std::size_t{1} << 28;
+
+/// Throws SampleError for a side that is not from 1 to kMaxSide.
+void check_size(Size size);
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,109 @@
+#include "render/host/effect_pass.h"
+
+#include <array>
+#include <utility>
+
+// The loops are plain C++. Highway compiles them for each instruction set, and picks at run time.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "render/host/effect_pass.cpp"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace pinfeed::detail::HWY_NAMESPACE {
+
+// With the kind a constant, the loop holds that effect's code alone.
+template <int kKind>
+HWY_FLATTEN void make_row(const int* __restrict arguments, const int* __restrict tables,
+                          pixels::Picture image, int y, int width, Pixel* __restrict out) {
+  for (int x = 0; x < width; ++x)
+    out[x] = kernel::make_pixel(kKind, arguments, tables, image, x, y);
+}
+
+template <int kKind>
+HWY_FLATTEN void change_row(const int* __restrict arguments, int y, int width,
+                            Pixel* __restrict row) {
+  for (int x = 0; x < width; ++x) row[x] = kernel::change_pixel(kKind, arguments, row[x], x, y);
+}
+
+template <int... kKinds>
+constexpr auto row_makers(std::integer_sequence<int, kKinds...> /*kinds*/) {
+  return std::array{&make_row<kKinds>...};
+}
+
+template <int... kKinds>
+constexpr auto row_changers(std::integer_sequence<int, kKinds...> /*kinds*/) {
+  return std::array{&change_row<kKinds>...};
+}
+
+/// A row at a time, so that it stays in the cache. `first` is null if `out` holds its result.
+void run_rows(const Effect* first, const int* tables, std::span<const Step> pointwise,
+              pixels::Picture image, ImageView out) {
+  static constexpr auto kMakers =
+      row_makers(std::make_integer_sequence<int, kernel::EFFECT_USER>());
+  static constexpr auto kChangers =
+      row_changers(std::make_integer_sequence<int, kernel::EFFECT_CONTRAST>());
+  for (int y = 0; y < out.size.height; ++y) {
+    if (first != nullptr) {
+      kMakers[first->kind](first->arguments.data(), tables, image, y, out.size.width, out.row(y));
+    }
+    for (const Step& step : pointwise) {
+      const auto& effect = std::get<Effect>(step.action);
+      kChangers[effect.kind](effect.arguments.data(), y, out.size.width, out.row(y));
+    }
+  }
+}
+
+}  // namespace pinfeed::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pinfeed::detail {
+namespace {
+
+void make_tables(const Effect& effect, ImageView image, int* tables) {
+  std::fill_n(tables, 768, 0);
+  for (int y = 0; y < image.size.height; ++y) {
+    for (const Pixel pixel : std::span(image.row(y), image.size.width)) {
+      const Pixel counted = kernel::counted_as(effect.kind, pixel);
+      ++tables[pixels::red_of(counted)];
+      ++tables[256 + pixels::green_of(counted)];
+      ++tables[512 + pixels::blue_of(counted)];
+    }
+  }
+  for (const int channel : {0, 256, 512}) {
+    kernel::make_table(effect.kind, effect.arguments.data(), tables + channel);
+  }
+}
+
+}  // namespace
+
+HWY_EXPORT(run_rows);
+
+std::size_t pass_length(std::span<const Step> steps) {
+  const auto ends_pass = [](const Step& step) {
+    const auto* effect = std::get_if<Effect>(&step.action);
+    return effect == nullptr || !kernel::is_pointwise(effect->kind);
+  };
+  return std::find_if(steps.begin() + 1, steps.end(), ends_pass) - steps.begin();
+}
+
+void run_pass(std::span<const Step> pass, ImageView in, ImageView out, Resampler& resampler) {
+  const Effect* first = &std::get<Effect>(pass.front().action);
+  const pixels::Picture image{in.data, in.size.width, in.size.height, static_cast<int>(in.stride)};
+  std::array<int, 768> tables;
+  if (kernel::needs_tables(first->kind)) {
+    make_tables(*first, in, tables.data());
+  } else if (first->kind == kernel::EFFECT_BLUR_X || first->kind == kernel::EFFECT_BLUR_Y) {
+    resampler.blur(first->arguments, first->kind == kernel::EFFECT_BLUR_X, in, out);
+    first = nullptr;
+  } else if (first->user != nullptr) {
+    first->user->run_on_host(image, first->arguments.data(), out);
+    first = nullptr;
+  }
+  HWY_DYNAMIC_DISPATCH(run_rows)(first, tables.data(), pass.subspan(1), image, out);
+}
+
+}  // namespace pinfeed::detail
+#endif

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "core/high_water.h"
+#include "decoders/encoded_image.h"
+#include "plan/plan.h"
+#include "render/host/resample.h"
+
+namespace pinfeed::detail {
+
+/// Carries out one sample's plans on the host. It holds one thread's working memory.
+class Renderer {
+ public:
+  /// Decodes the smallest region that holds what every plan reads.
+  void decode(const EncodedImage& image, std::span<const FullPlan> plans, bool gray);
+  /// Runs the first steps of one of those plans, or all, into `target` if that has data. The result
+  /// lasts until the next call.
+  ImageView render(std::span<const Step> steps, ImageView target = {});
+
+  /// Call it when a sample is done with. It frees the memory that an unusually large one took.
+  void end_sample();
+
+ private:
+  DecodeBuffers decode_buffers_;
+  ImageView decoded_;
+  Rect region_;  // where decoded_ lies in the upright image
+  Resampler resampler_;
+  std::array<ImageBuffer, 2> turns_;  // steps write to these in turn
+  std::size_t most_pixels_ = 0;       // of this sample's image, at any step
+  HighWater high_water_;
+};
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,143 @@
+#include "render/taps.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <mutex>
+#include <vector>
+
+#include "core/arithmetic.h"
+
+namespace pinfeed::detail {
+
+/// The weights of one resize. Every output has the same number, padded with zeros, and none reads
+/// past the input.
+struct Filter {
+  int from;
+  int to;
+  Interpolation interpolation;
+  int count = 1;
+  std::vector<std::int32_t> starts{};
+  std::vector<std::int32_t> weights{};
+};
+
+namespace {
+
+constexpr std::int32_t kUnitWeight = 1 << kWeightBits;
+
+double triangle(double x) { return std::max(1 - std::fabs(x), 0.0); }
+
+/// Keys's cubic convolution with a = -0.5.
+double cubic(double x) {
+  constexpr double a = -0.5;
+  x = std::fabs(x);
+  if (x < 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
+  return x < 2 ? (((x - 5) * x + 8) * x - 4) * a : 0;
+}
+
+/// Pillow steps through the input by repeated addition, and its rounding errors choose pixels.
+void fill_nearest(Filter& filter) {
+  const double step = static_cast<double>(filter.from) / filter.to;
+  double at = step / 2;
+  for (std::int32_t& start : filter.starts) {
+    start = std::min(static_cast<int>(at), filter.from - 1);
+    at += step;
+  }
+  filter.weights.assign(filter.to, kUnitWeight);
+}
+
+/// The operations and their order are Pillow's, so that each weight rounds as its does.
+void fill_smooth(Filter& filter) {
+  const bool is_cubic = filter.interpolation == Interpolation::bicubic;
+  const double scale = static_cast<double>(filter.from) / filter.to;
+  const double stretch = std::max(scale, 1.0);
+  const double reach = (is_cubic ? 2 : 1) * stretch;
+  const auto centre = [&](int i) { return (i + 0.5) * scale; };
+  // NOLINTBEGIN(bugprone-incorrect-roundings)
+  const auto low = [&](int i) { return std::max(static_cast<int>(centre(i) - reach + 0.5), 0); };
+  const auto high = [&](int i) {
+    return std::min(static_cast<int>(centre(i) + reach + 0.5), filter.from);
+  };
+  // NOLINTEND(bugprone-incorrect-roundings)
+  for (int i = 0; i < filter.to; ++i) filter.count = std::max(filter.count, high(i) - low(i));
+  filter.weights.resize(static_cast<std::size_t>(filter.to) * filter.count);
+
+  std::vector<double> exact;
+  for (int i = 0; i < filter.to; ++i) {
+    exact.clear();
+    double sum = 0;
+    for (int x = low(i); x < high(i); ++x) {
+      const double distance = (x - centre(i) + 0.5) * (1 / stretch);
+      sum += exact.emplace_back(is_cubic ? cubic(distance) : triangle(distance));
+    }
+    filter.starts[i] = std::min(low(i), filter.from - filter.count);
+    std::size_t at = static_cast<std::size_t>(i) * filter.count + (low(i) - filter.starts[i]);
+    for (const double weight : exact) {
+      filter.weights[at++] =
+          static_cast<std::int32_t>(weight / sum * kUnitWeight + std::copysign(0.5, weight));
+    }
+  }
+}
+
+/// Crops of a dataset come in a few hundred lengths, so small filters are remembered: 2,048 of at
+/// most 32 KiB, for the whole process.
+std::shared_ptr<const Filter> filter_for(int from, int to, Interpolation interpolation) {
+  struct Entry {
+    std::mutex mutex;
+    std::shared_ptr<const Filter> filter;  // under mutex
+  };
+  static auto& cache = *new std::array<Entry, 2048>;
+  const auto kind = static_cast<std::uint64_t>(interpolation);
+  Entry& entry = cache[(from + mix(std::uint64_t{4} * to + kind)) % cache.size()];
+  // Never wait for an entry: its holder may have been lost in a fork.
+  if (const std::unique_lock lock(entry.mutex, std::try_to_lock); lock) {
+    const Filter* known = entry.filter.get();
+    if (known != nullptr && known->from == from && known->to == to &&
+        known->interpolation == interpolation) {
+      return entry.filter;
+    }
+  }
+  auto filter = std::make_shared<Filter>(Filter{from, to, interpolation});
+  filter->starts.resize(to);
+  interpolation == Interpolation::nearest ? fill_nearest(*filter) : fill_smooth(*filter);
+  if (filter->weights.size() + filter->starts.size() <= 8192) {
+    if (const std::unique_lock lock(entry.mutex, std::try_to_lock); lock) entry.filter = filter;
+  }
+  return filter;
+}
+
+}  // namespace
+
+Taps::Taps(const Axis& axis) : axis_(axis) {
+  if (axis.resizes()) filter_ = filter_for(axis.extent, axis.scaled, axis.interpolation);
+  const int first = start_of(axis.first);
+  const int last = start_of(axis.first + axis.count - 1);
+  begin_ = std::min(first, last);
+  length_ = std::max(first, last) + count() - begin_;
+}
+
+int Taps::count() const { return filter_ ? filter_->count : 1; }
+
+int Taps::most_read(int outputs) const {
+  const auto spread =
+      divide_up<std::int64_t>(std::int64_t{outputs - 1} * axis_.extent, axis_.scaled);
+  return static_cast<int>(std::min<std::int64_t>(spread + count() + 1, length_));  // 1 for rounding
+}
+
+int Taps::start_of(int scaled) const {
+  const int start = filter_ ? filter_->starts[scaled] : scaled;
+  return axis_.offset + (axis_.mirror ? axis_.extent - start - count() : start);
+}
+
+void Taps::write_table(std::int32_t* table) const {
+  const int taps = count();
+  for (int i = 0; i < axis_.count; ++i) {
+    const int scaled = axis_.first + (axis_.flip ? axis_.count - 1 - i : i);
+    *table++ = start_of(scaled) - begin_;
+    const std::int32_t* weights =
+        filter_ ? &filter_->weights[static_cast<std::size_t>(scaled) * taps] : &kUnitWeight;
+    for (int t = 0; t < taps; ++t) *table++ = weights[axis_.mirror ? taps - 1 - t : t];
+  }
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,266 @@
+// The sections of a folder's index: every folder's path and stamp; the digest and the class names;
+// then two for each part of the rows; and if images of other formats were left out, their counts.
+#include "sources/folder/scan.h"
+
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <thread>
+
+#include "core/cache.h"
+#include "core/digest.h"
+#include "core/text.h"
+#include "core/warnings.h"
+#include "sources/image_extensions.h"
+#include "sources/index/progress.h"
+#include "storage/read_file.h"
+#include "storage/stamp.h"
+
+namespace pinfeed::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Fewer images take a few milliseconds to list.
+constexpr std::size_t kImagesWorthCaching = 10'000;
+
+/// Whether `outer` is `inner` or holds it. Both are canonical.
+bool encloses(const fs::path& outer, const fs::path& inner) {
+  return std::mismatch(outer.begin(), outer.end(), inner.begin(), inner.end()).first == outer.end();
+}
+
+/// Of files, by extension.
+using Counts = std::map<std::string, std::size_t>;
+
+std::string describe_left_out(const Counts& counts) {
+  std::size_t total = 0;
+  std::string extensions;
+  for (const auto& [extension, count] : counts) {
+    total += count;
+    extensions += text(extensions.empty() ? "." : ", .", extension);
+  }
+  return text(total, " file(s) that look like images (", extensions, ") are left out, because ",
+              "ImageFolder does not take that extension. Convert them, or list them with FileList ",
+              "if Pillow or a plugin of its reads them");
+}
+
+/// Walks one class folder, or the root alone.
+class FolderWalk {
+ public:
+  struct Listing {
+    std::vector<std::string> images;
+    std::vector<std::string> folders;
+  };
+
+  FolderWalk(std::string root, fs::path real_root)
+      : root_(std::move(root)), trail_{std::move(real_root)} {}
+
+  /// One folder's visible entries, sorted. `folder` is empty or ends in a slash.
+  Listing list(const std::string& folder, Progress* progress = nullptr) {
+    watch(folder);
+    Listing listing;
+    for (const fs::directory_entry& entry : fs::directory_iterator(root_ + folder)) {
+      if (progress != nullptr) progress->advance(0);
+      const std::string& path = entry.path().native();
+      std::string name = path.substr(path.rfind('/') + 1);
+      // The hidden files of a zip from macOS have a folder, which would take a class id.
+      if (name.starts_with('.') || name == "__MACOSX") continue;
+      std::error_code dangling;  // such a link counts as a file, and fails by name when it is read
+      if (entry.is_directory(dangling)) {
+        if (!entry.is_symlink() || !is_loop(entry)) listing.folders.push_back(std::move(name));
+        continue;
+      }
+      if (dangling) watch(folder + name);  // it may yet come to lead to a folder
+      const std::size_t dot = name.rfind('.');
+      if (dot == std::string::npos) continue;
+      const std::string extension = lower(name.substr(dot + 1));
+      if (image_extension_rank(extension)) {
+        listing.images.push_back(std::move(name));
+      } else if (is_other_image_extension(extension)) {
+        ++other_images[extension];
+      }
+    }
+    std::ranges::sort(listing.images);
+    std::ranges::sort(listing.folders);
+    return listing;
+  }
+
+  void add_class(const std::string& name, Progress& progress) {
+    Tree tree;
+    descend(name, tree, progress);
+    for (const auto& [folder, images] : tree) add_images(folder + "/", images);
+    rows.shrink();
+  }
+
+  void add_images(const std::string& folder, const std::vector<std::string>& images) {
+    for (const std::string& image : images) {
+      const std::size_t start = rows.bytes.size();
+      digest.add(std::string_view(rows.bytes.append(folder).append(image)).substr(start));
+      rows.end_row();
+    }
+  }
+
+  RowWriter rows;
+  Digest digest;
+  std::string stamps;
+  Counts other_images;
+  std::chrono::nanoseconds unsettled_for{0};
+
+ private:
+  /// Images by folder. A map, because torchvision sorts a class's folders by their whole paths.
+  using Tree = std::map<std::string, std::vector<std::string>>;
+
+  // NOLINTNEXTLINE(misc-no-recursion): as deep as the folders, which the limit on paths bounds
+  void descend(const std::string& folder, Tree& tree, Progress& progress) {
+    const std::string prefix = folder + "/";
+    trail_.push_back(fs::canonical(root_ + folder));
+    Listing listing = list(prefix, &progress);
+    tree[folder] = std::move(listing.images);
+    for (const std::string& child : listing.folders) descend(prefix + child, tree, progress);
+    trail_.pop_back();
+  }
+
+  bool is_loop(const fs::path& link) const {
+    const fs::path target = fs::canonical(link);
+    return std::ranges::any_of(trail_, [&](const fs::path& on) { return encloses(target, on); });
+  }
+
+  void watch(const std::string& path) {
+    const Stamp stamp(root_ + path);
+    put_text(stamps, path);
+    put_number(stamps, stamp.value);
+    unsettled_for = std::max(unsettled_for, stamp.unsettled_for);
+  }
+
+  std::string root_;
+  std::vector<fs::path> trail_;  // the real paths of the folders that led here
+};
+
+struct WalkedFolder {
+  Index index;
+  std::size_t images;
+  std::chrono::nanoseconds unsettled_for;
+};
+
+WalkedFolder walk_folder(const std::string& root, const fs::path& real_root) {
+  FolderWalk top(root, real_root);
+  FolderWalk::Listing listing;
+  Progress first("listing the folder", 1);
+  first.run(1, [&](std::size_t) { listing = top.list("", &first); });
+
+  std::vector parts(listing.folders.size(), FolderWalk(root, real_root));
+  Progress progress(text("listing ", parts.size(), " class folders"), parts.size());
+  progress.run(parts.size(), [&](std::size_t i) {
+    parts[i].add_class(listing.folders[i], progress);
+    progress.advance(1);
+  });
+
+  std::vector<std::string> sections{std::move(top.stamps), ""};
+  std::chrono::nanoseconds unsettled_for = top.unsettled_for;
+  std::size_t images = 0;
+  Counts others = top.other_images;
+  for (const FolderWalk& part : parts) {
+    for (const auto& [extension, count] : part.other_images) others[extension] += count;
+    sections[0] += part.stamps;
+    unsettled_for = std::max(unsettled_for, part.unsettled_for);
+    images += part.rows.size();
+  }
+  if (images != 0 && images < listing.images.size()) {
+    tell(text(listing.images.size(), " images in ", root, " are left out, because it has class ",
+              "folders, which hold only ", images, "; FileList can read them"));
+  }
+  if (images == 0) {
+    top.add_images("", listing.images);
+    images = listing.images.size();
+    listing.folders.clear();
+    parts.clear();
+    parts.push_back(std::move(top));
+  }
+  if (images == 0) {
+    throw SourceError(text("the folder ", root, " holds no images, itself or in class folders",
+                           others.empty() ? "" : ": " + describe_left_out(others)));
+  }
+
+  Digest digest;
+  for (FolderWalk& part : parts) {
+    digest.add(part.digest.value());
+    sections.push_back(std::move(part.rows.ends));
+    sections.push_back(std::move(part.rows.bytes));
+  }
+  put_number(sections[1], digest.value());
+  for (const std::string& name : listing.folders) put_text(sections[1], name);
+  if (!others.empty()) sections.emplace_back();
+  for (const auto& [extension, count] : others) {
+    put_text(sections.back(), extension);
+    put_number(sections.back(), count);
+  }
+  return {Index(std::move(sections)), images, unsettled_for};
+}
+
+BuiltIndex index_folder(const std::string& root, const fs::path& real_root) {
+  for (bool again = false;; again = true) {
+    const WalkedFolder walked = walk_folder(root, real_root);
+    if (walked.images < kImagesWorthCaching) return {walked.index, false};
+    // A folder that changed in the tick in which it was listed could change again unseen.
+    const bool settled = walked.unsettled_for.count() == 0;
+    if (settled || again) return {walked.index, settled};
+    std::this_thread::sleep_for(walked.unsettled_for);
+  }
+}
+
+bool folders_are_unchanged(const std::string& root, const Index& index) {
+  for (IndexCursor stamps(index[0]); stamps.more();) {
+    const Stamp now(std::string(root).append(stamps.text()));
+    if (now.value != stamps.number()) return false;
+  }
+  return true;
+}
+
+bool may_cache_folder(const fs::path& real_root) {
+  // A mounted object store makes its folders' times up, so they prove nothing.
+  constexpr long kFuse = 0x65735546;
+  struct statfs system {};
+  if (statfs(real_root.c_str(), &system) != 0 || system.f_type == kFuse) return false;
+  std::error_code unknown;
+  return !encloses(real_root, fs::weakly_canonical(fs::absolute(cache_folder(), unknown), unknown));
+}
+
+}  // namespace
+
+FolderScan::FolderScan(Index sections) : index(std::move(sections)) {
+  IndexCursor summary(index[1]);
+  digest = summary.number();
+  while (summary.more()) classes.emplace_back(summary.text());
+  const std::size_t parts = std::max<std::size_t>(classes.size(), 1);
+  for (std::size_t part = 0; part < parts; ++part) {
+    paths.add_part(index[2 + 2 * part], index[3 + 2 * part]);
+  }
+  if (index.size() == 2 + 2 * parts) return;
+  Counts others;
+  for (IndexCursor counts(index[2 + 2 * parts]); counts.more();) {
+    const std::string extension(counts.text());
+    others[extension] = counts.number();
+  }
+  left_out = describe_left_out(others);
+}
+
+FolderScan scan_folder(const std::string& root) {
+  try {
+    const fs::path real_root = fs::canonical(root);
+    if (!may_cache_folder(real_root)) return FolderScan(walk_folder(root, real_root).index);
+    return FolderScan(cached_index(
+        "folder " + real_root.string(),
+        [&](const Index& index) { return folders_are_unchanged(root, index); },
+        [&] { return index_folder(root, real_root); }));
+  } catch (const fs::filesystem_error& error) {
+    if (is_url(root)) {
+      throw SourceError(text(root, ": it is a URL, and only local folders can be read"));
+    }
+    const std::string folder = error.path1().empty() ? root : error.path1().string();
+    throw SourceError(text("cannot read the folder ", folder, ": ", error.code().message()));
+  }
+}
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,137 @@
+#include <stdexcept>
+#include <utility>
+
+#include "core/text.h"
+#include "pinfeed/sources/shards.h"
+#include "sources/shards/paths.h"
+#include "sources/shards/shard_source.h"
+#include "sources/shards/tar.h"
+#include "sources/shards/tar_index.h"
+#include "sources/shards/tar_samples.h"
+#include "storage/read_file.h"
+
+namespace pinfeed {
+namespace detail {
+namespace {
+
+bool is_named_like_a_tar(std::string_view name) {
+  return name.ends_with(".tar") || name.ends_with(".tar.gz") || name.ends_with(".tgz");
+}
+
+class WebDataset : public ShardSource {
+ public:
+  WebDataset(const std::vector<std::string>& shards, const WebDatasetOptions& options,
+             NewEntries& made)
+      : ShardSource(expand_shards(shards, is_named_like_a_tar),
+                    [&](std::deque<ShardFile>& files) { return index_tars(files, options, made); },
+                    {image_phrase(options), as_extension(options.label),
+                     as_extension(options.label) == "cls", 0, options.classes}),
+        image_(image_phrase(options)) {}
+
+  std::string name(std::size_t sample) const override {
+    const Rows::Row row = index().rows[sample];
+    return std::string(shard(row).name()).append("/").append(IndexCursor(row.bytes).text());
+  }
+
+  void read(std::size_t sample_index, Sample& sample) const override {
+    const Rows::Row row = index().rows[sample_index];
+    TarSample stored(row.bytes);
+    std::erase_if(stored.members, [&](const Member& member) {
+      return member.column && kind_of(column_name(row, member)) == ColumnKind::opaque;
+    });
+    const auto image =
+        std::ranges::find_if(stored.members, [](const Member& member) { return !member.column; });
+    if (image == stored.members.end()) {
+      throw SampleError(text("it has no ", image_, " (a sample's members must be files, not ",
+                             "links, and lie together, as with tar --sort=name)"));
+    }
+
+    const std::vector<const std::uint8_t*> starts = fetch(row, stored.members, sample);
+    const auto header_of = [&](std::size_t i) {
+      return std::string_view(reinterpret_cast<const char*>(starts[i]) - kTarBlock, kTarBlock);
+    };
+    const std::string_view image_header = header_of(image - stored.members.begin());
+    if (tar_header_mark(image_header) != stored.image_mark) refuse_changed_shard();
+    ShardTable::Label label;
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+      const Member& member = stored.members[i];
+      if (!member.column) {
+        sample.bytes = {starts[i], member.size};
+        continue;
+      }
+      const std::string_view column = column_name(row, member);
+      if (!is_header_of(header_of(i), member.size, column, image_header)) refuse_changed_shard();
+      const std::string_view content(reinterpret_cast<const char*>(starts[i]), member.size);
+      set_column(column, content, sample);
+      if (column == label_column()) label = as_label(without_blanks(content));
+    }
+    set_label(row, label, sample);
+  }
+
+ private:
+  using Member = TarSample::Member;
+
+  static std::string image_phrase(const WebDatasetOptions& options) {
+    return options.image.empty() ? "image" : text("image '", options.image, "'");
+  }
+
+  ShardTable::Label as_label(std::string_view content) const {
+    if (content.empty()) return {};
+    const bool has_ids = index().summary.labels == ShardSummary::LabelKind::ids;
+    const auto id = has_ids ? member_number(content, ColumnKind::integer) : std::nullopt;
+    return id ? ShardTable::Label(std::get<std::int64_t>(*id)) : std::string(content);
+  }
+
+  std::string_view column_name(const Rows::Row& row, const Member& member) const {
+    const auto& names = index().parts[row.part].columns;
+    require_in_index(*member.column < names.size());
+    return names[*member.column];
+  }
+
+  /// Reads the members and their headers, in one call unless something large lies between them.
+  /// Returns where each one's data is.
+  std::vector<const std::uint8_t*> fetch(const Rows::Row& row, const std::vector<Member>& members,
+                                         Sample& sample) const {
+    constexpr std::size_t kWidestGap = 16 << 10;
+    const auto end_of = [&](std::size_t i) { return members[i].offset + members[i].size; };
+    const auto joins = [&](std::size_t i) {
+      return i > 0 && i < members.size() && members[i].offset - end_of(i - 1) <= kWidestGap;
+    };
+    const auto lead = [&](std::size_t i) {
+      return joins(i) ? members[i].offset - end_of(i - 1) : kTarBlock;
+    };
+    std::size_t total = 0;
+    for (std::size_t i = 0; i < members.size(); ++i) total += lead(i) + members[i].size;
+    check_sample_size("the sample", total);
+
+    std::vector<const std::uint8_t*> starts(members.size());
+    std::uint8_t* run = sample.allocate(total).data();
+    for (std::size_t i = 0, length = 0; i < members.size(); ++i) {
+      starts[i] = run + length + lead(i);
+      length += lead(i) + members[i].size;
+      if (joins(i + 1)) continue;
+      read_exactly(row, end_of(i) - length, {run, length});
+      run += std::exchange(length, 0);
+    }
+    return starts;
+  }
+
+  void set_column(std::string_view column, std::string_view content, Sample& sample) const {
+    const ColumnKind kind = kind_of(column);
+    auto value = kind == ColumnKind::text ? std::string(content) : member_number(content, kind);
+    if (value) sample.columns[std::string(column)] = std::move(*value);
+  }
+
+  std::string image_;
+};
+
+}  // namespace
+}  // namespace detail
+
+std::shared_ptr<Source> web_dataset(const std::vector<std::string>& shards,
+                                    const WebDatasetOptions& options) {
+  detail::check_tar_options(options);
+  return detail::open_shards<detail::WebDataset>(shards, options);
+}
+
+}  // namespace pinfeed
