@@ -4,5 +4,5 @@ pinfeed_library(decoders
   PUBLIC pinfeed_device
   PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB pinfeed::webp hwy::hwy)
 pinfeed_embed(pinfeed_decoders jpeg_decoder
-  jpeg/arithmetic.h jpeg/device/layout.h jpeg/device/lookups.cl jpeg/device/huffman.cl
+  slot_layout.h jpeg/arithmetic.h jpeg/device/layout.h jpeg/device/lookups.cl jpeg/device/huffman.cl
   jpeg/device/index.cl jpeg/device/idct.cl)

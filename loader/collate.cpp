@@ -87,7 +87,8 @@ Tensor collate_mixed(const Recipe& recipe, std::size_t column, const Job& job, B
                 "has " + kind_of(label(0)));
   }
   return gather<float>(job, pool, DType::float32, width, [&](std::size_t i, float* out) {
-    mix_labels(mixing, label(i), label(job.span.before(i)), job.records[i].finish.own_share,
+    mix_labels(mixing, label(i), label(job.span.before(i)),
+               job.records[i].planned.views[recipe.mixed_view.value()].finish.own_share,
                {out, width});
   });
 }
@@ -105,7 +106,7 @@ FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job
       });
     case FieldSpec::Kind::crop:
       return gather<std::int32_t>(job, pool, DType::int32, 4, [&](std::size_t i, auto* out) {
-        const Rect crop = job.records[i].crop;
+        const Rect crop = job.records[i].planned.views.front().region();
         std::ranges::copy(std::array{crop.x, crop.y, crop.width, crop.height}, out);
       });
     case FieldSpec::Kind::name: {
@@ -128,21 +129,13 @@ void check_records(const Recipe& recipe, const Job& job) {
     if (record.error) std::rethrow_exception(record.error);
   }
   const Record& first = job.records.front();
-  for (std::size_t view = 0; view < job.host_views.size(); ++view) {
-    const auto& made = job.host_views[view];
-    const auto differs = [&](const Record& record) { return record.sizes[view] != made->size; };
-    if (made &&
-        std::ranges::all_of(job.records, differs)) {  // a sample that was then replaced made it
-      throw SampleError(
-          "a bad sample had another size than its batch; add an operator that fixes the size");
-    }
-  }
   for (const Record& record : job.records) {
-    const auto [odd, usual] = std::ranges::mismatch(record.sizes, first.sizes);
-    if (odd == record.sizes.end()) continue;
-    refuse_pair(
-        recipe, first, record, "it is " + describe(*odd),
-        text("is ", describe(*usual), "; add an operator that fixes the size, such as CenterCrop"));
+    const auto [odd, usual] = std::ranges::mismatch(record.planned.views, first.planned.views, {},
+                                                    &FullPlan::size, &FullPlan::size);
+    if (odd == record.planned.views.end()) continue;
+    refuse_pair(recipe, first, record, "it is " + describe(odd->size()),
+                text("is ", describe(usual->size()),
+                     "; add an operator that fixes the size, such as CenterCrop"));
   }
 }
 

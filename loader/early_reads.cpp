@@ -20,9 +20,9 @@ std::vector<EarlyReads::Read> EarlyReads::begin(std::uint64_t epoch) {
   const std::lock_guard lock(mutex_);
   running_ = epoch;
   const auto due =
-      std::ranges::partition(reads_, [&](const Read& read) { return read.epoch > epoch; });
-  std::vector<Read> taken(due.begin(), due.end());
-  reads_.erase(due.begin(), due.end());
+      std::partition(reads_.begin(), reads_.end(), [&](const Read& read) { return read.epoch > epoch; });
+  std::vector<Read> taken(due, reads_.end());
+  reads_.erase(due, reads_.end());
   return taken;
 }
 

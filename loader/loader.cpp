@@ -58,11 +58,7 @@ void Loader::stop_trace() { state_->tracer().stop(); }
 std::vector<BadSample> Loader::errors() const { return state_->errors(); }
 
 std::string Loader::describe() const {
-  const detail::Recipe& recipe = state_->recipe;
-  const LoaderOptions& options = recipe.options;
-  return detail::describe(recipe.views,
-                          {options.device.info().name, recipe.sends_scans(),
-                           options.decode != Decode::device, recipe.finishes_on_device});
+  return state_->recipe.placement.describe(state_->recipe.views);
 }
 
 void Loader::record_use(const Device& queue) { state_->record_use(queue); }

@@ -18,14 +18,15 @@ thread_local std::uint32_t number_of_this_thread = 0;  // among the decoder thre
 Pipeline::Pipeline(Resources& resources, Orders& orders, Cursor start)
     : resources_(resources),
       orders_(orders),
-      workers_(resources.recipe, resources.host_pool),
+      workers_(resources.recipe),
       read_demand_(resources.recipe.options.threads, resources.recipe.options.readers) {
   const LoaderOptions& options = resources.recipe.options;
   const std::size_t most_threads = options.threads + options.readers;
   tasks_ = std::make_unique<TaskQueue>(options.depth * options.batch_size + most_threads);
   decoders_.reserve(most_threads);
   resources.early_reads.restart(start.epoch);
-  const bool shares_work = options.decode == Decode::automatic && resources.recipe.sends_scans();
+  const Placement& placement = resources.recipe.placement;
+  const bool shares_work = placement.host_helps && !placement.host_only;
   always_on_ = shares_work ? std::max<std::size_t>(default_threads() / 2, 2) : options.threads;
   try {
     add_decoders(options.threads);
@@ -127,7 +128,7 @@ void Pipeline::schedule(Cursor cursor) {
       if (!span) continue;
       std::optional<WriteLease> slot = resources_.ring.acquire();
       if (!slot) break;
-      const auto job = std::make_shared<Job>(*span, std::move(*slot), resources_.budget);
+      const auto job = std::make_shared<Job>(*span, std::move(*slot), *resources_.writer);
       job->lease.metadata() = job;
       for (std::size_t sample = 0; sample < span->size; ++sample) tasks_->push({job.get(), sample});
     }
@@ -156,7 +157,8 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
     record.error = std::current_exception();
     return;
   }
-  const double working_s = record.read_s - reader.blocked_s() + record.decode_s + record.augment_s;
+  const double working_s =
+      record.read_s - reader.blocked_s() + record.decode_s + record.written.augment_s;
   try {
     const std::size_t wanted = read_demand_.note(reader.blocked_s(), working_s);
     if (wanted > 0) add_decoders(recipe.options.threads + wanted);
@@ -183,7 +185,7 @@ void Pipeline::decode(std::size_t number) {
     // A slot with skipped samples is dropped. The job may be gone as soon as its slot is committed,
     // so the lease leaves it first.
     const bool whole = !stopping_;
-    const std::size_t end = whole ? job.seal(resources_.submitter.decoder()) : 0;
+    const std::size_t end = whole ? job.seal() : 0;
     WriteLease lease = std::move(job.lease);
     ring_level_.slot_committed();
     if (whole) lease.commit(end);

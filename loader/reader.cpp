@@ -28,6 +28,7 @@ const Sample& Reader::read(Record& record) {
   recipe_.source->read(record.index, sample_);
   const double elapsed = watch.lap();
   record.read_s += elapsed;
+  record.read_bytes += sample_.bytes.size();
   blocked_s_ = 0;
   if (elapsed > kSlowSeconds) {
     const double working = was_slow_ ? thread_cpu_seconds() - cpu_before : kSlowSeconds;

@@ -9,6 +9,7 @@
 
 #include "core/stopwatch.h"
 #include "loader/order/order.h"
+#include "loader/stats/counts.h"
 #include "loader/stats/stage_times.h"
 
 namespace pinfeed::detail {
@@ -27,9 +28,7 @@ struct Delivery {
   std::vector<BadSample> replaced{};
   /// Each with the index of the first sample that it is about.
   std::map<std::string, std::size_t> warnings{};
-  /// This batch's counts and times.
-  LoaderStats stats{};
-  /// What `stats` does not hold.
+  Counts counts{};
   StageTimes times{};
   Instant ready{};
 };

@@ -11,7 +11,6 @@
 #include "circular_buffer/staging.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
-#include "decoders/jpeg/device/device_decoder.h"
 #include "loader/mixed_labels.h"
 #include "pinfeed/error.h"
 
@@ -73,15 +72,16 @@ LoaderOptions with_defaults(LoaderOptions options) {
   return options;
 }
 
-std::string_view why_host_only(const LoaderOptions& options) {
+std::optional<HostReason> why_host_only(const LoaderOptions& options) {
   const Device& device = options.device;
   if (device.is_host() && options.decode == Decode::device) {
     throw std::invalid_argument("decode 'device' needs a device, and this loader's is 'cpu'");
   }
-  if (device.is_host() || options.decode == Decode::host) return "requested";
+  if (device.is_host() || options.decode == Decode::host) return HostReason::requested;
   // On a CPU the kernels are much slower than libjpeg-turbo.
-  if (options.decode == Decode::automatic && !device.info().is_gpu) return "device";
-  return DeviceDecoder::fits(device) ? "" : "device";
+  if (options.decode == Decode::automatic && !device.info().is_gpu) return HostReason::device;
+  if (!can_decode_on(device)) return HostReason::device;
+  return std::nullopt;
 }
 
 std::size_t count_samples(const Source* source) {
@@ -139,11 +139,9 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
     }
     views.push_back({"image", {}, {}});
   }
-  finishes_on_device = !options.device.is_host();
   for (const View& view : views) {
     formats.emplace_back(view, options.dtype, options.layout, channels());
     if (view.outline.mixing) mixed_view = formats.size() - 1;
-    if (!view.outline.size) finishes_on_device = false;
     if (view.outline.size && options.device.is_host())
       require_room(formats.back().sample_bytes(*view.outline.size), sampling, options);
   }
@@ -174,10 +172,17 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
       label_mixing = label_mixing_for(views[*mixed_view].outline.mixing.value(), *source);
     }
   }
-  host_only = why_host_only(options);
-  if (sends_scans() && !finishes_on_device && std::ranges::any_of(views, &View::is_staged)) {
-    host_only = "transforms";
-  }
+  placement = {options.device.info().name, !options.device.is_host(), why_host_only(options),
+               options.decode == Decode::automatic};
+  placement.note_operators(views);
+}
+
+BatchSpec Recipe::batch_spec() const {
+  constexpr std::size_t kUsualFileBytes = 128 << 10;
+  const std::size_t typical_bytes =
+      placement.has_device ? source->typical_bytes().value_or(kUsualFileBytes) : 0;
+  return {views,           formats,       placement,      options.batch_size,
+          channels() == 1, typical_bytes, options.device, options.tuning};
 }
 
 }  // namespace pinfeed::detail

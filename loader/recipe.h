@@ -7,8 +7,7 @@
 
 #include "loader/order/order.h"
 #include "pinfeed/loader.h"
-#include "plan/view.h"
-#include "render/output_format.h"
+#include "render/batch_writer.h"
 
 namespace pinfeed::detail {
 
@@ -36,16 +35,12 @@ struct Recipe {
   std::vector<FieldSpec> fields;
   /// The view that has MixUp or CutMix, if any.
   std::optional<std::size_t> mixed_view;
-  /// Theirs, if the label is asked for. With no `num_classes`, labels are vectors.
+  /// How that view mixes labels, if they are asked for. With no `num_classes`, labels are vectors.
   std::optional<Mixing> label_mixing;
-  /// Whether pixels go through the ring to a kernel. If not, decoder threads write the batch
-  /// itself: there is no device, or no size by which to make slots.
-  bool finishes_on_device = false;
-  /// Why every sample is decoded on the host, as in LoaderStats::host_reasons. Empty if not.
-  std::string_view host_only;
+  Placement placement;
 
   int channels() const { return options.color == Color::gray ? 1 : 3; }
-  bool sends_scans() const { return host_only.empty(); }
+  BatchSpec batch_spec() const;
 };
 
 }  // namespace pinfeed::detail

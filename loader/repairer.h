@@ -14,7 +14,7 @@ namespace pinfeed::detail {
 class Repairer {
  public:
   Repairer(const Recipe& recipe, EarlyReads& early_reads)
-      : recipe_(recipe), reader_(recipe, early_reads), plans_(recipe.views.size()) {}
+      : recipe_(recipe), reader_(recipe, early_reads) {}
 
   /// Gives each view's row of the batch to `take`. If a sample proves bad, its record may come to
   /// hold a replacement.
@@ -22,11 +22,11 @@ class Repairer {
             const std::function<void(std::size_t view, std::span<const std::byte>)>& take);
 
  private:
-  void decode(Job& job, std::size_t sample);
+  /// Reads and decodes it, and returns its plans.
+  const std::vector<FullPlan>& decode(Job& job, std::size_t sample);
 
   const Recipe& recipe_;
   Reader reader_;
-  std::vector<FullPlan> plans_;  // for each view
   Renderer renderer_;
 };
 

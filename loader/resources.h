@@ -1,6 +1,5 @@
 #pragma once
 
-#include "loader/arena.h"
 #include "loader/recipe.h"
 #include "loader/submitter.h"
 #include "pinfeed/circular_buffer.h"
@@ -11,20 +10,26 @@ namespace pinfeed::detail {
 struct Resources {
   Resources(const Recipe& to_make, Tracer& tracer)
       : recipe(to_make),
-        budget(recipe),
         early_reads(*recipe.source),
         device_pool(recipe.options.device),
         scratch_pool(recipe.options.device),
+        lanes{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
+        writer(recipe.placement.has_device
+                   ? device_writer(recipe.batch_spec(), lanes, kMostBatchesAhead, device_pool,
+                                   scratch_pool)
+                   : host_writer(recipe.batch_spec(), host_pool)),
         ring(recipe.options.device,
-             {budget.slot_bytes, recipe.options.depth, recipe.options.transfer}),
-        submitter(recipe, budget, host_pool, device_pool, scratch_pool, early_reads, tracer) {}
+             {writer->slot_bytes(), recipe.options.depth, recipe.options.transfer}),
+        submitter(recipe, lanes, host_pool, device_pool, early_reads, tracer) {}
 
   const Recipe& recipe;
-  const Budget budget;
   EarlyReads early_reads;
   BufferPool host_pool;
   BufferPool device_pool;
   BufferPool scratch_pool;  // apart, so that a batch never takes the scratch
+  /// Batches take turns on two queues, so that one's kernels fill the gaps in the other's.
+  const std::vector<Device> lanes;
+  const std::unique_ptr<BatchWriter> writer;
   CircularBuffer ring;
   Submitter submitter;
 };

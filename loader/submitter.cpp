@@ -11,34 +11,23 @@
 namespace pinfeed::detail {
 namespace {
 
-constexpr std::string_view kReuseStage = "reuse";
-
-LoaderStats tally(const Job& job) {
-  LoaderStats stats;
-  stats.batches = 1;
-  stats.images = job.span.size;
-  stats.decoded_on_device = job.decode_lists.images.count;
-  stats.decoded_on_host = stats.images - stats.decoded_on_device;
-  double& read = stats.host_stage_s["read"];
-  double& decode = stats.host_stage_s["decode"];
-  double& augment = stats.host_stage_s["augment"];
+/// Adds what the samples cost and how each was made.
+void tally(const Job& job, Delivery& delivery) {
+  StageTimes& times = delivery.times;
+  Counts& counts = delivery.counts;
+  counts.images = job.span.size;
   for (const Record& record : job.records) {
-    read += record.read_s;
-    decode += record.decode_s;
-    augment += record.augment_s;
-    if (!record.scan) ++stats.host_reasons[std::string(record.host_reason)];
-  }
-  return stats;
-}
-
-StageTimes sample_times(const Job& job) {
-  StageTimes times;
-  for (const Record& record : job.records) {
+    const WrittenRow& written = record.written;
+    times.read_s += record.read_s;
     times.blocked_s += record.blocked_s;
+    times.decode_s += record.decode_s;
+    times.augment_s += written.augment_s;
     times.longest_read_s = std::max(times.longest_read_s, record.read_s);
-    times.longest_decode_s = std::max(times.longest_decode_s, record.decode_s + record.augment_s);
+    times.longest_decode_s = std::max(times.longest_decode_s, record.decode_s + written.augment_s);
+    counts.read_bytes += record.read_bytes;
+    if (written.resized_on_device) ++counts.resized_on_device;
+    if (written.host_reason) ++counts.on_host(*written.host_reason);
   }
-  return times;
 }
 
 }  // namespace
@@ -52,35 +41,16 @@ QueuedBatch::~QueuedBatch() {
   }
 }
 
-Submitter::Submitter(const Recipe& recipe, const Budget& budget, BufferPool& host_pool,
-                     BufferPool& device_pool, BufferPool& scratch_pool, EarlyReads& early_reads,
-                     Tracer& tracer)
+Submitter::Submitter(const Recipe& recipe, std::span<const Device> lanes, BufferPool& host_pool,
+                     BufferPool& device_pool, EarlyReads& early_reads, Tracer& tracer)
     : recipe_(recipe),
-      budget_(budget),
+      lanes_(lanes),
       host_pool_(host_pool),
       device_pool_(device_pool),
       tracer_(tracer),
-      lanes_{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
       repairer_(recipe, early_reads) {
-  const Device& device = recipe.options.device;
-  if (device.is_host()) return;
-  if (recipe.sends_scans()) {
-    decoder_.emplace(device, recipe.options.tuning, scratch_pool);
-    statuses_ =
-        device.backend().allocate(MemoryKind::pinned, kMostBatchesAhead * budget.status_bytes);
-  }
-  for (const Device& lane : lanes_) {
-    const auto acquire = [&](std::size_t bytes) {
-      return scratch_pool.acquire({bytes, Lifetime::scratch, false, &lane});
-    };
-    if (decoder_) scratch_.push_back(acquire(budget.scratch_bytes));
-    if (budget.stage_bytes != 0) stages_.push_back(acquire(budget.stage_bytes));
-  }
-  const DeviceFinisher::Options options{recipe.sends_scans(), recipe.channels() == 1,
-                                        recipe.options.tuning};
-  for (std::size_t view = 0; view < recipe.views.size(); ++view) {
-    finishers_.emplace_back(recipe.views[view], recipe.formats[view], options, scratch_pool,
-                            lanes_.front());
+  for (const FieldSpec& field : recipe.fields) {
+    if (field.kind == FieldSpec::Kind::view) wanted_views_.push_back(field.which);
   }
 }
 
@@ -89,92 +59,62 @@ QueuedBatch Submitter::launch(ReadLease slot) {
   QueuedBatch queued(next_lane());
   queued.lane_number = launched_++ % lanes_.size();
   queued.job = std::any_cast<std::shared_ptr<Job>>(slot.metadata());
-  queued.delivery = {
-      .span = queued.job->span, .stats = tally(*queued.job), .times = sample_times(*queued.job)};
+  queued.delivery.span = queued.job->span;
+  tally(*queued.job, queued.delivery);
   queued.upload = slot.staging().transfer();
-  queued.mark("start");
+  queued.mark(DeviceStage::upload);
   try {
     check_records(recipe_, *queued.job);
     queue_work(slot.staging().memory(), queued);
   } catch (...) {
     queued.delivery.error = std::current_exception();
   }
-  queued.mark("finish");
+  queued.mark(DeviceStage::reuse);  // of the labels' tensors
   tracer_.add_submit("launch", queued.job->span, watch.lap_start());
-  queued.delivery.stats.host_stage_s["submit"] = watch.lap();
+  queued.delivery.times.launch_s = watch.lap();
   return queued;
 }
 
 void Submitter::queue_work(const Memory& slot, QueuedBatch& queued) {
-  const Job& job = *queued.job;
-  const std::size_t lane = (launched_ - 1) % lanes_.size();
-  const bool has_scans = decoder_ && job.decode_lists.images.count != 0;
-  const Buffer* scratch = has_scans ? &scratch_[lane] : nullptr;
-  if (has_scans) {
-    decoder_->launch(queued.lane, slot, scratch->memory(), job.decode_lists,
-                     [&](std::string_view stage) { queued.mark(stage); });
-  }
-
-  // Recycled tensors make the lane wait for their last reader, which is no time of the kernels'.
+  const std::vector<Tensor> views = queued.job->batch->launch(
+      {queued.lane, queued.lane_number, slot, [&](DeviceStage stage) { queued.mark(stage); }},
+      wanted_views_);
   Batch& batch = queued.delivery.batch;
-  batch.size = job.span.size;
-  for (const FieldSpec& field : recipe_.fields) batch.fields.push_back(make_field(field, queued));
-  queued.mark(kReuseStage);
-  const FinishInputs inputs{slot, has_scans ? &scratch->memory() : nullptr,
-                            stages_.empty() ? nullptr : &stages_[lane].memory()};
-  for (const FieldSpec& field : recipe_.fields) {
-    if (field.kind != FieldSpec::Kind::view || queued.lane.is_host()) continue;
-    finishers_[field.which].launch(queued.lane, inputs, job.view_lists[field.which],
-                                   job.records.front().sizes[field.which], batch[field.name]);
+  batch.size = queued.job->span.size;
+  for (auto view = views.begin(); const FieldSpec& field : recipe_.fields) {
+    Batch::Field& made =
+        batch.fields.emplace_back(Batch::Field{field.name, std::vector<std::string>()});
+    if (field.kind == FieldSpec::Kind::view) made.value = *view++;
   }
-
-  if (has_scans) {
-    std::byte* statuses = statuses_->host() + launched_ % kMostBatchesAhead * budget_.status_bytes;
-    queued.lane.stream().read(statuses, scratch->memory(), 0,
-                              DeviceDecoder::status_bytes(batch.size));
-    queued.statuses = statuses;
-  }
+  collate_fields(queued);
 }
 
-Batch::Field Submitter::make_field(const FieldSpec& field, QueuedBatch& queued) {
-  const Job& job = *queued.job;
-  if (field.kind != FieldSpec::Kind::view) {
-    Batch::Field made = collate(recipe_, field, job, host_pool_);
-    if (auto* tensor = std::get_if<Tensor>(&made.value)) *tensor = upload(*tensor, queued);
-    return made;
+void Submitter::collate_fields(QueuedBatch& queued) {
+  for (std::size_t i = 0; i < recipe_.fields.size(); ++i) {
+    if (recipe_.fields[i].kind == FieldSpec::Kind::view) continue;
+    Batch::Field& made = queued.delivery.batch.fields[i];
+    made = collate(recipe_, recipe_.fields[i], *queued.job, host_pool_);
+    auto* tensor = std::get_if<Tensor>(&made.value);
+    if (tensor == nullptr || queued.lane.is_host()) continue;
+    const std::span<const std::byte> bytes = queued.uploading.emplace_back(*tensor).host();
+    *tensor = Tensor(device_pool_, queued.uploading.back().spec(), &queued.lane);
+    queued.lane.stream().write(tensor->memory(Access::write), 0, bytes.data(), bytes.size());
   }
-  if (const auto& begun = job.host_views[field.which])
-    return {field.name, upload(begun->tensor, queued, true)};
-  const Size size = job.records.front().sizes[field.which];
-  return {field.name, Tensor(device_pool_, recipe_.formats[field.which].spec(job.span.size, size),
-                             &queued.lane)};
-}
-
-Tensor Submitter::upload(const Tensor& tensor, QueuedBatch& queued, bool timed) {
-  if (queued.lane.is_host()) return tensor;
-  const std::span<const std::byte> bytes = queued.uploading.emplace_back(tensor).host();
-  Tensor copy(device_pool_, tensor.spec(), &queued.lane);
-  if (timed) queued.mark(kReuseStage);
-  queued.lane.stream().write(copy.memory(Access::write), 0, bytes.data(), bytes.size());
-  if (timed) queued.mark("upload");
-  return copy;
 }
 
 Delivery Submitter::complete(QueuedBatch queued) {
   queued.marks.back().second->wait();
   tracer_.add_device_work(queued);
-  LoaderStats& stats = queued.delivery.stats;
-  if (const auto& [start, end] = queued.upload; start) {
-    stats.device_stage_s["upload"] = end->seconds_since(*start);
-  }
+  StageTimes& times = queued.delivery.times;
+  if (const auto& [start, end] = queued.upload; start) times.upload_s = end->seconds_since(*start);
   for (std::size_t i = 1; i < queued.marks.size() && !queued.lane.is_host(); ++i) {
     const auto& [stage, end] = queued.marks[i];
-    if (stage == kReuseStage) continue;
-    stats.device_stage_s[std::string(stage)] += end->seconds_since(*queued.marks[i - 1].second);
+    if (stage == DeviceStage::reuse) continue;
+    times.*StageTimes::of(stage) += end->seconds_since(*queued.marks[i - 1].second);
   }
 
   try {
-    if (queued.statuses != nullptr) repair(queued);
+    if (!queued.delivery.error) repair(queued);
   } catch (...) {
     queued.delivery.error = std::current_exception();
   }
@@ -196,19 +136,18 @@ Delivery Submitter::complete(QueuedBatch queued) {
 void Submitter::repair(QueuedBatch& queued) {
   Stopwatch watch;
   Job& job = *queued.job;
-  Batch& batch = queued.delivery.batch;
+  Counts& counts = queued.delivery.counts;
   std::set<std::size_t> rows;
-  std::size_t flagged = 0;
-  for (std::size_t sample = 0; sample < job.span.size; ++sample) {
-    if (!job.records[sample].scan || !DeviceDecoder::is_flagged(queued.statuses, sample)) continue;
-    ++flagged;
-    rows.insert({sample, recipe_.mixed_view ? job.span.after(sample) : sample});
+  for (const std::size_t row : job.batch->complete()) {
+    ++counts.on_host(HostReason::flagged);
+    if (job.records[row].written.resized_on_device) --counts.resized_on_device;
+    rows.insert({row, recipe_.mixed_view ? job.span.after(row) : row});
   }
-  if (flagged == 0) return;
+  if (rows.empty()) return;
 
   for (const std::size_t row : rows) {
     repairer_.redo(job, row, [&](std::size_t view, std::span<const std::byte> bytes) {
-      for (const Batch::Field& field : batch.fields) {
+      for (const Batch::Field& field : queued.delivery.batch.fields) {
         if (field.name != recipe_.views[view].name) continue;
         const auto& kept = queued.repaired.emplace_back(bytes.begin(), bytes.end());
         queued.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
@@ -216,18 +155,10 @@ void Submitter::repair(QueuedBatch& queued) {
       }
     });
   }
-  for (std::size_t i = 0; i < batch.fields.size(); ++i) {  // a sample may have been replaced
-    if (recipe_.fields[i].kind == FieldSpec::Kind::view) continue;
-    batch.fields[i] = make_field(recipe_.fields[i], queued);
-  }
+  collate_fields(queued);  // a sample may have been replaced
   queued.lane.finish();
-  LoaderStats& stats = queued.delivery.stats;
-  stats.decoded_on_device -= flagged;
-  stats.decoded_on_host += flagged;
-  stats.host_reasons["flagged"] += flagged;
   tracer_.add_submit("repair", job.span, watch.lap_start());
   queued.delivery.times.repair_s = watch.lap();
-  stats.host_stage_s["submit"] += queued.delivery.times.repair_s;
 }
 
 }  // namespace pinfeed::detail

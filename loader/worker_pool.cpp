@@ -4,9 +4,9 @@
 
 namespace pinfeed::detail {
 
-WorkerPool::WorkerPool(const Recipe& recipe, BufferPool& host_pool) {
+WorkerPool::WorkerPool(const Recipe& recipe) {
   while (workers_.size() < recipe.options.threads) {
-    free_.push_back(&workers_.emplace_back(recipe, host_pool));
+    free_.push_back(&workers_.emplace_back(recipe));
   }
 }
 

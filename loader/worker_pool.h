@@ -19,7 +19,7 @@ class WorkerPool {
  public:
   using Work = std::function<void(Worker&)>;
 
-  WorkerPool(const Recipe& recipe, BufferPool& host_pool);
+  explicit WorkerPool(const Recipe& recipe);
 
   /// One thread's dealings with the pool for one sample.
   class Loan {

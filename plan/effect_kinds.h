@@ -19,6 +19,7 @@ enum {
   EFFECT_SHARPEN,  // factor
   EFFECT_BLUR_X,
   EFFECT_BLUR_Y,
+  EFFECT_PAD,  // fill, left, top, mode
   EFFECT_PICK,
   EFFECT_WARP_NEAREST,
   EFFECT_WARP_BILINEAR,

@@ -20,6 +20,10 @@ void require_room_for(const detail::FullOutline& outline) {
                                            detail::kMaxViewPixels, " pixels"));
 }
 
+bool changes_levels(const detail::Link& link) {
+  return link.reach == Reach::pixel || link.reach == Reach::image;
+}
+
 }  // namespace
 
 void Operator::outline(Outline& outline) const {
@@ -43,9 +47,12 @@ Node Node::then(Operator op) const {
     if (link.reach != Reach::output) next.outline.reach = link.reach;
   }
   op.outline(next.outline);
-  if (next.outline.reach != Reach::geometry) require_room_for(graph_->nodes[id_].outline);
+  const detail::FullOutline& before = graph_->nodes[id_].outline;
+  const bool reshapes = next.outline.reshapes > before.reshapes;
+  if (next.outline.reach != Reach::geometry || reshapes) require_room_for(before);
   const std::size_t id = graph_->nodes.size();
-  next.chain.push_back({id, std::move(op), next.outline.reach, next.outline.mixing.has_value()});
+  next.chain.push_back(
+      {id, std::move(op), next.outline.reach, next.outline.mixing.has_value(), reshapes});
   graph_->nodes.push_back(std::move(next));
   return {graph_, id};
 }
@@ -99,10 +106,13 @@ std::size_t detail::View::prefix_length() const {
          });
 }
 
-bool detail::View::is_staged() const {
-  return outline.patches > 0 || outline.mixing ||
-         std::ranges::any_of(std::span(chain).subspan(prefix_length()),
-                             [](const Link& link) { return link.reach != Reach::output; });
+bool detail::View::has_passes_in_prefix() const {
+  return outline.reshapes > 0 ||
+         std::ranges::any_of(std::span(chain).first(prefix_length()), changes_levels);
+}
+
+bool detail::View::has_passes_after_prefix() const {
+  return std::ranges::any_of(std::span(chain).subspan(prefix_length()), changes_levels);
 }
 
 }  // namespace pinfeed

@@ -14,7 +14,9 @@ void Outline::works_on(Reach needed) {
 }
 
 void Outline::resizes() {
-  works_on(std::exchange(detail::full(*this).resized, true) ? Reach::host : Reach::geometry);
+  works_on(Reach::geometry);
+  detail::FullOutline& self = detail::full(*this);
+  if (std::exchange(self.resized, true)) ++self.reshapes;
 }
 
 void Outline::uses(const PixelKernel& kernel) {

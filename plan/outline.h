@@ -35,8 +35,10 @@ struct FullOutline final : Outline {
   std::vector<const PixelKernel*> kernels;
   /// No sample has a shorter side than this, even if `size` is unknown.
   int least_side = 0;
-  /// Whether the image has been resized. The host makes any further resize.
   bool resized = false;
+  /// How many operators change the size in a pass of their own: pads, rotations that expand, and
+  /// every resize but the first.
+  int reshapes = 0;
   /// That of the last operator.
   Reach reach = Reach::output;
 };

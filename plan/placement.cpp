@@ -1,8 +1,9 @@
+#include "plan/placement.h"
+
 #include <algorithm>
 #include <ostream>
 
 #include "core/text.h"
-#include "plan/view.h"
 
 namespace pinfeed {
 namespace detail {
@@ -26,7 +27,7 @@ std::vector<PrintedStage> stages_of(const View& view) {
     }
     const Reach last = stages.empty() ? Reach::host : stages.back().reach;
     if (link.reach == Reach::geometry
-            ? last == Reach::geometry
+            ? last == Reach::geometry && !link.reshapes
             : link.reach == Reach::pixel && (last == Reach::pixel || last == Reach::image)) {
       stages.back().operators += " + " + link.op.name();
     } else {
@@ -37,31 +38,31 @@ std::vector<PrintedStage> stages_of(const View& view) {
   return stages;
 }
 
-bool starts_with_geometry_alone(const View& view) {
-  return std::ranges::all_of(std::span(view.chain).first(view.prefix_length()),
-                             [](const Link& link) {
-                               return link.reach == Reach::geometry || link.reach == Reach::output;
-                             });
-}
-
 }  // namespace
 
-std::string describe(std::span<const View> views, const Placement& placement) {
-  std::string start = "host";
-  if (placement.decodes_on_device && std::ranges::all_of(views, starts_with_geometry_alone)) {
-    start = placement.decodes_on_host ? "host or device" : "device";
+void Placement::note_operators(std::span<const View> views) {
+  for (const View& view : views) {
+    const auto link = std::ranges::find(view.chain, Reach::host, &Link::reach);
+    if (link != view.chain.end() && !host_operator) host_operator = link->op.name();
   }
-  const std::string rest = placement.finishes_on_device ? "device" : start;
+}
+
+std::string Placement::describe(std::span<const View> views) const {
+  const std::string start = host_only || host_operator ? "host"
+                            : host_helps               ? "host or device"
+                                                       : "device";
+  const std::string rest = has_device ? "device" : start;
   const auto line = [&](const std::string& place, const std::string& what) {
     return text("  ", place,
                 std::string(std::max(start.size(), rest.size()) + 2 - place.size(), ' '), what,
                 "\n");
   };
   std::string printed =
-      text("On ", placement.device, ". Operators joined by + are fused.\n", line(start, "decode"));
+      text("On ", device, ". Operators joined by + are fused.\n", line(start, "decode"));
   for (const View& view : views) {
-    printed += text(view.name, ", ",
-                    view.outline.size ? describe(*view.outline.size) : "of any size", ":\n");
+    printed +=
+        text(view.name, ", ",
+             view.outline.size ? detail::describe(*view.outline.size) : "of any size", ":\n");
     for (const PrintedStage& stage : stages_of(view)) {
       printed += line(stage.in_prefix ? start : rest, stage.operators);
     }
@@ -74,10 +75,10 @@ std::string describe(std::span<const View> views, const Placement& placement) {
 
 std::ostream& operator<<(std::ostream& out, const Graph& graph) {
   const std::vector<detail::View>& views = detail::GraphData::of(graph).outputs;
-  const bool sized =
-      std::ranges::all_of(views, [](const auto& view) { return view.outline.size.has_value(); });
-  const bool staged = std::ranges::any_of(views, &detail::View::is_staged);
-  return out << detail::describe(views, {"a GPU", sized || !staged, true, sized}) << '\n';
+  detail::Placement placement{
+      .device = "a GPU", .has_device = true, .host_only = {}, .host_helps = true};
+  placement.note_operators(views);
+  return out << placement.describe(views) << '\n';
 }
 
 }  // namespace pinfeed

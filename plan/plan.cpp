@@ -16,11 +16,6 @@ using detail::Axis;
 using detail::FullPlan;
 using detail::Resample;
 
-void crop_axis(Axis& axis, int first, int count) {
-  axis.first += axis.flip ? axis.count - first - count : first;
-  axis.count = count;
-}
-
 /// `axis` does not resize yet, so its crop and flip become those before the resize.
 void resize_axis(Axis& axis, int length, Interpolation interpolation) {
   axis = {
@@ -61,7 +56,7 @@ FullPlan& FullPlan::on_levels(Plan& plan) {
 }
 
 Resample& FullPlan::append_identity() {
-  append({Resample{Axis::identity(size_.width), Axis::identity(size_.height)}});
+  append(Resample{Axis::identity(size_.width), Axis::identity(size_.height)});
   return std::get<Resample>(steps.back().action);
 }
 
@@ -106,12 +101,12 @@ Pixel FullPlan::pixel_of(Fill fill) const {
 
 void Plan::apply(const PixelKernel& kernel, std::vector<int> arguments) {
   FullPlan& self = FullPlan::on_levels(*this);
-  self.append({detail::Effect{detail::kernel::EFFECT_USER, std::move(arguments), &kernel}});
+  self.append(detail::Effect{detail::kernel::EFFECT_USER, std::move(arguments), &kernel});
 }
 
 void Plan::call(const HostFunction& function, const Random& random) {
   FullPlan& self = FullPlan::on_levels(*this);
-  self.append({detail::CallStep{&function, random, self.channels_}});
+  self.append(detail::CallStep{&function, random, self.channels_});
 }
 
 void Plan::crop(Rect rect) {
@@ -120,9 +115,7 @@ void Plan::crop(Rect rect) {
       rect.width > self.size_.width - rect.x || rect.height > self.size_.height - rect.y) {
     throw std::invalid_argument("Plan::crop: the rectangle is empty or leaves the image");
   }
-  Resample& step = self.open_resample();
-  crop_axis(step.x, rect.x, rect.width);
-  crop_axis(step.y, rect.y, rect.height);
+  self.open_resample().crop(rect);
   self.map_through({1, 0, static_cast<double>(rect.x), 0, 1, static_cast<double>(rect.y)});
   self.size_ = rect.size();
 }
@@ -132,7 +125,7 @@ void Plan::resize(Size size, Interpolation interpolation) {
   detail::check_size(size);
   if (size == self.size_) return;
   Resample* step = &self.open_resample();
-  if (step->x.resizes() || step->y.resizes()) step = &self.append_identity();
+  if (step->resizes()) step = &self.append_identity();
   resize_axis(step->x, size.width, interpolation);
   resize_axis(step->y, size.height, interpolation);
   self.map_through({static_cast<double>(self.size_.width) / size.width, 0, 0, 0,
@@ -152,8 +145,9 @@ void FullPlan::flip(bool horizontally) {
   }
   const Matrix mirror = horizontally ? Matrix{-1, 0, static_cast<double>(size_.width), 0, 1, 0}
                                      : Matrix{1, 0, 0, 0, -1, static_cast<double>(size_.height)};
-  // As a Resample it would keep the effects before it off the device.
-  if (std::holds_alternative<Effect>(steps.back().action)) {
+  // As a warp, it shares its pass with the pointwise effects that follow.
+  if (const auto& last = steps.back().action;
+      std::holds_alternative<Effect>(last) || std::holds_alternative<WarpStep>(last)) {
     append_warp(mirror, size_, Interpolation::nearest, {});
     return;
   }
@@ -183,9 +177,9 @@ void Plan::pad(Padding padding, PaddingMode mode, Fill fill) {
   if (most > 0) {
     const Padding added{std::max(left, 0), std::max(top, 0), std::max(right, 0),
                         std::max(bottom, 0)};
+    self.append(detail::PadStep{added, mode, self.pixel_of(fill)});
     self.size_ = detail::padded(self.size_, added);
     detail::check_size(self.size_);
-    self.append({detail::PadStep{added, mode, self.pixel_of(fill)}});
     self.map_through(
         {1, 0, static_cast<double>(-added.left), 0, 1, static_cast<double>(-added.top)});
   }

@@ -7,16 +7,13 @@
 
 namespace pinfeed::detail {
 
-/// As Plan::warp takes it.
-using Matrix = std::array<double, 6>;
-
 /// Every Plan is one of these. The rest of it is for built-in operators, and for those who carry it
 /// out.
 class FullPlan final : public Plan {
  public:
   /// Starts again, for an upright image of this size.
   void reset(Size image, int channel_count = 3);
-  void append(Step step) { steps.push_back(std::move(step)); }
+  void append(decltype(Step::action) action) { steps.push_back({std::move(action), size_}); }
   void set_channels(int channel_count) { channels_ = channel_count; }
   /// As the image's mode has it.
   Pixel pixel_of(Fill fill) const;

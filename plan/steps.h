@@ -31,6 +31,11 @@ struct Axis {
   bool resizes() const { return scaled != extent; }
   /// Whether it is a plain crop.
   bool keeps_pixels() const { return !resizes() && mirror == flip; }
+  /// Keeps `length` of its outputs, from number `from` on.
+  void crop(int from, int length) {
+    first += flip ? count - from - length : from;
+    count = length;
+  }
 };
 
 struct Resample {
@@ -38,6 +43,12 @@ struct Resample {
   Axis y;
 
   Size size() const { return {y.count, x.count}; }
+  bool resizes() const { return x.resizes() || y.resizes(); }
+  bool keeps_pixels() const { return x.keeps_pixels() && y.keeps_pixels(); }
+  void crop(Rect rect) {
+    x.crop(rect.x, rect.width);
+    y.crop(rect.y, rect.height);
+  }
   /// Pixels are rounded between the passes, so their order shows. This is Pillow 13's rule.
   bool vertical_first() const {
     const int rows_lost = y.extent - y.scaled;
@@ -51,12 +62,21 @@ struct PadStep {
   Pixel fill;
 };
 
-/// A step that a device can take too. See effect_kinds.h.
+/// As Plan::warp takes it.
+using Matrix = std::array<double, 6>;
+
+struct WarpStep {
+  Matrix matrix;
+  Size result;
+  Interpolation interpolation;
+  Pixel fill;
+};
+
+/// A change of levels, which keeps the image's size. See effect_kinds.h.
 struct Effect {
   int kind;
   std::vector<int> arguments{};
   const PixelKernel* user = nullptr;  ///< for EFFECT_USER
-  std::optional<Size> new_size{};     ///< if it changes; only the host can do that
 };
 
 inline int float_argument(double value) { return std::bit_cast<int>(static_cast<float>(value)); }
@@ -67,9 +87,25 @@ struct CallStep {
   int channels;
 };
 
+inline Size padded(Size size, Padding padding) {
+  return {size.height + padding.top + padding.bottom, size.width + padding.left + padding.right};
+}
+
 /// A plan's first step is always a Resample.
 struct Step {
-  std::variant<Resample, PadStep, Effect, CallStep> action;
+  std::variant<Resample, PadStep, WarpStep, Effect, CallStep> action;
+  Size input;
+
+  Size output() const {
+    if (const auto* resample = std::get_if<Resample>(&action)) return resample->size();
+    if (const auto* pad = std::get_if<PadStep>(&action)) return padded(input, pad->padding);
+    if (const auto* warp = std::get_if<WarpStep>(&action)) return warp->result;
+    return input;
+  }
+  bool is_pointwise() const {
+    const auto* effect = std::get_if<Effect>(&action);
+    return effect != nullptr && kernel::is_pointwise(effect->kind);
+  }
 };
 
 /// What a plan does after Normalize. See render/effects/compose.h.
@@ -87,9 +123,8 @@ inline kernel::Mix weights_for(double own_share) {
   return {{}, static_cast<float>(own_share), static_cast<float>(1 - own_share)};
 }
 
-inline Size padded(Size size, Padding padding) {
-  return {size.height + padding.top + padding.bottom, size.width + padding.left + padding.right};
-}
+/// The largest coordinate that any corner of a warp's result shows; NaN counts as too large.
+double farthest(const Matrix& m, Size result);
 
 /// No side of a view, at any step, may be longer.
 constexpr int kMaxSide = 1 << 20;

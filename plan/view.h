@@ -27,6 +27,8 @@ struct Link {
   Reach reach;
   /// A batch operator: every sample of a batch makes the same draws.
   bool per_batch;
+  /// It changes the size in a pass of its own. See FullOutline::reshapes.
+  bool reshapes;
 };
 
 /// The way from a graph's input to one node.
@@ -38,8 +40,12 @@ struct View {
   void plan(FullPlan& plan, Size image, int channels, const DrawKey& key) const;
   /// How many operators there are up to the last that moves the image's edges or needs the host.
   std::size_t prefix_length() const;
-  /// Whether a device has more to do than resize and look up: its pixels then pass through a stage.
-  bool is_staged() const;
+  /// Whether those operators make images on the way, whose size may be as large as the file's.
+  bool has_passes_in_prefix() const;
+  /// Whether colour changes, filters or warps follow those operators.
+  bool has_passes_after_prefix() const;
+  /// Whether values change after Normalize, by erasing or mixing.
+  bool is_composed() const { return outline.patches > 0 || outline.mixing; }
 };
 
 struct GraphData {
@@ -48,16 +54,5 @@ struct GraphData {
   std::vector<View> nodes{View{}};  // by id; 0 is the input
   std::vector<View> outputs;
 };
-
-/// Where a loader runs each part of its views.
-struct Placement {
-  std::string device;      ///< its name
-  bool decodes_on_device;  ///< if every view allows it
-  bool decodes_on_host;    ///< by choice, and not only what the device cannot
-  bool finishes_on_device;
-};
-
-/// In describe.cpp.
-std::string describe(std::span<const View> views, const Placement& placement);
 
 }  // namespace pinfeed::detail

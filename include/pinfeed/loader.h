@@ -109,8 +109,8 @@ struct LoaderStats {
   ///   "keeping_up"  Decode::automatic, and there was time
   ///   "device"      it is a CPU under Decode::automatic, or too small for the kernels
   ///   "format"      not a JPEG of a kind that the device decodes
-  ///   "transforms"  more than crops, flips and one resize
-  ///   "no_room"     the ring slot or the scratch was full
+  ///   "transforms"  an operator that only the host runs, such as Lambda
+  ///   "no_room"     the ring slot or the scratch was full, or the image is too large for them
   ///   "flagged"     the device found the scan damaged, or lost its place in it
   std::map<std::string, std::uint64_t> host_reasons;
   double consumer_wait_s = 0;
@@ -128,6 +128,10 @@ struct LoaderStats {
   std::size_t device_bytes = 0;
   /// What it waited for then: "storage", "decode", "transfer", "device", or "none".
   std::string bottleneck;
+  /// Samples whose first resize ran on the device, wherever they were decoded.
+  std::uint64_t resized_on_device = 0;
+  /// What the source gave for these batches.
+  std::uint64_t read_bytes = 0;
 };
 
 namespace detail {

@@ -22,22 +22,12 @@ std::string more_depth(const LoaderOptions& options, std::string_view why) {
   return text("Raise depth from ", options.depth, ": ", why, ".");
 }
 
-/// The operator that is likeliest to keep scans off the device.
-std::string what_needs_the_host(const Recipe& recipe) {
-  for (const View& view : recipe.views) {
-    for (const Link& link : std::span(view.chain).first(view.prefix_length())) {
-      if (link.reach == Reach::host) {
-        return text(link.op.name(), " runs only on the host: use built-in operators instead.");
-      }
-      if (link.reach != Reach::geometry && link.reach != Reach::output) {
-        return text("Move ", link.op.name(), " after the last crop or resize.");
-      }
-    }
-  }
-  return "Start each view with only crops, flips and one resize, to a fixed size.";
+std::string what_needs_the_host(const Placement& placement) {
+  if (!placement.host_operator) return "Avoid resizes that shrink a side a thousandfold.";
+  return *placement.host_operator + " runs only on the host: use built-in operators instead.";
 }
 
-Advice on_decoders(const StageTimes& times, const Recipe& recipe) {
+Advice on_decoders(const StageTimes& times, const Counts& counts, const Recipe& recipe) {
   const LoaderOptions& options = recipe.options;
   Advice advice;
   if (!options.device.info().is_gpu) {
@@ -46,34 +36,27 @@ Advice on_decoders(const StageTimes& times, const Recipe& recipe) {
   } else if (options.decode == Decode::host) {
     advice.emplace_back("Set decode=\"auto\", so that the GPU decodes what the host cannot.");
   }
-  const auto kept = [&](double count, const std::string& why) {
-    if (count <= times.images / 100) return;
-    advice.push_back(text(std::lround(100 * count / times.images),
-                          "% of the images cannot be decoded on the device. ", why));
+  const auto kept = [&](HostReason reason, const std::string& why) {
+    const double share =
+        static_cast<double>(counts.on_host(reason)) / static_cast<double>(counts.images);
+    if (!(share > 0.01)) return;
+    advice.push_back(
+        text(std::lround(100 * share), "% of the images cannot be decoded on the device. ", why));
   };
-  kept(times.transforms, what_needs_the_host(recipe));
-  kept(times.format, "Store them as baseline JPEG.");
-  kept(times.no_room, "They did not fit: lower batch_size, or store smaller images.");
+  kept(HostReason::transforms, what_needs_the_host(recipe.placement));
+  kept(HostReason::format, "Store them as baseline JPEG.");
+  kept(HostReason::no_room, "They did not fit: lower batch_size, or store smaller images.");
   advice.push_back(more_threads(options));
-  if (options.readers == 0 && times.blocked_s > times.decode_s / 5) {
+  if (options.readers == 0 && times.blocked_s > times.host_work_s() / 5) {
     advice.emplace_back("Raise readers from 0: the decoder threads also wait for storage.");
   }
   advice.emplace_back("Store images nearer to the size that training uses.");
   return advice;
 }
 
-Advice on_bus(const StageTimes& times, const Recipe& recipe) {
-  const LoaderOptions& options = recipe.options;
+Advice on_bus(const Counts& counts, const LoaderOptions& options) {
   Advice advice;
-  if (!recipe.finishes_on_device) {
-    advice.emplace_back(
-        "End each view with an operator that fixes its size, such as CenterCrop: pixels then "
-        "cross as 8-bit levels from pinned memory.");
-    if (options.dtype != DType::uint8) {
-      advice.emplace_back("Or choose a smaller dtype: whole batches cross the bus in it.");
-    }
-  }
-  if (options.decode == Decode::host || times.format > times.images / 2) {
+  if (options.decode == Decode::host || counts.on_host(HostReason::format) > counts.images / 2) {
     advice.emplace_back(
         "Load baseline JPEGs with decode=\"device\": they then cross the bus compressed.");
   }
@@ -87,7 +70,7 @@ Advice on_kernels(const StageTimes& times, const Recipe& recipe) {
     return {"This device is no GPU. Set device=\"auto\", which takes a GPU or else the host."};
   }
   Advice advice;
-  if (times.device_decode_s > times.finish_s) {
+  if (times.device_decode_s() > times.finish_s) {
     advice.emplace_back("Decoding takes most of it: with cores to spare, set decode=\"host\".");
   } else {
     advice.emplace_back("Augmenting takes most of it: use fewer or smaller views and filters.");
@@ -104,7 +87,7 @@ Advice on_kernels(const StageTimes& times, const Recipe& recipe) {
 
 }  // namespace
 
-std::vector<std::string> advice_on(Limit limit, const StageTimes& times, const Recipe& recipe) {
+std::vector<std::string> advice_on(Limit limit, const Period& recent, const Recipe& recipe) {
   const LoaderOptions& options = recipe.options;
   const std::string faster_storage = "Copy the data to faster storage, such as a local disk.";
   switch (limit) {
@@ -119,7 +102,7 @@ std::vector<std::string> advice_on(Limit limit, const StageTimes& times, const R
     case Limit::slow_reads:
       return {more_depth(options, "each batch waits for its slowest read"), faster_storage};
     case Limit::decoders:
-      return on_decoders(times, recipe);
+      return on_decoders(recent.times, recent.counts, recipe);
     case Limit::slow_decodes:
       return {more_depth(options, "each batch waits for its slowest image"),
               "Store the largest images at a smaller size."};
@@ -127,9 +110,9 @@ std::vector<std::string> advice_on(Limit limit, const StageTimes& times, const R
       return {
           "Set decode=\"host\": images that the device flags are decoded again, on one thread."};
     case Limit::bus:
-      return on_bus(times, recipe);
+      return on_bus(recent.counts, options);
     case Limit::kernels:
-      return on_kernels(times, recipe);
+      return on_kernels(recent.times, recipe);
     case Limit::launches:
       return {text("Raise batch_size from ", options.batch_size,
                    ": the fixed cost of each batch sets the pace.")};

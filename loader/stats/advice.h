@@ -9,6 +9,6 @@
 namespace pinfeed::detail {
 
 /// What would lift a limit for this loader, a sentence or two for each remedy.
-std::vector<std::string> advice_on(Limit limit, const StageTimes& times, const Recipe& recipe);
+std::vector<std::string> advice_on(Limit limit, const Period& recent, const Recipe& recipe);
 
 }  // namespace pinfeed::detail

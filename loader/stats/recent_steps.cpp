@@ -27,6 +27,7 @@ Period RecentSteps::sum() const {
     period.elapsed_s += step.away_s + step.wait_s;
     period.wait_s += step.wait_s;
     period.times += step.times;
+    period.counts += step.counts;
   }
   return period;
 }

@@ -32,11 +32,11 @@ std::string on_recent_steps(const Period& recent, const Recipe& recipe) {
   if (recent.elapsed_s <= 0) return "Bottleneck: none yet. Too few batches have been taken.";
   const std::string_view bottleneck = bottleneck_of(recent, recipe.options);
   const std::vector<Load> loads = loads_of(recent.times, recipe.options);
-  std::string report =
-      text("Bottleneck: ", bottleneck, ". Over the last ", recent.batches,
-           " batches the loop waited ", with_decimals(100 * recent.wait_share(), 1),
-           "% of its time, at ", with_decimals(recent.times.images / recent.elapsed_s, 0),
-           " images/s.", load_table(loads, recent));
+  std::string report = text(
+      "Bottleneck: ", bottleneck, ". Over the last ", recent.batches, " batches the loop waited ",
+      with_decimals(100 * recent.wait_share(), 1), "% of its time, at ",
+      with_decimals(static_cast<double>(recent.counts.images) / recent.elapsed_s, 0), " images/s.",
+      load_table(loads, recent));
   if (bottleneck == "none") return report;
 
   const Limit limit = loads.front().limit;
@@ -46,7 +46,7 @@ std::string on_recent_steps(const Period& recent, const Recipe& recipe) {
     report += text("\n- Raise depth from ", recipe.options.depth,
                    ": no stage is always busy, so more batches under way may even out the pace.");
   }
-  for (const std::string& advice : advice_on(limit, recent.times, recipe)) {
+  for (const std::string& advice : advice_on(limit, recent, recipe)) {
     report += "\n- " + advice;
   }
   return report;

@@ -7,62 +7,24 @@
 #include "loader/stats/report.h"
 
 namespace pinfeed::detail {
-namespace {
-
-template <class Number>
-void add_each(std::map<std::string, Number>& sums, const std::map<std::string, Number>& more) {
-  for (const auto& [name, value] : more) sums[name] += value;
-}
-
-/// Fills in what the batch's LoaderStats already hold.
-StageTimes times_of(const Delivery& delivery, const Recipe& recipe) {
-  const auto get = [](const auto& map, const char* name) {
-    const auto found = map.find(name);
-    return found == map.end() ? 0.0 : static_cast<double>(found->second);
-  };
-  const LoaderStats& stats = delivery.stats;
-  StageTimes times = delivery.times;
-  times.read_s = get(stats.host_stage_s, "read");
-  times.decode_s = get(stats.host_stage_s, "decode") + get(stats.host_stage_s, "augment");
-  times.upload_s = get(stats.device_stage_s, "upload");
-  times.finish_s = get(stats.device_stage_s, "finish");
-  for (const auto& [stage, seconds] : stats.device_stage_s) {
-    if (stage != "upload" && stage != "finish") times.device_decode_s += seconds;
-  }
-  times.launch_s = get(stats.host_stage_s, "submit") - times.repair_s;
-  // An upload from memory that is not pinned holds the submit thread up too.
-  if (!recipe.finishes_on_device) times.launch_s = std::max(times.launch_s - times.upload_s, 0.0);
-  times.format = get(stats.host_reasons, "format");
-  times.transforms = get(stats.host_reasons, "transforms");
-  times.no_room = get(stats.host_reasons, "no_room");
-  times.images = static_cast<double>(stats.images);
-  return times;
-}
-
-}  // namespace
 
 void Statistics::add(const Delivery& delivery, double waited_s) {
-  const LoaderStats& batch = delivery.stats;
-  total_.images += batch.images;
-  total_.batches += batch.batches;
-  total_.decoded_on_host += batch.decoded_on_host;
-  total_.decoded_on_device += batch.decoded_on_device;
-  total_.consumer_wait_s += waited_s;
-  add_each(total_.host_reasons, batch.host_reasons);
-  add_each(total_.host_stage_s, batch.host_stage_s);
-  add_each(total_.device_stage_s, batch.device_stage_s);
+  ++batches_;
+  counts_ += delivery.counts;
+  times_ += delivery.times;
+  wait_s_ += waited_s;
 
   const Instant now = Instant::clock::now();
   const Instant left = last_delivery_.value_or(later_by(now, -waited_s));
   const Instant asked = std::max(later_by(now, -waited_s), left);  // threads may share an iterator
   const std::uint64_t epoch = delivery.span.order->epoch;
   if (std::exchange(cold_, false)) {
-    total_.startup_wait_s += waited_s;
+    startup_wait_s_ += waited_s;
   } else {
     // Taking a batch that is ready is no wait for the loader, even if the thread loses its core.
     const Instant waited_from = delivery.ready > asked ? asked : now;
     recent_.add({seconds_between(left, waited_from), seconds_between(waited_from, now),
-                 epoch != last_epoch_, times_of(delivery, recipe_)});
+                 epoch != last_epoch_, delivery.times, delivery.counts});
   }
   tracer_.add_step(delivery.span, left, asked, now);
   last_delivery_ = now;
@@ -71,12 +33,34 @@ void Statistics::add(const Delivery& delivery, double waited_s) {
 
 LoaderStats Statistics::summary() const {
   const Period recent = recent_.sum();
-  LoaderStats stats = total_;
+  LoaderStats stats;
+  stats.images = counts_.images;
+  stats.batches = batches_;
+  for (std::size_t why = 0; why < kHostReasonNames.size(); ++why) {
+    const std::uint64_t count = counts_.by_host_reason[why];
+    if (count != 0) stats.host_reasons.emplace(kHostReasonNames[why], count);
+    stats.decoded_on_host += count;
+  }
+  stats.decoded_on_device = stats.images - stats.decoded_on_host;
+  stats.resized_on_device = counts_.resized_on_device;
+  stats.read_bytes = counts_.read_bytes;
+  if (batches_ != 0) {
+    stats.host_stage_s = {{"read", times_.read_s},
+                          {"decode", times_.decode_s},
+                          {"augment", times_.augment_s},
+                          {"submit", times_.launch_s + times_.repair_s}};
+  }
+  for (std::size_t stage = 0; stage < StageTimes::kOnDevice.size(); ++stage) {
+    const double seconds = times_.*StageTimes::kOnDevice[stage];
+    if (seconds != 0) stats.device_stage_s.emplace(kDeviceStageNames[stage], seconds);
+  }
+  stats.consumer_wait_s = wait_s_;
+  stats.startup_wait_s = startup_wait_s_;
   stats.wait_share = recent.wait_share();
   stats.bottleneck = bottleneck_of(recent, recipe_.options);
   return stats;
 }
 
-std::string Statistics::report() const { return report_on(recent_.sum(), total_, recipe_); }
+std::string Statistics::report() const { return report_on(recent_.sum(), summary(), recipe_); }
 
 }  // namespace pinfeed::detail

@@ -26,7 +26,11 @@ class Statistics {
  private:
   const Recipe& recipe_;
   Tracer& tracer_;
-  LoaderStats total_;
+  std::uint64_t batches_ = 0;
+  Counts counts_;
+  StageTimes times_;
+  double wait_s_ = 0;
+  double startup_wait_s_ = 0;
   RecentSteps recent_;
   bool cold_ = true;
   std::optional<Instant> last_delivery_;

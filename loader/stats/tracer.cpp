@@ -65,8 +65,8 @@ void Tracer::add_device_work(const QueuedBatch& queued) {
     add("read", record.read_s);
     at = record.decode_at;
     thread = record.decode_thread;
-    add(record.scan ? "pack scan" : "decode", record.decode_s);
-    add("augment", record.augment_s);
+    add(record.written.host_reason ? "decode" : "pack scan", record.decode_s);
+    add("augment", record.written.augment_s);
   }
   if (queued.lane.is_host()) return;
 
@@ -77,8 +77,9 @@ void Tracer::add_device_work(const QueuedBatch& queued) {
     keep("upload", kBusTrack, span, time_of(start), time_of(end));
   }
   for (std::size_t i = 1; i < queued.marks.size(); ++i) {
-    keep(queued.marks[i].first, kFirstQueueTrack + queued.lane_number, span,
-         time_of(queued.marks[i - 1].second), time_of(queued.marks[i].second));
+    keep(kDeviceStageNames[static_cast<std::size_t>(queued.marks[i].first)],
+         kFirstQueueTrack + queued.lane_number, span, time_of(queued.marks[i - 1].second),
+         time_of(queued.marks[i].second));
   }
 }
 

@@ -61,9 +61,11 @@ inline void require_padding(Padding padding) {
 }
 
 /// Only the host pads.
-inline Reach reach_of(Padding padding) {
-  return std::max({padding.left, padding.top, padding.right, padding.bottom}) > 0 ? Reach::host
-                                                                                  : Reach::geometry;
+inline void outline_padding(Outline& outline, Padding padding) {
+  outline.works_on(Reach::geometry);
+  if (std::max({padding.left, padding.top, padding.right, padding.bottom}) > 0) {
+    ++full(outline).reshapes;
+  }
 }
 
 /// torchvision draws in float32, and so rounds a value that is given as a range of one.

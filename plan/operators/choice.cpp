@@ -29,6 +29,7 @@ void merge(FullOutline& merged, const FullOutline& branch) {
   }
   merged.patches = std::max(merged.patches, branch.patches);
   merged.least_side = std::min(merged.least_side, branch.least_side);
+  merged.reshapes = std::max(merged.reshapes, branch.reshapes);
   merged.resized |= branch.resized;
   merged.reach = std::max(merged.reach, branch.reach);
   for (const PixelKernel* kernel : branch.kernels) {

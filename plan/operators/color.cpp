@@ -9,36 +9,36 @@ namespace pinfeed {
 namespace detail {
 
 void adjust_brightness(Plan& plan, double factor) {
-  full(plan).append({Effect{kernel::EFFECT_BRIGHTNESS, {float_argument(factor)}}});
+  full(plan).append(Effect{kernel::EFFECT_BRIGHTNESS, {float_argument(factor)}});
 }
 
 void adjust_contrast(Plan& plan, double factor) {
-  full(plan).append({Effect{kernel::EFFECT_CONTRAST, {float_argument(factor)}}});
+  full(plan).append(Effect{kernel::EFFECT_CONTRAST, {float_argument(factor)}});
 }
 
 void adjust_saturation(Plan& plan, double factor) {
-  full(plan).append({Effect{kernel::EFFECT_SATURATION, {float_argument(factor)}}});
+  full(plan).append(Effect{kernel::EFFECT_SATURATION, {float_argument(factor)}});
 }
 
 void solarize(Plan& plan, double threshold) {
-  full(plan).append({Effect{kernel::EFFECT_SOLARIZE, {static_cast<int>(std::ceil(threshold))}}});
+  full(plan).append(Effect{kernel::EFFECT_SOLARIZE, {static_cast<int>(std::ceil(threshold))}});
 }
 
 void posterize(Plan& plan, int bits) {
-  full(plan).append({Effect{kernel::EFFECT_POSTERIZE, {(0xff00 >> bits & 255) * 0x010101}}});
+  full(plan).append(Effect{kernel::EFFECT_POSTERIZE, {(0xff00 >> bits & 255) * 0x010101}});
 }
 
-void autocontrast(Plan& plan) { full(plan).append({Effect{kernel::EFFECT_AUTOCONTRAST}}); }
+void autocontrast(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_AUTOCONTRAST}); }
 
-void equalize(Plan& plan) { full(plan).append({Effect{kernel::EFFECT_EQUALIZE}}); }
+void equalize(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_EQUALIZE}); }
 
 namespace {
 
 void adjust_hue(Plan& plan, double turns) {
-  full(plan).append({Effect{kernel::EFFECT_HUE, {static_cast<int>(turns * 255)}}});
+  full(plan).append(Effect{kernel::EFFECT_HUE, {static_cast<int>(turns * 255)}});
 }
 
-void to_gray(Plan& plan) { full(plan).append({Effect{kernel::EFFECT_GRAY}}); }
+void to_gray(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_GRAY}); }
 
 }  // namespace
 }  // namespace detail

@@ -29,9 +29,7 @@ struct PadThenCrop {
   RandomCrop crop() const { return {size, 0, true, fill, padding_mode}; }
   void outline(Outline& outline) const {
     Pad{padding, fill, padding_mode}.outline(outline);
-    const Reach of_padding = full(outline).reach;
     crop().outline(outline);
-    full(outline).reach = of_padding;
   }
   void plan(Plan& plan, Random& random) const {
     plan.pad(padding, padding_mode, fill);

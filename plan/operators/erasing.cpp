@@ -60,9 +60,9 @@ void RandomErasing::plan(Plan& plan, Random& random) const {
   const Pixel fill =
       value.empty() ? patch.noise : detail::full(plan).pixel_of({level(0), level(1), level(2)});
   detail::full(plan).append(
-      {detail::Effect{detail::kernel::EFFECT_ERASE,
-                      {box->x, box->y, box->width, box->height, static_cast<int>(fill),
-                       value.empty() ? plan.channels() : 0}}});
+      detail::Effect{detail::kernel::EFFECT_ERASE,
+                     {box->x, box->y, box->width, box->height, static_cast<int>(fill),
+                      value.empty() ? plan.channels() : 0}});
 }
 
 }  // namespace pinfeed

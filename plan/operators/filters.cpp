@@ -36,7 +36,7 @@ std::optional<std::string> why_too_small(Size image, Size kernel) {
 }  // namespace
 
 void detail::adjust_sharpness(Plan& plan, double factor) {
-  full(plan).append({Effect{kernel::EFFECT_SHARPEN, {float_argument(factor)}}});
+  full(plan).append(Effect{kernel::EFFECT_SHARPEN, {float_argument(factor)}});
 }
 
 void GaussianBlur::outline(Outline& outline) const {
@@ -59,7 +59,7 @@ void GaussianBlur::plan(Plan& plan, Random& random) const {
   for (const auto& [kind, side] : {std::pair(detail::kernel::EFFECT_BLUR_X, kernel_size.width),
                                    std::pair(detail::kernel::EFFECT_BLUR_Y, kernel_size.height)}) {
     std::vector<int> filter = gaussian(side, drawn);
-    if (filter[0] > 0) detail::full(plan).append({detail::Effect{kind, std::move(filter)}});
+    if (filter[0] > 0) detail::full(plan).append(detail::Effect{kind, std::move(filter)});
   }
 }
 

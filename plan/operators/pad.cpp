@@ -3,7 +3,7 @@
 namespace pinfeed {
 
 void Pad::outline(Outline& outline) const {
-  outline.works_on(detail::reach_of(padding));
+  detail::outline_padding(outline, padding);
   detail::require_padding(padding);
   detail::require_fill(fill);
   if (!outline.size) return;

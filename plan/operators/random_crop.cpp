@@ -6,7 +6,7 @@
 namespace pinfeed {
 
 void RandomCrop::outline(Outline& outline) const {
-  outline.works_on(detail::reach_of(padding));
+  detail::outline_padding(outline, padding);
   detail::require_size(size);
   detail::require_padding(padding);
   detail::require_fill(fill);

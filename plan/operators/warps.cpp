@@ -87,7 +87,8 @@ void RandomRotation::outline(Outline& outline) const {
   detail::require_warp(outline, degrees, fill, center);
   if (!expand) return;
   outline.size.reset();
-  detail::full(outline).reach = Reach::host;
+  detail::full(outline).reach = Reach::geometry;
+  ++detail::full(outline).reshapes;
 }
 
 void RandomRotation::plan(Plan& plan, Random& random) const {

@@ -63,7 +63,8 @@ py::dict stats_of(const Loader& loader) {
       "host_stage_s"_a = stats.host_stage_s, "device_stage_s"_a = stats.device_stage_s,
       "pinned_bytes"_a = stats.pinned_bytes, "device_bytes"_a = stats.device_bytes,
       "startup_wait_s"_a = stats.startup_wait_s, "wait_share"_a = stats.wait_share,
-      "bottleneck"_a = stats.bottleneck);
+      "bottleneck"_a = stats.bottleneck, "resized_on_device"_a = stats.resized_on_device,
+      "read_bytes"_a = stats.read_bytes);
 }
 
 py::list errors_of(const Loader& loader) {

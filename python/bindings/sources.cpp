@@ -1,5 +1,6 @@
 #include <pybind11/numpy.h>
 
+#include "core/text.h"
 #include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "pinfeed/image.h"
@@ -33,7 +34,7 @@ py::array decode_one(const std::string& name, const std::optional<std::string_vi
   } catch (const SampleError& error) {
     throw SampleError(-1, name, error.reason());
   }
-  for (const std::string& warning : warnings) detail::warn(name + ": " + warning);
+  for (const std::string& warning : warnings) detail::warn(detail::text(name, ": ", warning));
   py::array_t<std::uint8_t> rgb({image.size.height, image.size.width, 3});
   std::uint8_t* out = rgb.mutable_data();
   for (int y = 0; y < image.size.height; ++y) {

@@ -1,6 +1,6 @@
-// From a JPEG's planes to the batch tensor, or to the stage. One work-group makes one tile of one
-// view in local memory: it converts the pixels that the tile reads, a strip at a time, runs both
-// passes of the resize, and stores the result. No RGB image ever reaches global memory.
+// Crops, flips and resizes. One work-group makes one tile of one pass in local memory: it loads the
+// pixels that the tile reads, a strip at a time, filters them along both axes, and stores the
+// result. From a JPEG's planes it converts them as it loads, so no RGB image reaches global memory.
 
 // One tile's share of an axis.
 typedef struct {
@@ -19,8 +19,8 @@ FUNCTION TileAxis tile_axis(GLOBAL const uchar* slot, ResizeAxis axis, uint tile
   part.table = IN_SLOT(int, axis.table) + part.first * (axis.taps + 1);
   const int one_end = part.table[0];
   const int other_end = part.table[(part.outputs - 1) * (axis.taps + 1)];
-  part.start = ((int)axis.begin + min(one_end, other_end)) & -alignment;
-  part.origin = (int)axis.begin - part.start;
+  part.start = (axis.begin + min(one_end, other_end)) & -alignment;
+  part.origin = axis.begin - part.start;
   part.inputs =
       (part.origin + max(one_end, other_end) + (int)axis.taps + alignment - 1) & -alignment;
   return part;
@@ -68,8 +68,17 @@ FUNCTION void filter_lines(TileAxis axis, bool along_x, uint lines, LOCAL const 
   }
 }
 
-// `left` and `width` are multiples of 4.
-FUNCTION void load_pixels(GLOBAL const uchar* scratch, GLOBAL const ScanImage* image, bool gray,
+// These two fill a strip. `left` and `width` are multiples of 4, so they may pass the columns that
+// the pass reads, and such pixels get no weight.
+FUNCTION void load_pixels(Picture image, ResizeAxis columns, int left, int top, uint width,
+                          uint height, LOCAL uint* strip) {
+  for (uint i = ITEM; i < width * height; i += GROUP_SIZE) {
+    const int x = clamp(left + (int)(i % width), columns.begin, columns.end - 1);
+    strip[i] = image.pixels[(long)(top + (int)(i / width)) * image.stride + x] & 0xffffff;
+  }
+}
+
+FUNCTION void load_planes(GLOBAL const uchar* scratch, GLOBAL const DeviceImage* image, bool gray,
                           int left, int top, uint width, uint height, LOCAL uint* strip) {
   const Planes planes = planes_of(image);
   const uint quads = width / 4;
@@ -86,51 +95,55 @@ FUNCTION void load_pixels(GLOBAL const uchar* scratch, GLOBAL const ScanImage* i
 }
 
 KERNEL void resize(GLOBAL const uchar* restrict slot, GLOBAL const uchar* restrict scratch,
-                   GLOBAL const uint* restrict table, GLOBAL uchar* restrict batch, uint list,
-                   uint area, uint channels, uint element_bytes, uint planar, uint gray) {
+                   GLOBAL uchar* work, GLOBAL const uint* restrict table, GLOBAL uchar* batch,
+                   uint list, uint channels, uint element_bytes, uint planar, uint gray) {
   SHARED uint strip[RESIZE_STRIP] ALIGNED(16);
   SHARED uint between[RESIZE_BETWEEN];
 
   const Assignment task = IN_SLOT(Assignment, list)[GROUP_X];
-  const ResizeView view = *IN_SLOT(ResizeView, task.subject);
-  GLOBAL const ScanImage* image = IN_SLOT(ScanImage, view.image);
-  const uint tiles_across = (view.x.outputs + view.x.tile - 1) / view.x.tile;
-  const TileAxis x = tile_axis(slot, view.x, task.part % tiles_across, 4);
-  const TileAxis y = tile_axis(slot, view.y, task.part / tiles_across, 1);
+  GLOBAL const Pass* pass = IN_SLOT(Pass, task.subject);
+  const bool x_first = pass->x_first != 0, transposed = pass->transposed != 0;
+  const uint tiles_across = (pass->x.outputs + pass->x.tile - 1) / pass->x.tile;
+  const TileAxis x = tile_axis(slot, pass->x, task.part % tiles_across, 4);
+  const TileAxis y = tile_axis(slot, pass->y, task.part / tiles_across, 1);
 
   // A strip is whole rows if the horizontal pass comes first, and else whole columns.
-  const uint lines = view.x_first ? y.inputs : x.inputs;
-  const uint most = view.x_first ? RESIZE_STRIP / x.inputs : RESIZE_STRIP / y.inputs & ~3U;
+  const uint lines = x_first ? y.inputs : x.inputs;
+  const uint most = x_first ? RESIZE_STRIP / x.inputs : RESIZE_STRIP / y.inputs & ~3U;
   for (uint done = 0; done < lines; done += most) {
     const uint count = min(most, lines - done);
-    load_pixels(scratch, image, gray != 0, x.start + (view.x_first ? 0 : done),
-                y.start + (view.x_first ? done : 0), view.x_first ? x.inputs : count,
-                view.x_first ? count : y.inputs, strip);
+    const int left = x.start + (x_first ? 0 : done), top = y.start + (x_first ? done : 0);
+    const uint width = x_first ? x.inputs : count, height = x_first ? count : y.inputs;
+    if (pass->input.planes == 0) {
+      load_pixels(picture_of(pass, slot, work), pass->x, left, top, width, height, strip);
+    } else {
+      load_planes(pass->input.buffer == IMAGE_IN_SLOT ? slot : scratch, &pass->input, gray != 0,
+                  left, top, width, height, strip);
+    }
     BARRIER();
-    if (view.x_first) {
+    if (x_first) {
       filter_lines(x, true, count, strip, x.inputs, between + done * x.outputs, x.outputs);
     } else {
       filter_lines(y, false, count, strip, count, between + done, x.inputs);
     }
     BARRIER();
   }
-  if (view.x_first) {
+  if (x_first) {
     filter_lines(y, false, x.outputs, between, x.outputs, strip, x.outputs);
   } else {
     filter_lines(x, true, y.outputs, between, x.inputs, strip, x.outputs);
   }
   BARRIER();
 
-  const Output output =
-      output_for(batch, image->sample, table, area, channels, element_bytes, planar);
-  const uint width = view.transposed ? y.outputs : x.outputs;  // of the tile, upright
+  const Output output = output_of(pass, work, batch, table, channels, element_bytes, planar);
+  const uint width = transposed ? y.outputs : x.outputs;  // of the tile, upright
   const uint corner =
-      view.transposed ? x.first * view.y.outputs + y.first : y.first * view.x.outputs + x.first;
-  const uint pitch = view.transposed ? view.y.outputs : view.x.outputs;
+      transposed ? x.first * pass->y.outputs + y.first : y.first * pass->x.outputs + x.first;
+  const uint pitch = transposed ? pass->y.outputs : pass->x.outputs;
   for (uint i = ITEM; i < x.outputs * y.outputs; i += GROUP_SIZE) {
     const uint row = i / width;
     const uint column = i % width;
     store_pixel(&output, corner + row * pitch + column,
-                strip[view.transposed ? column * x.outputs + row : i]);
+                strip[transposed ? column * x.outputs + row : i]);
   }
 }

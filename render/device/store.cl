@@ -1,4 +1,4 @@
-// OutputFormat::write, for one pixel.
+// Where a pass reads and writes, and OutputFormat::write for one pixel.
 
 typedef struct {
   GLOBAL const uint* table;
@@ -7,18 +7,38 @@ typedef struct {
   uint pixel_step, channel_step;  // in elements
 } Output;
 
-// With `element_bytes` 0, `batch` is the stage: see effects.cl.
+// With `element_bytes` 0, `batch` holds RGBX pixels, which a later kernel reads.
 FUNCTION Output output_for(GLOBAL uchar* batch, uint sample, GLOBAL const uint* table, uint area,
                            uint channels, uint element_bytes, uint planar) {
   Output output;
   output.table = table;
   output.sample =
-      batch + (ulong)sample * area * (element_bytes == 0 ? 8 : channels * element_bytes);
+      batch + (ulong)sample * area * (element_bytes == 0 ? 4 : channels * element_bytes);
   output.channels = channels;
   output.element_bytes = element_bytes;
   output.pixel_step = planar ? 1 : channels;
   output.channel_step = planar ? area : 1;
   return output;
+}
+
+FUNCTION Output output_of(GLOBAL const Pass* pass, GLOBAL uchar* work, GLOBAL uchar* batch,
+                          GLOBAL const uint* table, uint channels, uint element_bytes,
+                          uint planar) {
+  const bool is_last = pass->is_last != 0;
+  return output_for(is_last ? batch : work + pass->work + pass->output, is_last ? pass->row : 0,
+                    table, pass->made.width * pass->made.height, channels,
+                    is_last ? element_bytes : 0, planar);
+}
+
+// A pass's input, if that holds RGBX pixels. Only those within its window may be read.
+FUNCTION Picture picture_of(GLOBAL const Pass* pass, GLOBAL const uchar* slot,
+                            GLOBAL const uchar* work) {
+  const Window window = pass->input.window[0];
+  GLOBAL const uchar* buffer = pass->input.buffer == IMAGE_IN_SLOT ? slot : work + pass->work;
+  const long before = (long)window.top * window.pitch + window.left;
+  const Picture picture = {(GLOBAL const uint*)(buffer + window.start) - before, pass->input.width,
+                           pass->input.height, (int)window.pitch};
+  return picture;
 }
 
 FUNCTION void store_element(const Output* output, uint at, uint channel, uint bits) {

@@ -46,6 +46,8 @@ FUNCTION uint make_pixel(int kind, GLOBAL const int* arguments, LOCAL const int*
     case EFFECT_BLUR_X:
     case EFFECT_BLUR_Y:
       return blur_at(image, x, y, kind == EFFECT_BLUR_X, arguments);
+    case EFFECT_PAD:
+      return pad_at(image, x, y, arguments);
     case EFFECT_PICK:
       return pick_at(image, x, y, arguments);
     case EFFECT_WARP_NEAREST:

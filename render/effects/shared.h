@@ -16,6 +16,5 @@ using namespace pinfeed::pixels;  // NOLINT(google-build-using-namespace)
 #include "render/effects/warps.h"
 #include "render/effects/dispatch.h"
 #include "render/effects/compose.h"
-#include "render/device/program_layout.h"
 // clang-format on
 }  // namespace pinfeed::detail::kernel

@@ -1,6 +1,25 @@
 // Pixels from elsewhere in the image, sampled as Pillow's affine transform does.
 #pragma once
 
+enum { PAD_CONSTANT, PAD_EDGE, PAD_REFLECT, PAD_SYMMETRIC };  // as PaddingMode
+
+// The input coordinate that `at` shows, or -1 for the fill. Reflections repeat, as in NumPy.
+FUNCTION int fold(int at, int length, int mode) {
+  if (at >= 0 && at < length) return at;
+  if (mode == PAD_CONSTANT) return -1;
+  if (mode == PAD_EDGE || length == 1) return clamp(at, 0, length - 1);
+  const int repeated = mode == PAD_SYMMETRIC ? 1 : 0;  // whether the edge shows twice
+  const int period = 2 * (length - 1 + repeated);
+  const int phase = (at % period + period) % period;
+  return phase < length ? phase : period - phase - repeated;
+}
+
+FUNCTION uint pad_at(Picture image, int x, int y, GLOBAL const int* arguments) {
+  const int column = fold(x - arguments[1], image.width, arguments[3]);
+  const int row = fold(y - arguments[2], image.height, arguments[3]);
+  return (column | row) < 0 ? (uint)arguments[0] : image.pixels[(long)row * image.stride + column];
+}
+
 // `arguments` is the fill, then a column for each x and a row for each y; -1 is outside.
 FUNCTION uint pick_at(Picture image, int x, int y, GLOBAL const int* arguments) {
   const int column = arguments[1 + x];

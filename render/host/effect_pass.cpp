@@ -81,16 +81,9 @@ void make_tables(const Effect& effect, ImageView image, int* tables) {
 
 HWY_EXPORT(run_rows);
 
-std::size_t pass_length(std::span<const Step> steps) {
-  const auto ends_pass = [](const Step& step) {
-    const auto* effect = std::get_if<Effect>(&step.action);
-    return effect == nullptr || !kernel::is_pointwise(effect->kind);
-  };
-  return std::find_if(steps.begin() + 1, steps.end(), ends_pass) - steps.begin();
-}
-
-void run_pass(std::span<const Step> pass, ImageView in, ImageView out, Resampler& resampler) {
-  const Effect* first = &std::get<Effect>(pass.front().action);
+void run_pass(const Effect& effect, std::span<const Step> pointwise, ImageView in, ImageView out,
+              Resampler& resampler) {
+  const Effect* first = &effect;
   const pixels::Picture image{in.data, in.size.width, in.size.height, static_cast<int>(in.stride)};
   std::array<int, 768> tables;
   if (kernel::needs_tables(first->kind)) {
@@ -102,7 +95,7 @@ void run_pass(std::span<const Step> pass, ImageView in, ImageView out, Resampler
     first->user->run_on_host(image, first->arguments.data(), out);
     first = nullptr;
   }
-  HWY_DYNAMIC_DISPATCH(run_rows)(first, tables.data(), pass.subspan(1), image, out);
+  HWY_DYNAMIC_DISPATCH(run_rows)(first, tables.data(), pointwise, image, out);
 }
 
 }  // namespace pinfeed::detail

@@ -2,16 +2,14 @@
 
 #include <span>
 
-#include "plan/steps.h"
 #include "render/effects/shared.h"
 #include "render/host/resample.h"
 
 namespace pinfeed::detail {
 
-/// How many of `steps`, of which the first is an Effect, make one pass.
-std::size_t pass_length(std::span<const Step> steps);
-
-/// Runs one pass on the host. `in` and `out` do not overlap.
-void run_pass(std::span<const Step> pass, ImageView in, ImageView out, Resampler& resampler);
+/// Runs one pass on the host: an effect of any kind, and then some pointwise steps. `in` and `out`
+/// do not overlap.
+void run_pass(const Effect& effect, std::span<const Step> pointwise, ImageView in, ImageView out,
+              Resampler& resampler);
 
 }  // namespace pinfeed::detail

@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "render/effects/shared.h"
+#include "render/effects/warp_arguments.h"
 #include "render/host/effect_pass.h"
 #include "render/host/pad.h"
 
@@ -35,11 +36,17 @@ void call(CallStep step, ImageView in, ImageView out) {
 }  // namespace
 
 void Renderer::decode(const EncodedImage& image, std::span<const FullPlan> plans, bool gray) {
-  region_ = first_footprint(plans.front());
-  for (const FullPlan& plan : plans.subspan(1)) region_ = unite(region_, first_footprint(plan));
+  Rect region = first_footprint(plans.front());
+  for (const FullPlan& plan : plans.subspan(1)) region = unite(region, first_footprint(plan));
+  decode(image, region, gray);
+}
+
+ImageView Renderer::decode(const EncodedImage& image, Rect region, bool gray) {
+  region_ = region;
   most_pixels_ = std::max(most_pixels_, image.size().area());
-  decoded_ = image.decode(region_, decode_buffers_);
+  decoded_ = image.decode(region, decode_buffers_);
   if (gray) change_pixels(decoded_, [](Pixel pixel) { return kernel::gray_pixel(pixel); });
+  return decoded_;
 }
 
 void Renderer::end_sample() {
@@ -57,7 +64,14 @@ ImageView Renderer::render(std::span<const Step> steps, ImageView target) {
   std::size_t turn = 0;
   for (std::size_t first = 0, count = 0; first < steps.size(); first += count) {
     const auto& action = steps[first].action;
-    count = std::holds_alternative<Effect>(action) ? pass_length(steps.subspan(first)) : 1;
+    const auto* effect = std::get_if<Effect>(&action);
+    const auto* warp = std::get_if<WarpStep>(&action);
+    count = 1;
+    while ((effect != nullptr || warp != nullptr) && first + count < steps.size() &&
+           steps[first + count].is_pointwise()) {
+      ++count;
+    }
+    const std::span<const Step> pointwise = steps.subspan(first + 1, count - 1);
     const bool fills_target = target.data != nullptr && first + count == steps.size();
     const auto next = [&](Size size) {
       if (size.area() > kMaxViewPixels) {
@@ -75,13 +89,14 @@ ImageView Renderer::render(std::span<const Step> steps, ImageView target) {
         read.y -= region_.y;
       }
       image = in.crop(read);
-      if (resample->x.keeps_pixels() && resample->y.keeps_pixels() && !fills_target) continue;
+      if (resample->keeps_pixels() && !fills_target) continue;
       resampler_.run(*resample, in.crop(read), next(resample->size()));
     } else if (const auto* padding = std::get_if<PadStep>(&action)) {
       pad(*padding, in, next(padded(in.size, padding->padding)));
-    } else if (const auto* effect = std::get_if<Effect>(&action)) {
-      run_pass(steps.subspan(first, count), in, next(effect->new_size.value_or(in.size)),
-               resampler_);
+    } else if (warp != nullptr) {
+      run_pass(effect_for(*warp, in.size), pointwise, in, next(warp->result), resampler_);
+    } else if (effect != nullptr) {
+      run_pass(*effect, pointwise, in, next(in.size), resampler_);
     } else {
       call(std::get<CallStep>(action), in, next(in.size));
     }

@@ -15,6 +15,8 @@ class Renderer {
  public:
   /// Decodes the smallest region that holds what every plan reads.
   void decode(const EncodedImage& image, std::span<const FullPlan> plans, bool gray);
+  /// Decodes a region of the upright image. The result lasts until the next decode.
+  ImageView decode(const EncodedImage& image, Rect region, bool gray);
   /// Runs the first steps of one of those plans, or all, into `target` if that has data. The result
   /// lasts until the next call.
   ImageView render(std::span<const Step> steps, ImageView target = {});

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "sources/listing/accents.h"
+#include "core/unicode.h"
 #include "sources/listing/listing.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -24,7 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         parse_listing(std::string(reinterpret_cast<const char*>(data), size), options, exists);
     if (listing.paths.size() == 0) std::abort();
     const std::size_t last = listing.paths.size() - 1;
-    if (respell_accents(std::string(listing.paths[last]), size % 2 == 0).empty()) std::abort();
+    if ((size % 2 == 0 ? composed : decomposed)(listing.paths[last]).empty()) std::abort();
     if (listing.labels) value_at(listing.labels->values, last);
     for (const auto& column : listing.columns) value_at(column.second, last);
   } catch (const SourceError&) {

@@ -21,10 +21,10 @@ std::string_view verdict_on(const StageTimes& times, std::size_t readers = 64) {
 TEST(Bottleneck, IsTheHeaviestLoad) {
   EXPECT_EQ(verdict_on({.decode_s = 4, .upload_s = 0.5, .finish_s = 0.5}), "decode");
   EXPECT_EQ(verdict_on({.decode_s = 3, .upload_s = 1, .finish_s = 0.5}), "transfer");
-  EXPECT_EQ(verdict_on({.decode_s = 3, .upload_s = 0.7, .device_decode_s = 0.5, .finish_s = 0.5}),
+  EXPECT_EQ(verdict_on({.decode_s = 3, .upload_s = 0.7, .huffman_s = 0.5, .finish_s = 0.5}),
             "device");
   EXPECT_EQ(verdict_on({.read_s = 3, .decode_s = 1}), "storage");
-  EXPECT_EQ(verdict_on({.repair_s = 0.9, .device_decode_s = 0.1}), "decode");
+  EXPECT_EQ(verdict_on({.repair_s = 0.9, .huffman_s = 0.1}), "decode");
 }
 
 TEST(Bottleneck, IsNoneIfTheConsumerHardlyWaits) {
@@ -88,13 +88,14 @@ TEST(Report, GivesTheRemedyForTheLimit) {
       {{.read_s = 9, .blocked_s = 9}, "Raise readers from 5"},
       {{.read_s = 3, .blocked_s = 3, .longest_read_s = 3}, "Raise depth from 3"},
       {{.decode_s = 1}, "no stage is always busy"},
-      {{.decode_s = 4, .format = 30, .images = 100}, "30% of the images"},
-      {{.decode_s = 4, .transforms = 100, .images = 100}, "only crops, flips and one resize"},
+      {{.decode_s = 4}, "30% of the images"},
       {{.repair_s = 1}, "decode=\"host\""},
-      {{.upload_s = 1}, "smaller dtype"},
+      {{.upload_s = 1}, "smaller size"},
       {{.launch_s = 1}, "Raise batch_size from 7"}};
+  detail::Counts counts{.images = 100};
+  counts.on_host(detail::HostReason::format) = 30;
   for (const auto& [times, remedy] : cases) {
-    const std::string report = detail::report_on({10, 1, 0.5, times}, {}, recipe);
+    const std::string report = detail::report_on({10, 1, 0.5, times, counts}, {}, recipe);
     EXPECT_NE(report.find(remedy), std::string::npos) << report;
   }
 }

@@ -9,7 +9,7 @@ namespace pinfeed::test {
 namespace {
 
 /// With a clock of its own.
-struct PacedBacklog : detail::RingLevel {
+struct PacedRingLevel : detail::RingLevel {
   void read_after(int milliseconds) { slot_read(now += std::chrono::milliseconds(milliseconds)); }
   void pass_slots(int count, int milliseconds_each) {
     for (int i = 0; i < count; ++i) {
@@ -23,14 +23,14 @@ struct PacedBacklog : detail::RingLevel {
 };
 
 TEST(RingLevel, TheWaitForTheFirstSlotIsNoPace) {
-  PacedBacklog ring_level;
+  PacedRingLevel ring_level;
   ring_level.pass_slots(1, 30);
   ring_level.slot_committed();
   EXPECT_FALSE(ring_level.leaves_time_for(1));
 }
 
 TEST(RingLevel, LeavesTimeOnlyWhileSlotsAreReady) {
-  PacedBacklog ring_level;
+  PacedRingLevel ring_level;
   ring_level.pass_slots(4, 20);
   EXPECT_FALSE(ring_level.leaves_time_for(1));
   ring_level.slot_committed();
@@ -41,7 +41,7 @@ TEST(RingLevel, LeavesTimeOnlyWhileSlotsAreReady) {
 }
 
 TEST(RingLevel, ASlotThatTheSubmitThreadIsAboutToTakeIsNoStock) {
-  PacedBacklog ring_level;
+  PacedRingLevel ring_level;
   ring_level.pass_slots(4, 20);
   ring_level.slot_committed();
   ring_level.read_after(20);
@@ -53,7 +53,7 @@ TEST(RingLevel, ASlotThatTheSubmitThreadIsAboutToTakeIsNoStock) {
 
 TEST(RingLevel, ARestEndsWhenTheRingRunsLowOrAtACancel) {
   for (const bool cancel : {false, true}) {
-    PacedBacklog ring_level;
+    PacedRingLevel ring_level;
     ring_level.pass_slots(4, 20);
     ring_level.slot_committed();
     auto rest = std::async(std::launch::async, [&] { ring_level.rest_while_ample(); });
@@ -64,7 +64,7 @@ TEST(RingLevel, ARestEndsWhenTheRingRunsLowOrAtACancel) {
 }
 
 TEST(RingLevel, MoreReadySlotsLeaveTimeForLargerImages) {
-  PacedBacklog ring_level;
+  PacedRingLevel ring_level;
   ring_level.pass_slots(3, 20);
   ring_level.slot_committed();
   int side = 16;
@@ -74,7 +74,7 @@ TEST(RingLevel, MoreReadySlotsLeaveTimeForLargerImages) {
 }
 
 TEST(RingLevel, ForgetsASlowPace) {
-  PacedBacklog ring_level;
+  PacedRingLevel ring_level;
   ring_level.pass_slots(3, 20);
   ring_level.pass_slots(200, 0);
   ring_level.slot_committed();

@@ -68,20 +68,19 @@ DecodeLists DeviceDecoder::write_lists(std::span<const PackedScan> scans,
 }
 
 void DeviceDecoder::launch(const Device& queue, const Memory& slot, Memory& scratch,
-                           const DecodeLists& lists,
-                           const std::function<void(std::string_view)>& stage_ended) {
+                           const DecodeLists& lists, const StageEnded& stage_ended) {
   const auto& [images, tiles, chunks] = lists;
   const Written out{scratch};
   make_lookups_.launch(queue, {kernel::LOOKUP_SECTION, images.count}, slot, out, images.offset);
   mark_blocks_.launch(queue, Work::groups(tiles.count), slot, out, tiles.offset, false);
   mend_marks_.launch(queue, Work::groups(tiles.count), slot, out, tiles.offset, true);
-  stage_ended("huffman");
+  stage_ended(DeviceStage::huffman);
   index_blocks_.launch(queue, Work::groups(tiles.count), slot, out, tiles.offset);
   join_tiles_.launch(queue, {images.count}, slot, out, images.offset, images.count);
-  stage_ended("index");
+  stage_ended(DeviceStage::index);
   decode_blocks_.launch(queue, Work::groups(chunks.count), slot, out, chunks.offset,
                         std::countr_zero(tile_));
-  stage_ended("idct");
+  stage_ended(DeviceStage::idct);
 }
 
 }  // namespace pinfeed::detail

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <span>
-#include <string_view>
 
 #include "decoders/jpeg/device/scan_packer.h"
 #include "device/kernel.h"
+#include "device/stage.h"
 
 namespace pinfeed::detail {
 
@@ -32,9 +31,8 @@ class DeviceDecoder {
 
   /// Safe on any thread.
   DecodeLists write_lists(std::span<const PackedScan> scans, ListWriter& writer) const;
-  /// Calls `stage_ended` after queueing each stage.
   void launch(const Device& queue, const Memory& slot, Memory& scratch, const DecodeLists& lists,
-              const std::function<void(std::string_view)>& stage_ended);
+              const StageEnded& stage_ended);
 
  private:
   std::shared_ptr<const BuiltProgram> program_;

@@ -2,10 +2,6 @@
 // compile this file. Offsets are in bytes.
 #pragma once
 
-// For kernels, whose buffers are named `slot` and `scratch`.
-#define IN_SLOT(Type, offset) ((GLOBAL const Type*)(slot + (offset)))
-#define IN_SCRATCH(Type, offset) ((GLOBAL Type*)(scratch + (offset)))
-
 enum {
   // A scan is read 128 bits at a time, and each restart segment starts on such a boundary.
   GRANULE_BYTES = 16,
@@ -24,7 +20,6 @@ enum {
   MAX_TILE = 256,
   // Blocks that one work-group of the IDCT takes.
   IDCT_CHUNK = 128,
-  FINISH_PIXELS_PER_ITEM = 4,
 };
 
 // A canonical Huffman code. With the next 16 bits as a number, a code's length is the first l for
@@ -116,9 +111,3 @@ typedef struct {
   uint bad_scan;
   uint out_of_range;
 } ScanStatus;
-
-// What one work-group does: a part of the struct that lies at `subject` in the slot.
-typedef struct {
-  uint subject;
-  uint part;
-} Assignment;

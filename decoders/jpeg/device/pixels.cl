@@ -9,21 +9,20 @@ typedef struct {
   int last_x, last_y;  // of chroma
 } Planes;
 
-FUNCTION Planes planes_of(GLOBAL const ScanImage* image) {
+FUNCTION Planes planes_of(GLOBAL const DeviceImage* image) {
   Planes planes;
 #pragma unroll
   for (uint c = 0; c < 3; ++c) {
-    GLOBAL const ScanComponent* component = &image->component[c];
-    planes.stride[c] = component->across * 8;
-    planes.origin[c] =
-        component->plane - component->top * 8 * planes.stride[c] - component->left * 8;
+    const Window window = image->window[c];
+    planes.stride[c] = window.pitch;
+    planes.origin[c] = window.start - window.top * window.pitch - window.left;
   }
-  planes.components = image->components;
+  planes.components = image->planes;
   planes.shift_x = image->shift_x;
   planes.shift_y = image->shift_y;
   planes.smooth = image->smooth;
-  planes.last_x = image->chroma_width - 1;
-  planes.last_y = image->chroma_height - 1;
+  planes.last_x = (image->width - 1) >> image->shift_x;
+  planes.last_y = (image->height - 1) >> image->shift_y;
   return planes;
 }
 

@@ -33,6 +33,7 @@ class Bump {
 
 std::optional<Room> ScanPacker::measure(Bytes file, const JpegHeader& header, Rect region) {
   image_ = {};
+  size_ = header.size;
   if (!describe_scan(header, region, image_)) return {};
   const std::size_t mcus =
       image_.mcus_across *
@@ -121,5 +122,7 @@ std::optional<PackedScan> ScanPacker::pack(std::span<std::byte> slot, Place plac
   packed.slow_to_settle = image_.pair_period > 3;  // luma blocks can be taken for each other
   return packed;
 }
+
+DeviceImage ScanPacker::planes() const { return planes_of(image_, size_, IMAGE_IN_SCRATCH, 1); }
 
 }  // namespace pinfeed::detail

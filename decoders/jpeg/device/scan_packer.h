@@ -4,23 +4,11 @@
 #include <cstddef>
 #include <optional>
 
-#include "decoders/jpeg/device/work_list.h"
 #include "decoders/jpeg/header.h"
+#include "decoders/jpeg/scan/description.h"
+#include "decoders/work_list.h"
 
 namespace pinfeed::detail {
-
-/// What a payload takes.
-struct Room {
-  std::size_t slot_bytes = 0;
-  std::size_t scratch_bytes = 0;
-  std::size_t assignments = 0;  ///< at most, in all work lists
-};
-
-/// Where it was given room.
-struct Place {
-  std::size_t slot = 0;
-  std::size_t scratch = 0;
-};
 
 /// What the work lists need to know of a packed scan.
 struct PackedScan {
@@ -42,12 +30,15 @@ class ScanPacker {
   /// Packs the file just measured. Nothing if its markers are out of order or it is truncated, both
   /// of which are for the host to judge.
   std::optional<PackedScan> pack(std::span<std::byte> slot, Place place, std::size_t sample);
+  /// Where the kernels will leave the planes of the file just packed.
+  kernel::DeviceImage planes() const;
 
  private:
   std::size_t lay_out(Place place);
   bool copy_segments(std::span<std::byte> slot);
 
   kernel::ScanImage image_{};
+  Size size_;
   Bytes coded_;  // from the scan's start to the end of the file
   std::size_t segments_ = 0;
   std::size_t most_granules_ = 0;

@@ -166,4 +166,16 @@ bool describe_scan(const JpegHeader& header, Rect region, ScanImage& image) {
   return true;
 }
 
+kernel::DeviceImage planes_of(const ScanImage& image, Size size, unsigned buffer,
+                              unsigned group_blocks) {
+  kernel::DeviceImage planes{buffer, size.width,    size.height,   image.components,
+                             {},     image.shift_x, image.shift_y, image.smooth};
+  for (std::size_t c = 0; c < image.components; ++c) {
+    const ScanComponent& window = image.component[c];
+    planes.window[c] = {window.plane, 8 * round_up(window.across, group_blocks),
+                        static_cast<int>(8 * window.left), static_cast<int>(8 * window.top)};
+  }
+  return planes;
+}
+
 }  // namespace pinfeed::detail

@@ -2,6 +2,7 @@
 
 #include "core/host_prelude.h"
 #include "decoders/jpeg/header.h"
+#include "decoders/work_list.h"
 
 namespace pinfeed::detail {
 
@@ -13,5 +14,10 @@ namespace kernel {
 /// their windows and their tables. Returns false for a kind of JPEG that is left to libjpeg-turbo,
 /// and for any header that it might refuse or read in its own way. `image` starts zeroed.
 bool describe_scan(const JpegHeader& header, Rect region, kernel::ScanImage& image);
+
+/// The planes of an image of this stored size, which lie at each component's `plane` in `buffer`.
+/// Their rows are padded to whole groups of `group_blocks` blocks.
+kernel::DeviceImage planes_of(const kernel::ScanImage& image, Size size, unsigned buffer,
+                              unsigned group_blocks);
 
 }  // namespace pinfeed::detail

@@ -1,6 +1,4 @@
-#include "render/device/view_packer.h"
-
-#include <cstring>
+#include "render/device/resize_pass.h"
 
 #include "core/arithmetic.h"
 
@@ -19,22 +17,20 @@ int even_share(int outputs, int most) { return divide_up(outputs, divide_up(outp
 
 }  // namespace
 
-std::optional<ViewPacker> ViewPacker::make(std::span<const Step> steps, Orientation orientation,
-                                           Size upright) {
-  const auto& step = std::get<Resample>(steps.front().action);
-  if (steps.size() != 1 || step.size().area() > kMaxViewPixels) return {};
-  const Size stored = orientation.upright_size(upright);
+std::optional<ResizePass> ResizePass::make(const Resample& step, Size input,
+                                           Orientation orientation) {
+  const Size stored = orientation.upright_size(input);
   Axis x = orientation.transposed ? step.y : step.x;
   Axis y = orientation.transposed ? step.x : step.y;
   if (orientation.mirror_x) x = mirrored(x, stored.width);
   if (orientation.mirror_y) y = mirrored(y, stored.height);
-  ViewPacker packer(x, y, step.vertical_first() == orientation.transposed, orientation.transposed);
-  if (!packer.choose_tile()) return {};
-  return packer;
+  ResizePass pass(x, y, step.vertical_first() == orientation.transposed, orientation.transposed);
+  if (!pass.choose_tile()) return {};
+  return pass;
 }
 
 // Large tiles convert the fewest pixels twice, so start large and shrink the side that costs more.
-bool ViewPacker::choose_tile() {
+bool ResizePass::choose_tile() {
   constexpr int kQuadSlack = 6;  // a strip's columns are widened to aligned fours
   for (Size most{32, 64};;) {
     tile_ = {even_share(y_.outputs(), most.height), even_share(x_.outputs(), most.width)};
@@ -53,29 +49,26 @@ bool ViewPacker::choose_tile() {
   }
 }
 
-std::size_t ViewPacker::tiles() const {
+std::size_t ResizePass::tiles() const {
   return Size(divide_up(y_.outputs(), tile_.height), divide_up(x_.outputs(), tile_.width)).area();
 }
 
-Room ViewPacker::room() const {
-  const std::size_t tables = (x_.table_size() + y_.table_size()) * sizeof(std::int32_t);
-  return {round_up<std::size_t>(sizeof(kernel::ResizeView) + tables, 128), 0, tiles()};
-}
-
-PackedView ViewPacker::pack(std::span<std::byte> slot, std::size_t offset,
-                            std::size_t image) const {
-  std::size_t next = offset + sizeof(kernel::ResizeView);
+void ResizePass::pack(SlotWriter& writer, kernel::Pass& pass) const {
   const auto pack_axis = [&](const Taps& taps, int tile) {
-    const std::size_t table = std::exchange(next, next + taps.table_size() * sizeof(std::int32_t));
-    taps.write_table(reinterpret_cast<std::int32_t*>(&slot[table]));
-    const auto word = [](auto value) { return static_cast<std::uint32_t>(value); };
-    return kernel::ResizeAxis{word(table), word(taps.count()), word(taps.begin()),
-                              word(taps.outputs()), word(tile)};
+    const std::uint32_t table = writer.offset();
+    taps.write_table(writer.take<std::int32_t>(taps.table_size()));
+    const auto word = [](int value) { return static_cast<std::uint32_t>(value); };
+    return kernel::ResizeAxis{table,
+                              word(taps.count()),
+                              taps.begin(),
+                              taps.begin() + taps.length(),
+                              word(taps.outputs()),
+                              word(tile)};
   };
-  const kernel::ResizeView view{static_cast<std::uint32_t>(image), pack_axis(x_, tile_.width),
-                                pack_axis(y_, tile_.height), x_first_, transposed_};
-  std::memcpy(&slot[offset], &view, sizeof view);
-  return {offset, tiles()};
+  pass.x = pack_axis(x_, tile_.width);
+  pass.y = pack_axis(y_, tile_.height);
+  pass.x_first = x_first_ ? 1 : 0;
+  pass.transposed = transposed_ ? 1 : 0;
 }
 
 }  // namespace pinfeed::detail

@@ -10,8 +10,21 @@
 namespace pinfeed::detail {
 
 namespace kernel {
-#include "decoders/jpeg/device/layout.h"
+#include "decoders/slot_layout.h"
 }
+
+/// What a payload takes.
+struct Room {
+  std::size_t slot_bytes = 0;
+  std::size_t scratch_bytes = 0;
+  std::size_t assignments = 0;  ///< at most, in all work lists
+};
+
+/// Where it was given room.
+struct Place {
+  std::size_t slot = 0;
+  std::size_t scratch = 0;
+};
 
 /// A launch's assignments, in the slot.
 struct WorkList {

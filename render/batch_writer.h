@@ -1,0 +1,99 @@
+// How planned samples become a batch. A loader has one BatchWriter, for the host or for a device,
+// and takes each batch through begin, write_row, seal, launch and complete.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "device/backend.h"
+#include "device/stage.h"
+#include "plan/placement.h"
+#include "plan/planned_sample.h"
+#include "render/host/renderer.h"
+#include "render/output_format.h"
+
+namespace pinfeed::detail {
+
+/// What holds for all of a loader's batches. What it refers to outlives the writer.
+struct BatchSpec {
+  std::span<const View> views;
+  std::span<const OutputFormat> formats;  ///< for each view
+  const Placement& placement;
+  std::size_t batch_size;
+  bool gray;
+  /// The usual size of a sample's file, by which slots are sized.
+  std::size_t typical_bytes;
+  Device device;
+  Tuning tuning;
+};
+
+/// One sample, ready to be written. `planned` lasts until the batch is complete.
+struct RowInput {
+  std::size_t row;
+  const EncodedImage& image;
+  const PlannedSample& planned;
+  /// The calling thread's working memory.
+  Renderer& renderer;
+  /// Whether batches are so far ahead that the host can spare the device this sample.
+  bool host_has_time;
+};
+
+/// How a row was made.
+struct WrittenRow {
+  /// Nothing if the device decodes it.
+  std::optional<HostReason> host_reason;
+  bool resized_on_device = false;
+  /// The part of write_row's time that went to the plan's steps, and not to decoding.
+  double augment_s = 0;
+};
+
+/// Where a batch's device work is queued.
+struct Launch {
+  /// One of the writer's queues, and its number among them.
+  const Device& queue;
+  std::size_t lane;
+  /// The slot, as the device sees it.
+  const Memory& slot;
+  StageEnded stage_ended;
+};
+
+/// A batch that is being written into a ring slot. Rows may differ in size until it is launched.
+class OpenBatch {
+ public:
+  virtual ~OpenBatch() = default;
+
+  /// Threads write different rows at once. After a SampleError the row can be written again.
+  virtual WrittenRow write_row(const RowInput& input) = 0;
+  /// Called once every row is written. Returns how much of the slot is used.
+  virtual std::size_t seal() = 0;
+  /// Queues the device's work, and returns the tensor of each view that is `wanted`. The work reads
+  /// this object. One thread launches all of a writer's batches, and completes them in order.
+  virtual std::vector<Tensor> launch(const Launch& launch, std::span<const std::size_t> wanted) = 0;
+  /// Called once that work is done. Returns the rows that the host must make again.
+  virtual std::vector<std::size_t> complete() = 0;
+};
+
+class BatchWriter {
+ public:
+  virtual ~BatchWriter() = default;
+
+  virtual std::size_t slot_bytes() const = 0;
+  /// Safe on any thread.
+  virtual std::unique_ptr<OpenBatch> begin(std::span<std::byte> slot, std::size_t rows) = 0;
+};
+
+/// Its decoder threads write the tensors themselves, which come from `pool`.
+std::unique_ptr<BatchWriter> host_writer(const BatchSpec& spec, BufferPool& pool);
+
+/// Batches take turns on `queues`, and at most `most_launched` are launched and not yet complete.
+/// It throws if a batch cannot fit the device.
+std::unique_ptr<BatchWriter> device_writer(const BatchSpec& spec, std::span<const Device> queues,
+                                           std::size_t most_launched, BufferPool& tensor_pool,
+                                           BufferPool& scratch_pool);
+
+/// Whether the device has the local memory and the work-group size to decode and resize.
+bool can_decode_on(const Device& device);
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <vector>
+
+#include "decoders/jpeg/device/scan_packer.h"
+#include "render/device/arena.h"
+#include "render/device/budget.h"
+#include "render/device/view_passes.h"
+
+namespace pinfeed::detail {
+
+/// Writes a batch's rows into its slot, each in the form that leaves the most to the device:
+///  1. a baseline JPEG's scan;
+///  2. the needed region, as the host decoded it;
+///  3. pixels that the host has brought to each view's size;
+///  4. if even those find no room, the finished levels, which are kept outside the slot.
+/// Threads write different rows at once, and each touches only its row's part of the members.
+class RowPacker {
+ public:
+  RowPacker(const BatchSpec& spec, const Budget& budget, std::span<std::byte> slot,
+            std::size_t rows);
+
+  WrittenRow write(const RowInput& input);
+  /// The offset of a RowFinish.
+  std::size_t finish_of(std::size_t view, std::size_t row) const {
+    return (view * scans.size() + row) * budget_.finish_bytes;
+  }
+  /// Where the rows end in the slot.
+  std::size_t end() { return arena_.end(); }
+
+  struct ViewRows {
+    std::vector<PackedView> passes;
+    std::vector<std::vector<Pixel>> spilled;  ///< empty for a row that has passes
+  };
+  std::vector<std::optional<PackedScan>> scans;  ///< for each row
+  std::vector<ViewRows> views;
+
+ private:
+  /// Every view's passes, from one input.
+  struct Lowered {
+    std::vector<ViewPasses> views;
+    Rect region;
+    Room room;
+    bool fits = true;  ///< in the work area
+  };
+
+  std::optional<Lowered> lower(const RowInput& input, std::optional<Orientation> planes) const;
+  void pack(const Lowered& lowered, std::size_t offset, const kernel::DeviceImage& image,
+            std::size_t row);
+  /// Room for something large, which leaves the rows that are still to come their usual share.
+  std::optional<Place> place_region(const Lowered& lowered, std::size_t bytes);
+
+  WrittenRow write_image(const RowInput& input);
+  /// Returns why it cannot be done, or nothing if it is done.
+  std::optional<HostReason> try_scan(const RowInput& input);
+  bool try_region(const RowInput& input);
+  void write_resized(const RowInput& input, std::size_t view);
+  void write_finish(const RowInput& input, std::size_t view);
+
+  const BatchSpec& spec_;
+  const Budget& budget_;
+  std::span<std::byte> slot_;
+  Arena arena_;
+  std::atomic<std::size_t> unwritten_;
+};
+
+}  // namespace pinfeed::detail

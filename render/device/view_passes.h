@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "plan/view.h"
+#include "render/device/resize_pass.h"
+
+namespace pinfeed::detail {
+
+/// What the work lists need to know of a pass that is in the slot.
+struct PackedPass {
+  std::size_t offset;
+  bool resizes;
+  std::size_t groups;      ///< of resize or of effects
+  std::size_t histograms;  ///< groups of count_levels
+};
+
+/// One view's passes for one row.
+struct PackedView {
+  std::vector<PackedPass> passes;
+  std::size_t work_bytes = 0;
+};
+
+/// The steps of one plan as a device runs them. The part of the result that is needed flows
+/// backwards through the steps, so each pass makes only the pixels that the next one reads, and a
+/// plain crop needs no pass.
+class ViewPasses {
+ public:
+  /// For steps that start from RGBX pixels of an upright image of size `input`, or, if `planes`
+  /// gives their orientation, from a JPEG's planes. It borrows the steps. Nothing if a step is the
+  /// host's alone.
+  static std::optional<ViewPasses> lower(std::span<const Step> steps, Size input, const View& view,
+                                         std::optional<Orientation> planes = {});
+
+  /// The part of the input that it reads. For planes, that is a part of the stored image.
+  Rect footprint() const { return footprint_; }
+  Room room() const;
+  /// For its histograms, and for the two images that its passes write in turn.
+  std::size_t work_bytes() const { return work_[0] + work_[1] + work_[2]; }
+  PackedView pack(std::span<std::byte> slot, std::size_t offset, kernel::DeviceImage input,
+                  std::size_t row) const;
+
+ private:
+  /// A resize; or an effect and the pointwise steps after it; or, with neither, a copy.
+  struct Pass {
+    Size input;
+    Rect made;
+    std::optional<ResizePass> resize{};
+    std::optional<Effect> effect{};
+    std::span<const Step> pointwise{};
+    /// Where its input starts in the image before it, after the crops between the two.
+    int crop_x = 0, crop_y = 0;
+
+    std::size_t groups() const;
+    std::size_t histograms() const;
+    std::size_t effect_bytes() const;
+    void pack_effects(SlotWriter& writer, kernel::Pass& packed) const;
+  };
+
+  ViewPasses() = default;
+  void measure_work();
+
+  std::vector<Pass> passes_;
+  Rect footprint_;
+  std::array<std::size_t, 3> work_{};  // the bytes of the histograms and of the two images
+};
+
+}  // namespace pinfeed::detail

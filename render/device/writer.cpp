@@ -1,0 +1,194 @@
+#include <algorithm>
+
+#include "decoders/jpeg/device/device_decoder.h"
+#include "render/batch_writer.h"
+#include "render/device/row_packer.h"
+#include "render/device/view_kernels.h"
+
+namespace pinfeed::detail {
+namespace {
+
+/// One queue's device memory. A queue runs its batches in order, so they can share it.
+struct Lane {
+  std::optional<Buffer> scratch;
+  Buffer work;
+  std::optional<Buffer> levels;  ///< grows to the largest view that compose() has read
+  std::size_t levels_bytes = 0;
+};
+
+/// What all batches share. Only the thread that launches them changes it.
+struct DeviceWriter : BatchWriter {
+  DeviceWriter(BatchSpec given, std::span<const Device> queues, std::size_t launched_at_once,
+               BufferPool& for_tensors, BufferPool& for_scratch)
+      : spec(std::move(given)),
+        budget(spec),
+        tensor_pool(for_tensors),
+        scratch_pool(for_scratch),
+        most_launched(launched_at_once) {
+    if (!spec.placement.host_only) {
+      decoder.emplace(spec.device, spec.tuning, scratch_pool);
+      statuses =
+          spec.device.backend().allocate(MemoryKind::pinned, most_launched * budget.status_bytes);
+    }
+    for (const Device& queue : queues) {
+      Lane& lane = lanes.emplace_back(Lane{{}, acquire(budget.work_bytes, queue), {}});
+      if (decoder) lane.scratch = acquire(budget.scratch_bytes, queue);
+      if (budget.levels_bytes != 0) levels_of(lane, budget.levels_bytes, queue);
+    }
+    for (std::size_t view = 0; view < spec.views.size(); ++view) {
+      kernels.emplace_back(spec, view, scratch_pool, queues.front());
+    }
+  }
+
+  std::size_t slot_bytes() const override { return budget.slot_bytes; }
+  std::unique_ptr<OpenBatch> begin(std::span<std::byte> slot, std::size_t rows) override;
+
+  Buffer acquire(std::size_t bytes, const Device& queue) {
+    return scratch_pool.acquire({bytes, Lifetime::scratch, false, &queue});
+  }
+  Memory& levels_of(Lane& lane, std::size_t bytes, const Device& queue) {
+    if (!lane.levels || lane.levels_bytes < bytes) {
+      lane.levels.reset();
+      scratch_pool.trim();
+      lane.levels = acquire(bytes, queue);
+      lane.levels_bytes = bytes;
+    }
+    return lane.levels->memory();
+  }
+  std::byte* next_statuses() {
+    return statuses->host() + statuses_taken++ % most_launched * budget.status_bytes;
+  }
+
+  const BatchSpec spec;
+  const Budget budget;
+  BufferPool& tensor_pool;
+  BufferPool& scratch_pool;
+  std::optional<DeviceDecoder> decoder;
+  std::vector<Lane> lanes;
+  std::vector<ViewKernels> kernels;  ///< for each view
+  std::unique_ptr<Memory> statuses;  ///< pinned; batches use its parts in turn
+  const std::size_t most_launched;
+  std::size_t statuses_taken = 0;
+};
+
+class DeviceBatch : public OpenBatch {
+ public:
+  DeviceBatch(DeviceWriter& writer, std::span<std::byte> slot, std::size_t rows)
+      : writer_(writer),
+        slot_(slot),
+        rows_(rows),
+        packer_(writer.spec, writer.budget, slot, rows) {}
+
+  WrittenRow write_row(const RowInput& input) override {
+    if (input.row == 0) first_row_ = &input.planned;
+    return packer_.write(input);
+  }
+
+  std::size_t seal() override {
+    ListWriter lists(slot_, packer_.end());
+    std::vector<PackedScan> scans;
+    for (const std::optional<PackedScan>& scan : packer_.scans) {
+      if (scan) scans.push_back(*scan);
+    }
+    if (writer_.decoder) decode_lists_ = writer_.decoder->write_lists(scans, lists);
+    for (std::size_t view = 0; view < packer_.views.size(); ++view) {
+      const RowPacker::ViewRows& packed = packer_.views[view];
+      ViewLists& made = view_lists_.emplace_back();
+      made.stages = write_stages(packed.passes, writer_.budget.work_bytes, slot_, lists);
+      for (std::size_t row = 0; row < rows_; ++row) {
+        if (writer_.spec.views[view].is_composed() || !packed.spilled[row].empty()) {
+          lists.add(packer_.finish_of(view, row), row);
+        }
+      }
+      made.composed = lists.take();
+    }
+    return lists.end();
+  }
+
+  std::vector<Tensor> launch(const Launch& launch, std::span<const std::size_t> wanted) override {
+    Lane& lane = writer_.lanes[launch.lane];
+    Memory* scratch =
+        lane.scratch && decode_lists_.images.count != 0 ? &lane.scratch->memory() : nullptr;
+    if (writer_.decoder && scratch != nullptr) {
+      writer_.decoder->launch(launch.queue, launch.slot, *scratch, decode_lists_,
+                              launch.stage_ended);
+    }
+    std::vector<Tensor> tensors;
+    for (const std::size_t view : wanted) {
+      tensors.emplace_back(writer_.tensor_pool,
+                           writer_.spec.formats[view].spec(rows_, size_of_view(view)),
+                           &launch.queue);
+    }
+    launch.stage_ended(DeviceStage::reuse);
+    const PassMemory memory{launch.slot, scratch != nullptr ? *scratch : launch.slot,
+                            lane.work.memory()};
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      launch_view(launch, memory, wanted[i], tensors[i].memory(Access::write));
+    }
+    if (scratch != nullptr) {
+      statuses_ = writer_.next_statuses();
+      launch.queue.stream().read(statuses_, *scratch, 0, DeviceDecoder::status_bytes(rows_));
+    }
+    launch.stage_ended(DeviceStage::finish);
+    return tensors;
+  }
+
+  std::vector<std::size_t> complete() override {
+    std::vector<std::size_t> flagged;
+    for (std::size_t row = 0; statuses_ != nullptr && row < rows_; ++row) {
+      if (packer_.scans[row] && DeviceDecoder::is_flagged(statuses_, row)) flagged.push_back(row);
+    }
+    return flagged;
+  }
+
+ private:
+  struct ViewLists {
+    std::vector<Stage> stages;
+    WorkList composed;
+  };
+
+  Size size_of_view(std::size_t view) const { return first_row_->views[view].size(); }
+
+  void launch_view(const Launch& launch, const PassMemory& memory, std::size_t view,
+                   Memory& tensor) {
+    ViewKernels& kernels = writer_.kernels[view];
+    const auto& [stages, composed] = view_lists_[view];
+    if (composed.count == 0) return kernels.run(launch.queue, stages, memory, tensor, false);
+
+    const std::size_t row_bytes = size_of_view(view).area() * sizeof(Pixel);
+    Memory& levels = writer_.levels_of(writer_.lanes[launch.lane], rows_ * row_bytes, launch.queue);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      const std::vector<Pixel>& spilled = packer_.views[view].spilled[row];
+      if (spilled.empty()) continue;
+      launch.queue.stream().write(levels, row * row_bytes, spilled.data(), row_bytes);
+    }
+    const bool all_rows = writer_.spec.views[view].is_composed();
+    kernels.run(launch.queue, stages, memory, all_rows ? levels : tensor, all_rows);
+    kernels.compose(launch.queue, composed, size_of_view(view), launch.slot, levels, tensor);
+  }
+
+  DeviceWriter& writer_;
+  std::span<std::byte> slot_;  // until it is sealed
+  std::size_t rows_;
+  RowPacker packer_;
+  const PlannedSample* first_row_ = nullptr;
+  DecodeLists decode_lists_;
+  std::vector<ViewLists> view_lists_;
+  std::byte* statuses_ = nullptr;  // where the decoder's verdicts arrive, if it has work
+};
+
+std::unique_ptr<OpenBatch> DeviceWriter::begin(std::span<std::byte> slot, std::size_t rows) {
+  return std::make_unique<DeviceBatch>(*this, slot, rows);
+}
+
+}  // namespace
+
+std::unique_ptr<BatchWriter> device_writer(const BatchSpec& spec, std::span<const Device> queues,
+                                           std::size_t most_launched, BufferPool& tensor_pool,
+                                           BufferPool& scratch_pool) {
+  return std::make_unique<DeviceWriter>(spec, queues, most_launched, tensor_pool, scratch_pool);
+}
+
+bool can_decode_on(const Device& device) { return DeviceDecoder::fits(device); }
+
+}  // namespace pinfeed::detail
