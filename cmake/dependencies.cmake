@@ -49,6 +49,7 @@ macro(pinfeed_find name header what package)
 endmacro()
 
 pinfeed_find(webp webp/demux.h "libwebp and libwebpdemux" libwebp-dev webpdemux webp)
+pinfeed_find(deflate libdeflate.h "libdeflate" libdeflate-dev deflate)
 pinfeed_find(utf8proc utf8proc.h "utf8proc" libutf8proc-dev utf8proc)
 
 find_package(OpenCL QUIET)

@@ -2,13 +2,23 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "pinfeed/decoder.h"
 
 namespace pinfeed::detail {
 
-const Decoder& png_decoder();
-const Decoder& webp_decoder();
+/// A decoder that can often give a region for less than the whole image costs.
+class Codec : public Decoder {
+ public:
+  /// Nothing for a file that only `decode` can read, or can judge. `scratch` is the thread's own.
+  virtual std::optional<ImageView> decode_region(const ImageHeader& header, Rect region,
+                                                 ImageBuffer& buffer,
+                                                 std::vector<std::uint8_t>& scratch) const = 0;
+};
+
+const Codec& png_decoder();
+const Codec& webp_decoder();
 
 inline constexpr std::array kCodecs{&png_decoder, &webp_decoder};
 

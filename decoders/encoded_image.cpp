@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "core/text.h"
-#include "decoders/codecs.h"
 #include "decoders/jpeg/libjpeg.h"
 #include "decoders/raw.h"
 #include "pinfeed/error.h"
@@ -50,7 +49,11 @@ void EncodedImage::identify(const DecodeOptions& options) {
     }
     return;
   }
-  if (std::ranges::any_of(kCodecs, [&](auto codec) { return offer_to(codec()); })) return;
+  for (const auto codec : kCodecs) {
+    if (!offer_to(codec())) continue;
+    codec_ = &codec();
+    return;
+  }
   if (offer_to_users(options)) return;
   throw SampleError(text("the file is not an image in a known format; it starts with '",
                          first_characters(file_.bytes), "'"));
@@ -84,9 +87,14 @@ ImageView EncodedImage::decode_stored(Rect region, DecodeBuffers& buffers) const
     }
     if (const auto image = buffers.baseline.decode(file_.bytes, *jpeg_, region, buffer))
       return *image;
+    if (const auto image = buffers.progressive.decode(file_.bytes, *jpeg_, region, buffer))
+      return *image;
     return decode_jpeg(file_.bytes, *jpeg_, region, buffer);
   }
-  // All of it, so that no crop hides damage.
+  if (codec_ != nullptr) {
+    if (const auto image = codec_->decode_region(header_, region, buffer, buffers.scratch))
+      return *image;
+  }
   const ImageView whole = buffer.reshape(header_.size);
   decoder_->decode(file_, header_, whole);
   return whole.crop(region);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "decoders/codecs.h"
 #include "decoders/jpeg/baseline/decoder.h"
 #include "decoders/jpeg/header.h"
+#include "decoders/jpeg/progressive/decoder.h"
 #include "decoders/orientation.h"
 #include "pinfeed/decoder.h"
 #include "pinfeed/image.h"
@@ -14,6 +16,8 @@ struct DecodeBuffers {
   ImageBuffer stored;
   ImageBuffer upright;
   BaselineDecoder baseline;
+  ProgressiveDecoder progressive;
+  std::vector<std::uint8_t> scratch;
 };
 
 /// An image whose header has been read. It borrows the bytes and the options' decoders. Failures
@@ -47,6 +51,7 @@ class EncodedImage {
   std::optional<RawImage> raw_;
   std::optional<JpegHeader> jpeg_;
   const Decoder* decoder_ = nullptr;
+  const Codec* codec_ = nullptr;  // decoder_, if that is built in
 };
 
 }  // namespace pinfeed::detail

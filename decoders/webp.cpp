@@ -26,7 +26,7 @@ Bytes webp_chunk(const WebPDemuxer* container, const char* type) {
   return bytes;
 }
 
-class WebpDecoder : public Decoder {
+class WebpDecoder : public Codec {
  public:
   std::optional<ImageHeader> read_header(const ImageFile& file) const override {
     const Bytes bytes = file.bytes;
@@ -70,11 +70,39 @@ class WebpDecoder : public Decoder {
       throw SampleError("the WebP is damaged: its pixels do not decompress");
     }
   }
+
+  /// libwebp stops at the region's last row, and converts no more than the region.
+  std::optional<ImageView> decode_region(const ImageHeader& header, Rect region,
+                                         ImageBuffer& buffer,
+                                         std::vector<std::uint8_t>& /*scratch*/) const override {
+    const auto& frame = std::any_cast<const WebpFrame&>(header.state);
+    WebPDecoderConfig config;
+    if (frame.place != Rect::of(header.size) || WebPInitDecoderConfig(&config) == 0) return {};
+    // Chroma is halved and smoothed, so a crop starts at even coordinates and its edges differ.
+    constexpr int kMargin = 2;
+    const int left = std::max(region.x - kMargin, 0) & ~1;
+    const int top = std::max(region.y - kMargin, 0) & ~1;
+    const ImageView part =
+        buffer.reshape({std::min(region.y + region.height + kMargin, header.size.height) - top,
+                        std::min(region.x + region.width + kMargin, header.size.width) - left});
+    config.options.use_cropping = 1;
+    config.options.crop_left = left;
+    config.options.crop_top = top;
+    config.options.crop_width = part.size.width;
+    config.options.crop_height = part.size.height;
+    config.output.colorspace = MODE_RGBA;
+    config.output.is_external_memory = 1;
+    config.output.u.RGBA = {reinterpret_cast<std::uint8_t*>(part.data),
+                            static_cast<int>(part.stride * sizeof(Pixel)),
+                            part.size.area() * sizeof(Pixel)};
+    if (WebPDecode(frame.bytes.data(), frame.bytes.size(), &config) != VP8_STATUS_OK) return {};
+    return part.crop({region.x - left, region.y - top, region.width, region.height});
+  }
 };
 
 }  // namespace
 
-const Decoder& webp_decoder() {
+const Codec& webp_decoder() {
   static const auto* decoder = new WebpDecoder;  // never destroyed: threads may outlive main
   return *decoder;
 }

@@ -75,7 +75,7 @@ void read_frame(int marker, Bytes body, JpegHeader& header) {
   header.progressive = (marker & 3) == 2;
   header.components = body[5];
   header.frame = body.subspan(6);
-  if (marker > kSof0 + 1) header.plain = false;
+  if (marker > kSof0 + 2) header.plain = false;
 }
 
 bool read_quantizers(Bytes body, JpegHeader& header) {
@@ -115,6 +115,12 @@ bool read_other_segment(int marker, Bytes body, JpegHeader& header) {
   return (marker >= kApp0 && marker <= kApp15) || marker == kCom;
 }
 
+void note_scan(Bytes body, std::size_t data_offset, JpegHeader& header) {
+  header.scan_components = body.front();
+  header.scan_offset = data_offset;
+  header.scan = body.subspan(1);
+}
+
 }  // namespace
 
 bool is_jpeg(Bytes file) { return file.size() >= 2 && file[0] == 0xff && file[1] == kSoi; }
@@ -145,13 +151,25 @@ JpegHeader read_jpeg_header(Bytes file) {
         throw SampleError("the JPEG's scan has no frame header before it, or none of its own");
       }
       header.orientation = exif.value_or(xmp.value_or(1));
-      header.scan_components = body->front();
-      header.scan_offset = walk.position();
-      header.scan = body->subspan(1);
+      note_scan(*body, walk.position(), header);
       return header;
     } else if (!read_other_segment(*marker, *body, header)) {
       header.plain = false;
     }
+  }
+}
+
+AfterScan read_next_scan(Bytes file, std::size_t from, JpegHeader& header) {
+  for (MarkerWalk walk(file, from);;) {
+    const std::optional<int> marker = walk.marker();
+    if (marker == kEoi) return AfterScan::end;
+    const std::optional<Bytes> body = marker ? walk.segment() : std::nullopt;
+    if (!marker || !body || body->empty() || marker == kDqt) return AfterScan::unusual;
+    if (marker == kSos) {
+      note_scan(*body, walk.position(), header);
+      return AfterScan::scan;
+    }
+    if (!read_other_segment(*marker, *body, header)) return AfterScan::unusual;
   }
 }
 

@@ -31,7 +31,7 @@ struct JpegHeader {
   std::size_t scan_offset = 0;  ///< of the first entropy-coded byte
 
   // For describe_scan(). The spans point into the file.
-  /// Sequential and Huffman-coded, with no segment that is unknown or malformed.
+  /// Huffman-coded, with no segment that is unknown or malformed.
   bool plain = true;
   Bytes frame;  ///< three bytes for each component
   Bytes scan;   ///< two bytes for each component, then three
@@ -47,6 +47,10 @@ struct JpegHeader {
 bool is_jpeg(Bytes file);
 /// Throws SampleError if there is no whole header.
 JpegHeader read_jpeg_header(Bytes file);
+/// What follows a scan: another, the end marker, or something that is libjpeg-turbo's to judge.
+enum class AfterScan { scan, end, unusual };
+/// Reads on from `from`, within a scan. If another follows, `header` comes to describe that one.
+AfterScan read_next_scan(Bytes file, std::size_t from, JpegHeader& header);
 /// Whether the file ends within a scan, or between scans.
 bool lacks_end_marker(Bytes file, const JpegHeader& header);
 /// Counts by markers alone, so that refusing a file costs no decoding.

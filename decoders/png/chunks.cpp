@@ -71,6 +71,22 @@ void read_ihdr(Bytes body, PngChunks& png) {
 
 }  // namespace
 
+std::size_t PngChunks::channels() const { return std::array{1, 0, 3, 1, 2, 0, 4}.at(color_type); }
+
+std::array<Pixel, 256> PngChunks::colors() const {
+  constexpr int kPalette = 3;
+  std::array<Pixel, 256> pixels{};
+  if (color_type == kPalette) {
+    for (std::size_t i = 0; i < std::min(palette.size() / 3, pixels.size()); ++i) {
+      pixels[i] = palette[3 * i] | palette[3 * i + 1] << 8 | palette[3 * i + 2] << 16;
+    }
+  } else {
+    const Pixel white = (1U << std::min(depth, 8)) - 1;
+    for (Pixel level = 0; level <= white; ++level) pixels[level] = level * 255 / white * 0x010101;
+  }
+  return pixels;
+}
+
 bool is_png(Bytes file) { return as_chars(file).starts_with(kPngSignature); }
 
 PngChunks read_png_chunks(Bytes file, bool allow_truncated) {

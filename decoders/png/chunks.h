@@ -2,10 +2,11 @@
 // pixels only once it has decoded them. So the chunks are walked here.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "decoders/bytes.h"
-#include "pinfeed/types.h"
+#include "pinfeed/image.h"
 
 namespace pinfeed::detail {
 
@@ -21,6 +22,10 @@ struct PngChunks {
   std::vector<Bytes> data;  ///< the compressed pixels, in pieces
   /// The file ends with no other chunk after `data`, so some of it may be missing.
   bool ends_in_data = false;
+
+  std::size_t channels() const;
+  /// The pixel for each gray level or palette index.
+  std::array<Pixel, 256> colors() const;
 };
 
 bool is_png(Bytes file);

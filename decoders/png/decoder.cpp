@@ -11,6 +11,7 @@
 #include "core/warnings.h"
 #include "decoders/codecs.h"
 #include "decoders/png/chunks.h"
+#include "decoders/png/plain.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
@@ -24,17 +25,7 @@ class PngCanvas {
       : png_(png),
         image_(image),
         clips_(clips && png.depth == 16 && png.color_type == PNG_COLOR_TYPE_GRAY) {
-    constexpr std::array kChannels{1, 0, 3, 1, 2, 0, 4};
-    step_ = kChannels.at(png.color_type) * sample_bytes();
-    if (png.color_type == PNG_COLOR_TYPE_PALETTE) {
-      for (std::size_t i = 0; i < std::min(png.palette.size() / 3, colors_.size()); ++i) {
-        std::memcpy(&colors_[i], &png.palette[3 * i], 3);
-      }
-    } else {
-      const Pixel white = (1U << std::min(png.depth, 8)) - 1;
-      for (Pixel level = 0; level <= white; ++level)
-        colors_[level] = level * 255 / white * 0x010101;
-    }
+    step_ = png.channels() * sample_bytes();
   }
 
   /// What a pixel is until it is written.
@@ -92,7 +83,7 @@ class PngCanvas {
   bool clips_;
   int least_ = 65535;  // of 16-bit samples, until they are known to differ in 8 bits too
   int most_ = 0;
-  std::array<Pixel, 256> colors_{};  // of each gray level or palette index
+  std::array<Pixel, 256> colors_ = png_.colors();
   std::size_t step_ = 0;
   std::size_t written_ = 0;
 };
@@ -171,7 +162,7 @@ std::array<std::uint8_t, 33> png_preamble(const PngChunks& png) {
   return bytes;
 }
 
-class PngDecoder : public Decoder {
+class PngDecoder : public Codec {
  public:
   std::optional<ImageHeader> read_header(const ImageFile& file) const override {
     if (!is_png(file.bytes)) return {};
@@ -197,11 +188,17 @@ class PngDecoder : public Decoder {
     throw SampleError(png.ends_in_data ? kTruncated
                                        : "the PNG is damaged: its pixels do not decompress");
   }
+
+  std::optional<ImageView> decode_region(const ImageHeader& header, Rect region,
+                                         ImageBuffer& buffer,
+                                         std::vector<std::uint8_t>& scratch) const override {
+    return decode_plain_png(std::any_cast<const PngChunks&>(header.state), region, buffer, scratch);
+  }
 };
 
 }  // namespace
 
-const Decoder& png_decoder() {
+const Codec& png_decoder() {
   static const auto* decoder = new PngDecoder;  // never destroyed: threads may outlive main
   return *decoder;
 }

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/stopwatch.h"
+#include "decoders/jpeg/progressive/plane_packer.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -55,7 +56,7 @@ WrittenRow RowPacker::write_image(const RowInput& input) {
   if (!reason && spec_.placement.host_helps && input.host_has_time) reason = HostReason::keeping_up;
   if (!reason) {
     reason = try_scan(input);
-    if (!reason || (reason == HostReason::format && try_region(input))) {
+    if (!reason || (reason == HostReason::format && (try_planes(input) || try_region(input)))) {
       return {reason, input.planned.resizes()};
     }
   }
@@ -109,6 +110,22 @@ std::optional<HostReason> RowPacker::try_scan(const RowInput& input) {
   if (!scans[input.row]) return HostReason::format;
   pack(*lowered, place->slot + room->slot_bytes, packer.planes(), input.row);
   return {};
+}
+
+bool RowPacker::try_planes(const RowInput& input) {
+  const JpegHeader* jpeg = input.image.jpeg();
+  if (jpeg == nullptr || !jpeg->progressive) return false;
+  const std::optional<Lowered> lowered = lower(input, input.image.orientation());
+  if (!lowered) return false;
+  PlanePacker packer;
+  const std::optional<std::size_t> bytes = packer.measure(*jpeg, lowered->region);
+  if (!bytes) return false;
+  const std::optional<Place> place = place_region(*lowered, *bytes);
+  if (!place) return false;
+  ProgressiveDecoder& decoder = input.renderer.buffers_for(input.image).progressive;
+  const auto planes = packer.pack(input.image.bytes(), *jpeg, decoder, slot_, place->slot);
+  if (planes) pack(*lowered, place->slot + *bytes, *planes, input.row);
+  return planes.has_value();
 }
 
 bool RowPacker::try_region(const RowInput& input) {

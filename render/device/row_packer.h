@@ -13,7 +13,7 @@ namespace pinfeed::detail {
 
 /// Writes a batch's rows into its slot, each in the form that leaves the most to the device:
 ///  1. a baseline JPEG's scan;
-///  2. the needed region, as the host decoded it;
+///  2. the needed region, as the host decoded it: a progressive JPEG's planes, or RGBX pixels;
 ///  3. pixels that the host has brought to each view's size;
 ///  4. if even those find no room, the finished levels, which are kept outside the slot.
 /// Threads write different rows at once, and each touches only its row's part of the members.
@@ -55,6 +55,7 @@ class RowPacker {
   WrittenRow write_image(const RowInput& input);
   /// Returns why it cannot be done, or nothing if it is done.
   std::optional<HostReason> try_scan(const RowInput& input);
+  bool try_planes(const RowInput& input);
   bool try_region(const RowInput& input);
   void write_resized(const RowInput& input, std::size_t view);
   void write_finish(const RowInput& input, std::size_t view);

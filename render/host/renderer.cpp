@@ -43,10 +43,14 @@ void Renderer::decode(const EncodedImage& image, std::span<const FullPlan> plans
 
 ImageView Renderer::decode(const EncodedImage& image, Rect region, bool gray) {
   region_ = region;
-  most_pixels_ = std::max(most_pixels_, image.size().area());
-  decoded_ = image.decode(region, decode_buffers_);
+  decoded_ = image.decode(region, buffers_for(image));
   if (gray) change_pixels(decoded_, [](Pixel pixel) { return kernel::gray_pixel(pixel); });
   return decoded_;
+}
+
+DecodeBuffers& Renderer::buffers_for(const EncodedImage& image) {
+  most_pixels_ = std::max(most_pixels_, image.size().area());
+  return decode_buffers_;
 }
 
 void Renderer::end_sample() {

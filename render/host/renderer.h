@@ -17,6 +17,8 @@ class Renderer {
   void decode(const EncodedImage& image, std::span<const FullPlan> plans, bool gray);
   /// Decodes a region of the upright image. The result lasts until the next decode.
   ImageView decode(const EncodedImage& image, Rect region, bool gray);
+  /// The decoders' working memory, for a caller that decodes `image` itself.
+  DecodeBuffers& buffers_for(const EncodedImage& image);
   /// Runs the first steps of one of those plans, or all, into `target` if that has data. The result
   /// lasts until the next call.
   ImageView render(std::span<const Step> steps, ImageView target = {});

@@ -14,7 +14,17 @@ import pytest
 HERE = Path(__file__).parent
 RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so")
 NEIGHBOURS = ["PIL.Image", "cv2", "torchvision", "pyopencl"]
-SYSTEM_LIBRARIES = ["jpeg", "png16", "webp", "webpdemux", "z", "utf8proc", "hwy", "OpenCL"]
+SYSTEM_LIBRARIES = [
+    "jpeg",
+    "png16",
+    "webp",
+    "webpdemux",
+    "z",
+    "deflate",
+    "utf8proc",
+    "hwy",
+    "OpenCL",
+]
 
 
 def run(*command, cwd=None, **variables):
@@ -92,6 +102,8 @@ def test_it_loads_only_the_c_and_cxx_runtimes_from_the_system(extension, alone):
         "png",
         "webp",
         "zlib",
+        "deflate",
+        "utf8proc",
         "hwy",
         "ocl-icd",
         "opencl-c-",

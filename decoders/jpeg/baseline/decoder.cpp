@@ -1,8 +1,7 @@
 #include "decoders/jpeg/baseline/decoder.h"
 
-#include "core/arithmetic.h"
-#include "decoders/jpeg/baseline/blocks.h"
 #include "decoders/jpeg/baseline/scan_reader.h"
+#include "decoders/jpeg/planes.h"
 #include "decoders/jpeg/scan/description.h"
 #include "decoders/jpeg/scan/segments.h"
 
@@ -14,6 +13,7 @@ struct pinfeed::detail::BaselineDecoder::State {
   std::array<std::uint16_t, 128> places;            // in a group, by zig-zag index
   std::array<std::array<BlockGroup, 2>, 3> groups;  // for each component and row of the MCU
   std::array<Plane, 3> planes;
+  std::vector<std::uint32_t> samples;  // of the planes
   std::vector<std::uint8_t> segment;
 };
 #endif
@@ -99,14 +99,8 @@ void prepare(BaselineDecoder::State& state, std::size_t coded_bytes) {
     state.places[k] =
         (image.component[0].steps[std::min<std::size_t>(k, 63)] & 63) * BlockGroup::kBlocks;
   }
-  for (std::size_t c = 0; c < image.components; ++c) {
-    const kernel::ScanComponent& window = image.component[c];
-    Plane& plane = state.planes[c];
-    plane.stride = 2 * round_up<std::size_t>(window.across, BlockGroup::kBlocks);
-    grow(plane.words, plane.stride * 8 * window.down);
-    for (const unsigned step : window.steps)
-      plane.quantizer[step & 63] = static_cast<int>(step >> 8);
-  }
+  grow(state.samples, place_planes(state.image) / sizeof(std::uint32_t));
+  state.planes = planes_in(image, state.samples.data());
 }
 
 bool read_scan(BaselineDecoder::State& state, Bytes coded, unsigned restart_interval) {

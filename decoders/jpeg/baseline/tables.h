@@ -3,17 +3,10 @@
 #include <array>
 #include <cstdint>
 
+#include "decoders/jpeg/scan/bit_reader.h"
 #include "decoders/jpeg/scan/description.h"
 
 namespace pinfeed::detail {
-
-/// What the next bits of a scan hold. `bits` is 0 if that is not known.
-struct alignas(4) Symbol {
-  std::uint8_t bits;     ///< of its code and its value
-  std::uint8_t advance;  ///< in zig-zag order; 64 ends the block
-  std::uint8_t code_bits;
-  std::uint8_t value_bits;
-};
 
 /// Several AC symbols, taken as one.
 struct alignas(2) Stride {

@@ -30,27 +30,6 @@ constexpr std::array<std::uint8_t, 64> kZigZag = [] {
   return order;
 }();
 
-/// `table` is 16 counts and then the symbols.
-bool describe_code(Bytes table, bool is_ac, HuffmanCode& code) {
-  if (table.empty()) return false;
-  const Bytes symbols = table.subspan(16);
-  if (!is_ac && std::ranges::any_of(symbols, [](std::uint8_t size) { return size > 15; })) {
-    return false;
-  }
-  int next_code = 0;
-  int next_symbol = 0;
-  for (int length = 1; length <= 16; ++length) {
-    code.offset[length - 1] = next_symbol - next_code;
-    next_code += table[length - 1];
-    next_symbol += table[length - 1];
-    if (next_code >= 1 << length) return false;  // too many, or one of all ones
-    code.limit[length - 1] = next_code << (16 - length);
-    next_code *= 2;
-  }
-  std::ranges::copy(symbols, code.symbols);
-  return true;
-}
-
 bool describe_steps(Bytes table, ScanComponent& component) {
   if (table.empty()) return false;
   for (std::size_t k = 0; k < 64; ++k) {
@@ -67,12 +46,10 @@ bool is_ycbcr(const JpegHeader& header) {
   return header.frame[0] != 'R' || header.frame[3] != 'G' || header.frame[6] != 'B';
 }
 
-/// Reads each component's line of the frame and scan headers.
+/// Reads each component's line of the frame header.
 bool describe_components(const JpegHeader& header, ScanImage& image) {
-  std::array<std::uint8_t, kernel::MAX_TABLE_PAIRS> selectors{};
   for (std::size_t c = 0; c < image.components; ++c) {
     const Bytes in_frame = header.frame.subspan(3 * c, 3);
-    const Bytes in_scan = header.scan.subspan(2 * c, 2);
     ScanComponent& component = image.component[c];
     component.h = in_frame[1] >> 4;
     component.v = in_frame[1] & 15;
@@ -84,10 +61,22 @@ bool describe_components(const JpegHeader& header, ScanImage& image) {
     for (std::size_t earlier = 0; earlier < c; ++earlier) {
       if (header.frame[3 * earlier] == in_frame[0]) return false;
     }
+    if (in_frame[2] > 3 || !describe_steps(header.quantizers[in_frame[2]], component)) return false;
+    component.first_block = image.mcu_blocks;
+    image.mcu_blocks += component.h * component.v;
+  }
+  return image.mcu_blocks <= kMaxMcuBlocks;
+}
+
+/// Reads each component's line of a baseline scan's header.
+bool describe_tables(const JpegHeader& header, ScanImage& image) {
+  std::array<std::uint8_t, kernel::MAX_TABLE_PAIRS> selectors{};
+  for (std::size_t c = 0; c < image.components; ++c) {
+    const Bytes in_scan = header.scan.subspan(2 * c, 2);
+    ScanComponent& component = image.component[c];
     const unsigned dc = in_scan[1] >> 4;
     const unsigned ac = in_scan[1] & 15;
-    if (in_scan[0] != in_frame[0] || in_frame[2] > 3 || dc > 3 || ac > 3) return false;
-    if (!describe_steps(header.quantizers[in_frame[2]], component)) return false;
+    if (in_scan[0] != header.frame[3 * c] || dc > 3 || ac > 3) return false;
 
     const std::span known = std::span(selectors).first(image.pairs);
     component.pair = std::ranges::find(known, in_scan[1]) - known.begin();
@@ -99,16 +88,15 @@ bool describe_components(const JpegHeader& header, ScanImage& image) {
         return false;
       }
     }
-    component.first_block = image.mcu_blocks;
-    for (unsigned i = 0; i < component.h * component.v; ++i, ++image.mcu_blocks) {
-      image.block_component |= c << 2 * image.mcu_blocks;
-      image.block_pair |= component.pair << 2 * image.mcu_blocks;
+    for (unsigned i = 0; i < component.h * component.v; ++i) {
+      image.block_component |= c << 2 * (component.first_block + i);
+      image.block_pair |= component.pair << 2 * (component.first_block + i);
     }
   }
   // A decoder tells blocks apart only by their tables, so it can know its place no better than to
   // the period of those. Asking for more would keep it from ever agreeing with its neighbour.
   image.pair_period = image.pairs == 1 ? 1 : image.mcu_blocks;
-  return image.mcu_blocks <= kMaxMcuBlocks;
+  return true;
 }
 
 bool describe_chroma(Size size, ScanImage& image) {
@@ -150,13 +138,37 @@ void describe_windows(Size size, Rect region, ScanImage& image) {
 
 }  // namespace
 
+bool describe_code(Bytes table, bool is_ac, HuffmanCode& code) {
+  if (table.empty()) return false;
+  const Bytes symbols = table.subspan(16);
+  if (!is_ac && std::ranges::any_of(symbols, [](std::uint8_t size) { return size > 15; })) {
+    return false;
+  }
+  int next_code = 0;
+  int next_symbol = 0;
+  for (int length = 1; length <= 16; ++length) {
+    code.offset[length - 1] = next_symbol - next_code;
+    next_code += table[length - 1];
+    next_symbol += table[length - 1];
+    if (next_code >= 1 << length) return false;  // too many, or one of all ones
+    code.limit[length - 1] = next_code << (16 - length);
+    next_code *= 2;
+  }
+  std::ranges::copy(symbols, code.symbols);
+  return true;
+}
+
 bool describe_scan(const JpegHeader& header, Rect region, ScanImage& image) {
-  const std::size_t components = header.components;
   constexpr std::array<std::uint8_t, 3> kAllCoefficientsAtOnce{0, 63, 0};
-  if (!header.plain || !header.has_one_scan() || (components != 1 && components != 3) ||
+  return header.has_one_scan() && header.scan.size() == header.frame.size() / 3 * 2 + 3 &&
+         std::ranges::equal(header.scan.last(3), kAllCoefficientsAtOnce) &&
+         describe_frame(header, region, image) && describe_tables(header, image);
+}
+
+bool describe_frame(const JpegHeader& header, Rect region, ScanImage& image) {
+  const std::size_t components = header.components;
+  if (!header.plain || (components != 1 && components != 3) ||
       std::max(header.size.height, header.size.width) > kLibjpegMaxSide ||
-      header.scan.size() != 2 * components + 3 ||
-      !std::ranges::equal(header.scan.last(3), kAllCoefficientsAtOnce) ||
       (components == 3 && !is_ycbcr(header))) {
     return false;
   }

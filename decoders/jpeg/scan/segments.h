@@ -22,6 +22,9 @@ class ScanSegments {
     return written;
   }
 
+  /// What has not been read.
+  Bytes rest() const { return rest_; }
+
   /// Steps over the marker after a segment. False unless it is the restart marker that is due.
   bool pass_restart() { return take_marker() == kFirstRestart + restarts_++ % 8; }
 

@@ -1,4 +1,5 @@
-#include "decoders/jpeg/baseline/blocks.h"
+#include "decoders/jpeg/planes.h"
+#include "core/arithmetic.h"
 
 #include <algorithm>
 
@@ -8,7 +9,7 @@ namespace pinfeed::detail::kernel {
 
 // The loops are plain C++. Highway compiles them for each instruction set, and picks at run time.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "decoders/jpeg/baseline/blocks.cpp"
+#define HWY_TARGET_INCLUDE "decoders/jpeg/planes.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
 #include <hwy/highway.h>
@@ -137,6 +138,28 @@ namespace pinfeed::detail {
 
 HWY_EXPORT(transform_lanes);
 HWY_EXPORT(convert_rows);
+
+std::size_t place_planes(kernel::ScanImage& image) {
+  std::size_t bytes = 0;
+  for (kernel::ScanComponent& window : std::span(image.component, image.components)) {
+    window.plane = bytes;
+    bytes += 64 * round_up<std::size_t>(window.across, BlockGroup::kBlocks) * window.down;
+  }
+  return bytes;
+}
+
+std::array<Plane, 3> planes_in(const kernel::ScanImage& image, std::uint32_t* memory) {
+  std::array<Plane, 3> planes;
+  for (std::size_t c = 0; c < image.components; ++c) {
+    const kernel::ScanComponent& window = image.component[c];
+    planes[c].words = memory;
+    planes[c].stride = 2 * round_up<std::size_t>(window.across, BlockGroup::kBlocks);
+    memory += planes[c].stride * 8 * window.down;
+    for (const unsigned step : window.steps)
+      planes[c].quantizer[step & 63] = static_cast<int>(step >> 8);
+  }
+  return planes;
+}
 
 bool transform_group(BlockGroup& group, const Plane& plane, std::uint32_t* out) {
   return HWY_DYNAMIC_DISPATCH(transform_lanes)(group.coefficients.data(), plane.quantizer.data(),

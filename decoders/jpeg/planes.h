@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
 
 #include "decoders/jpeg/scan/description.h"
 #include "pinfeed/image.h"
@@ -18,10 +17,15 @@ struct alignas(64) BlockGroup {
 
 /// One component's window of samples.
 struct Plane {
-  std::vector<std::uint32_t> words;
+  std::uint32_t* words = nullptr;
   std::size_t stride = 0;  ///< in words; whole groups
   std::array<int, 64> quantizer{};
 };
+
+/// Gives each component's window its place, one after another, and returns the bytes of them all.
+std::size_t place_planes(kernel::ScanImage& image);
+/// Those planes, in `memory`.
+std::array<Plane, 3> planes_in(const kernel::ScanImage& image, std::uint32_t* memory);
 
 /// Writes eight rows from `out`, and clears the group. False if a value is past the ranges of
 /// transform_block in idct.cl.
