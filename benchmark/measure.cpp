@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "benchmark/process_tree.h"
-#include "benchmark/progress_bar.h"
+#include "core/progress.h"
 
 namespace pinfeed::bench {
 namespace {
@@ -75,7 +75,7 @@ std::vector<Row> measure(const std::vector<Contender>& contenders, const Setting
     }
   }
   const std::size_t turns = settings.rounds * rows.size();
-  ProgressBar bar;
+  detail::ProgressLine bar;
   for (std::size_t turn = 0; turn < turns; ++turn) {
     Row& row = rows[turn % rows.size()];
     Contender& contender = row.contender;

@@ -45,6 +45,9 @@ Chain dino_view(int side, Range scale, double blur) {
 
 Graph recipe_graph(std::string_view name, bool normalize) {
   RecipeViews views{normalize};
+  const auto before_basic = [&](const Operator& first) {
+    views.add("image", 1, {first, RandomResizedCrop{kCropSide}, RandomHorizontalFlip{}});
+  };
   if (name == "basic") {
     views.add("image", 1, {RandomResizedCrop{kCropSide}, RandomHorizontalFlip{}});
   } else if (name == "eval") {
@@ -63,6 +66,16 @@ Graph recipe_graph(std::string_view name, bool normalize) {
     second.emplace_back(RandomSolarize{128, 0.2});
     views.add("global2", 1, second);
     views.add("local", 8, dino_view(96, {0.05, 0.4}, 0.5));
+  } else if (name == "two-resizes") {
+    views.add("image", 1, {Resize{256}, RandomResizedCrop{224}});
+  } else if (name == "padded-crop") {
+    views.add("image", 1, {Resize{224}, RandomCrop{.size = 224, .padding = 16}});
+  } else if (name == "rotation-first") {
+    before_basic(RandomRotation{.degrees = {-15, 15}});
+  } else if (name == "randaugment-first") {
+    before_basic(RandAugment{});
+  } else if (name == "jitter-first") {
+    before_basic(ColorJitter{about(1, 0.4), about(1, 0.4), about(1, 0.4), about(0, 0.1)});
   } else {
     throw std::invalid_argument("there is no recipe '" + std::string(name) + "'");
   }

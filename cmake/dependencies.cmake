@@ -50,6 +50,7 @@ endmacro()
 
 pinfeed_find(webp webp/demux.h "libwebp and libwebpdemux" libwebp-dev webpdemux webp)
 pinfeed_find(deflate libdeflate.h "libdeflate" libdeflate-dev deflate)
+pinfeed_find(isal isa-l/crc.h "ISA-L" libisal-dev isal)
 pinfeed_find(utf8proc utf8proc.h "utf8proc" libutf8proc-dev utf8proc)
 
 find_package(OpenCL QUIET)

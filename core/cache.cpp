@@ -2,13 +2,12 @@
 // value.
 #include "core/cache.h"
 
-#include <unistd.h>
 #include <zlib.h>
 
 #include <cstdlib>
 #include <fstream>
-#include <random>
 
+#include "core/cache_entry.h"
 #include "core/text.h"
 
 namespace pinfeed::detail {
@@ -62,17 +61,12 @@ std::optional<std::string> cache_load(std::string_view shelf, std::string_view k
 
 void cache_store(std::string_view shelf, std::string_view key, std::string_view value) {
   if (cache_folder().empty()) return;
-  const fs::path path = entry_path(shelf, key);
-  std::error_code failed;
-  fs::create_directories(path.parent_path(), failed);
-  // Renaming is atomic, so ranks that write at once never see each other's halves. They may be on
-  // different machines, so a process id alone is not unique.
-  const fs::path draft = text(path.string(), ".", getpid(), ".", std::random_device()());
-  std::ofstream file(draft, std::ios::binary);
-  file << first_line(key, value) << '\n' << key << value;
-  file.close();
-  if (file) fs::rename(draft, path, failed);
-  fs::remove(draft, failed);
+  try {
+    EntryDraft draft(entry_path(shelf, key));
+    draft.write(text(first_line(key, value), "\n", key, value));
+    draft.commit([] { return false; });  // whatever is there was of no use to this process
+  } catch (const std::system_error&) {   // the next process makes the value again
+  }
 }
 
 }  // namespace pinfeed::detail

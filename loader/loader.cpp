@@ -10,8 +10,17 @@ Epoch::Epoch(std::shared_ptr<detail::LoaderState> loader, bool for_ever)
     : loader_(std::move(loader)), for_ever_(for_ever) {}
 
 std::optional<Batch> Epoch::next(const std::function<void()>& while_waiting) {
-  return loader_->next(ticket_, for_ever_, while_waiting);
+  while (std::optional<Taken> taken = take(while_waiting)) {
+    if (confirm(taken->number)) return std::move(taken->batch);
+  }
+  return std::nullopt;
 }
+
+std::optional<Epoch::Taken> Epoch::take(const std::function<void()>& while_waiting) {
+  return loader_->take(ticket_, for_ever_, while_waiting);
+}
+
+bool Epoch::confirm(std::uint64_t number) { return loader_->confirm(number); }
 
 Loader::Loader(std::shared_ptr<const Source> source, const Graph& graph, LoaderOptions options)
     : state_(new detail::LoaderState(std::move(source), graph, std::move(options)),

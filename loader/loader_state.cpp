@@ -23,8 +23,8 @@ LoaderState::LoaderState(std::shared_ptr<const Source> source, const Graph& grap
       next_seed_(recipe.options.seed),
       errors_(recipe.options.max_errors.value_or(0)) {}
 
-std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
-                                       const std::function<void()>& while_waiting) {
+std::optional<Epoch::Taken> LoaderState::take(std::uint64_t& ticket, bool for_ever,
+                                              const std::function<void()>& while_waiting) {
   Stopwatch waiting;
   for (;;) {
     auto lock = lock_open();
@@ -44,6 +44,12 @@ std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
       ticket = for_ever ? 0 : kEnded;
       continue;
     }
+    if (taken_) {
+      Epoch::Taken taken{taken_->batch, batches_taken_};
+      waited_s_ = waiting.lap();
+      unlock_and_warn(lock);
+      return taken;
+    }
     // A cancelled pipeline may be stuck in a read, so it is waited for as a batch is.
     if (pipeline_ && pipeline_->cancelled() && !pipeline_->ready_queue()->has_threads())
       pipeline_.reset();
@@ -53,14 +59,28 @@ std::optional<Batch> LoaderState::next(std::uint64_t& ticket, bool for_ever,
     }
     const std::shared_ptr<ReadyQueue> ready_queue = pipeline_->ready_queue();
     if (std::optional<Delivery> delivery = ready_queue->try_pop()) {
-      deliver(*delivery, waiting.lap());
-      unlock_and_warn(lock);
-      if (delivery->error) std::rethrow_exception(delivery->error);
-      return std::move(delivery->batch);
+      note_samples(*delivery);
+      if (delivery->error) {
+        move_past(*delivery);
+        unlock_and_warn(lock);
+        std::rethrow_exception(delivery->error);
+      }
+      taken_ = std::move(delivery);
+      ++batches_taken_;
+      continue;
     }
     lock.unlock();
     if (!ready_queue->wait_for_delivery(kPollInterval) && while_waiting) while_waiting();
   }
+}
+
+bool LoaderState::confirm(std::uint64_t number) {
+  const auto lock = lock_here();
+  if (!taken_ || number != batches_taken_) return false;
+  move_past(*taken_);
+  statistics_.add(*taken_, waited_s_);
+  taken_.reset();
+  return true;
 }
 
 void LoaderState::unlock_and_warn(std::unique_lock<std::mutex>& lock) {
@@ -81,7 +101,8 @@ std::uint64_t LoaderState::begin_epoch() {
                              " sample(s) from before the checkpoint come again"));
   }
   const bool reseeded = orders_.set_seed(next_seed_);
-  if (pipeline_ && (reseeded || cursor_ != next_start_)) pipeline_->cancel();
+  if (pipeline_ && (reseeded || taken_ || cursor_ != next_start_)) pipeline_->cancel();
+  taken_.reset();
   cursor_ = next_start_;
   next_start_ = {cursor_.epoch + 1, 0};
   orders_.forget_before(cursor_.epoch);
@@ -105,13 +126,16 @@ std::uint64_t LoaderState::begin_epoch() {
   return ++ticket_;
 }
 
-void LoaderState::deliver(Delivery& delivery, double waited_s) {
+void LoaderState::move_past(const Delivery& delivery) {
   if (delivery.fatal) {
     pipeline_->cancel();  // the next call tries again from cursor_
   } else {
     cursor_ = delivery.span.next;
     running_ = !delivery.span.ends_epoch();
   }
+}
+
+void LoaderState::note_samples(Delivery& delivery) {
   for (const auto& [warning, index] : delivery.warnings) {
     constexpr std::size_t kMostWarnings = 100;
     if (warned_of_.size() == kMostWarnings || !warned_of_.insert(warning).second) continue;
@@ -122,7 +146,6 @@ void LoaderState::deliver(Delivery& delivery, double waited_s) {
   } catch (const SampleError&) {
     delivery.error = std::current_exception();
   }
-  if (!delivery.error) statistics_.add(delivery, waited_s);
 }
 
 std::size_t LoaderState::size() const {
@@ -212,6 +235,7 @@ void LoaderState::record_use(const Device& queue) {
 void LoaderState::close(const std::function<void()>& while_waiting) {
   if (fork_guard.forked()) return;
   std::unique_lock lock(mutex_);
+  taken_.reset();
   Pipeline* const running = pipeline_.get();
   auto tear_down = [self = shared_from_this(), resources = std::move(resources_),
                     pipeline = std::move(pipeline_)]() mutable {

@@ -25,8 +25,9 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   const ForkGuard fork_guard;
 
   /// `ticket` is the Epoch's own, and is under mutex_.
-  std::optional<Batch> next(std::uint64_t& ticket, bool for_ever,
-                            const std::function<void()>& while_waiting);
+  std::optional<Epoch::Taken> take(std::uint64_t& ticket, bool for_ever,
+                                   const std::function<void()>& while_waiting);
+  bool confirm(std::uint64_t number);
   std::size_t size() const;
   std::uint64_t epoch() const;
   std::uint64_t upcoming_epoch() const;
@@ -55,8 +56,9 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   std::uint64_t begin_epoch();
   /// Where the next batch comes from, if the running epoch goes on.
   Cursor place() const { return running_ && !sought_ ? cursor_ : next_start_; }
-  /// Counts a batch, and may put an error in its place.
-  void deliver(Delivery& delivery, double waited_s);
+  /// Notes what a batch has to say of its samples, which may put an error in its place.
+  void note_samples(Delivery& delivery);
+  void move_past(const Delivery& delivery);
 
   Orders orders_;
   Tracer tracer_{recipe};
@@ -64,7 +66,11 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   // Everything below is under mutex_, which is never held while waiting for a batch or a thread.
   mutable std::mutex mutex_;
   std::unique_ptr<Resources> resources_;  // null once closed
-  std::unique_ptr<Pipeline> pipeline_;  // unless it is cancelled, its next batch starts at cursor_
+  // Unless it is cancelled, its next batch starts at cursor_, or follows taken_ if there is one.
+  std::unique_ptr<Pipeline> pipeline_;
+  std::optional<Delivery> taken_;  // and not yet confirmed
+  std::uint64_t batches_taken_ = 0;
+  double waited_s_ = 0;  // for taken_
   Cursor cursor_;
   Cursor next_start_;  // of the next Epoch
   std::uint64_t next_seed_;

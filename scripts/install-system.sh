@@ -72,6 +72,7 @@ need libpng-dev "libpng, with its headers" has_header png.h
 need libwebp-dev "libwebp and libwebpdemux, with their headers" has_header webp/demux.h
 need zlib1g-dev "zlib, with its headers" has_header zlib.h
 need libdeflate-dev "libdeflate, with its headers" has_header libdeflate.h
+need libisal-dev "ISA-L, with its headers" has_header isa-l/crc.h
 need libutf8proc-dev "utf8proc, with its headers" has_header utf8proc.h
 need libboost-dev "Boost's headers" has_header boost/lockfree/queue.hpp
 need libhwy-dev "Highway 1.0 or later" has_header hwy/highway.h

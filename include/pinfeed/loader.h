@@ -146,6 +146,17 @@ class Epoch {
   /// and may throw to end the wait; no batch is lost by that.
   std::optional<Batch> next(const std::function<void()>& while_waiting = {});
 
+  struct Taken {
+    Batch batch;
+    std::uint64_t number;
+  };
+  /// next() in two halves, for a caller that can be interrupted before it has made use of a batch.
+  /// Until it is confirmed, a batch does not count: take() gives it again, and a checkpoint resumes
+  /// with it.
+  std::optional<Taken> take(const std::function<void()>& while_waiting = {});
+  /// False if that batch was confirmed already, as by another thread, or its epoch was left.
+  bool confirm(std::uint64_t number);
+
   /// For one loop over an Epoch that has not started.
   class Iterator;
   Iterator begin() const;

@@ -1,22 +1,36 @@
 #include "pinfeed/check.h"
 
-#include "python/bindings/call.h"
+#include <cmath>
+
+#include "core/stopwatch.h"
+#include "core/text.h"
 #include "python/bindings/decoders.h"
+#include "python/bindings/interruptible.h"
 
 namespace pinfeed::python {
 namespace {
 
+std::string label_for(std::size_t done, std::size_t total, double seconds) {
+  std::string label = detail::text(done, "/", total);
+  if (done == 0) return label;
+  const double rate = static_cast<double>(done) / seconds;
+  const long left = std::lround(static_cast<double>(total - done) / rate);
+  return detail::text(label, ", ", std::lround(rate), "/s, ", left / 60, ":", left % 60 / 10,
+                      left % 10, " left");
+}
+
 py::dict check_source(const Source& source, std::size_t threads, bool allow_truncated,
-                      std::uint64_t max_pixels, const py::function& progress) {
+                      std::uint64_t max_pixels) {
   CheckOptions options{threads, {true, allow_truncated, max_pixels, python_decoders()}};
-  options.progress = [&](std::size_t done) {
-    call_python([&] {
-      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-      progress(done);
-    });
-  };
   const CheckReport report = [&] {
-    const WithoutGil released;
+    const Interruptible released;
+    detail::ProgressLine line;
+    options.progress = [&, start = detail::Instant::clock::now()](std::size_t done) {
+      const double seconds = detail::seconds_between(start, detail::Instant::clock::now());
+      line.show(
+          static_cast<double>(done) / static_cast<double>(std::max<std::size_t>(source.size(), 1)),
+          label_for(done, source.size(), seconds));
+    };
     return check(source, options);
   }();
   py::list sizes;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/progress.h"
 #include "python/bindings/bindings.h"
-#include "sources/index/progress.h"
 
 namespace pinfeed::python {
 
@@ -9,10 +9,10 @@ namespace pinfeed::python {
 class Interruptible {
  public:
   Interruptible()
-      : outer_(std::exchange(detail::poll_for_interrupt, [this] { released_.check_signals(); })) {}
+      : outer_(std::exchange(detail::on_progress, [this] { released_.check_signals(); })) {}
   Interruptible(const Interruptible&) = delete;
   Interruptible& operator=(const Interruptible&) = delete;
-  ~Interruptible() { detail::poll_for_interrupt = std::move(outer_); }
+  ~Interruptible() { detail::on_progress = std::move(outer_); }
 
  private:
   WithoutGil released_;

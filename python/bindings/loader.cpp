@@ -30,24 +30,34 @@ using LoaderHolder = std::unique_ptr<Loader, DeleteWithoutGil>;
 /// A loader warns on the thread that takes a batch, while that does not hold the GIL.
 thread_local std::vector<std::string> pending_warnings;
 
-/// Appends the next batch, if any, as a list of its fields. A result would be lost to a signal's
-/// handler, which Python runs before it stores one.
-void next_into(Epoch& epoch, py::list& batches) {
-  std::optional<Batch> batch;
+/// A batch that does not count until it is confirmed.
+struct TakenBatch {
+  Epoch epoch;
+  std::uint64_t number;
+  py::list fields;
+};
+
+std::optional<TakenBatch> take(Epoch& epoch) {
+  std::optional<Epoch::Taken> taken;
   {
     const WithoutGil released;
-    batch = epoch.next([&] { released.check_signals(); });
+    taken = epoch.take([&] { released.check_signals(); });
   }
-  if (!batch) return;
+  if (!taken) return {};
   py::list fields;
-  for (const Batch::Field& field : batch->fields) {
+  for (const Batch::Field& field : taken->batch.fields) {
     if (const auto* tensor = std::get_if<Tensor>(&field.value)) {
       fields.append(*tensor);
     } else {
       fields.append(to_strs(std::get<std::vector<std::string>>(field.value)));
     }
   }
-  batches.append(fields);
+  return TakenBatch{epoch, taken->number, fields};
+}
+
+bool confirm(TakenBatch& taken) {
+  const WithoutGil released;
+  return taken.epoch.confirm(taken.number);
 }
 
 py::dict stats_of(const Loader& loader) {
@@ -83,7 +93,12 @@ py::list errors_of(const Loader& loader) {
 
 void bind_loader(py::module_& module) {
   module.def("take_warnings", [] { return to_strs(std::exchange(pending_warnings, {})); });
-  py::class_<Epoch>(module, "Epoch").def("next_into", &next_into);
+  // Python runs signal handlers after a call, which would lose a batch just confirmed, but not
+  // after reading a property.
+  py::class_<TakenBatch>(module, "TakenBatch")
+      .def_readonly("fields", &TakenBatch::fields)
+      .def_property_readonly("confirms", &confirm);
+  py::class_<Epoch>(module, "Epoch").def("take", &take);
   py::class_<Loader, LoaderHolder>(module, "Loader")
       .def(py::init([](std::shared_ptr<Source> source, const Graph& graph, LoaderOptions options) {
         options.warn = [](const std::string& message) { pending_warnings.push_back(message); };

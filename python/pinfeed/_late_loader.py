@@ -37,6 +37,7 @@ class LateLoader:
         self._given_ranks = options.rank, options.world_size
         self._settled = self.closed = False
         self._loaded: str | None = None
+        self._newest: tuple[_native.Epoch, int] | None = None  # with its process
         self._trace: tuple[str, int] | None = None
         self._streams: set[int] = set()
         self._where = copy.copy(options.decode), copy.copy(options.transfer)
@@ -71,12 +72,14 @@ class LateLoader:
     def seed(self) -> int:
         return self._options.seed if self._loaded is None else int(json.loads(self._loaded)["seed"])
 
-    def upcoming_position(self) -> int:
-        """Where the epoch that is about to start does so."""
-        if self._loaded is None:  # and then state_dict() might have to read samples
-            return 0
-        self.native.set_epoch(self.native.upcoming_epoch())  # leaves an unfinished epoch
-        return int(json.loads(self.native.state_dict())["position"])
+    def next_epoch(self) -> _native.Epoch:
+        epoch = self.native.next_epoch()
+        self._newest = epoch, os.getpid()
+        return epoch
+
+    def is_running(self, epoch: _native.Epoch) -> bool:
+        """False if the native loader would refuse to go on with it."""
+        return not self.closed and self._newest == (epoch, os.getpid())
 
     def record_stream(self, handle: int) -> None:
         self._leave_the_host()

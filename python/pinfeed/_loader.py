@@ -19,7 +19,6 @@ from ._graph import Transforms, build_graph, snapshot
 from ._iterator import EpochIterator
 from ._late_loader import LateLoader
 from ._options import native_options
-from ._run import Fields, Run
 from ._samplers import epoch_length, set_sampler
 
 if TYPE_CHECKING:
@@ -134,7 +133,6 @@ class Loader:
             options.sample_externally(self._foreign.name)
         self._epoch_size = options.epoch_size
         self._late = LateLoader(source, graph, options, self._foreign, device, framework)
-        self._run: Run | None = None  # the newest
 
         self._outputs = self._late.native.fields()
         group_of = {output: name for name, outputs in self._groups.items() for output in outputs}
@@ -170,15 +168,12 @@ class Loader:
     @property
     def epoch(self) -> int:
         """The epoch that is running; once its last batch is delivered, the next one."""
-        run = self._run
-        return run.epoch if run and run.is_behind() else self._late.native.epoch()
+        return self._late.native.epoch()
 
     def set_epoch(self, epoch: int) -> None:
         """Says which epoch the next iterator runs. A position just loaded within it is kept."""
         epoch = integer("epoch", epoch, 0, 2**63 - 1)
         self._late.native.set_epoch(epoch)
-        if self._run:
-            self._run.sought = True
         if self._foreign:
             self._foreign.set_epoch(epoch)
 
@@ -212,8 +207,6 @@ class Loader:
     def state_dict(self) -> dict[str, Any]:
         """Where the run stands after the batches delivered so far. It is the same on all ranks."""
         state: dict[str, Any] = json.loads(self._late.native.state_dict())
-        if (run := self._run) and run.is_behind():
-            state.update(epoch=run.epoch, position=run.position_before(state["position"]))
         if self._foreign and self._foreign.stuck_at is not None:
             state["sampler_epoch"] = self._foreign.stuck_at
         return state
@@ -262,7 +255,7 @@ class Loader:
         """A contact sheet of `count` augmented samples with their labels."""
         from ._preview import preview_of
 
-        return preview_of(self, count)
+        return preview_of(self._twin, self._transforms, self.batch_size, count)
 
     def record_stream(self, stream: object) -> None:
         """Says that this CUDA stream reads batches too, so that none is reused too soon.
@@ -282,7 +275,16 @@ class Loader:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _step(self, fields: Fields) -> Any:
+    def _twin(self, changes: dict[str, Any]) -> Loader:
+        """Another loader with these arguments changed, at the start of this one's epoch."""
+        settings = self._settings | changes | {"seed": self._late.seed()}
+        if self._foreign:  # reading it could change what it gives next
+            settings |= {"sampler": None, "shuffle": True}
+        twin = Loader(self.dataset, self._transforms, **settings)
+        twin.set_epoch(self.epoch)
+        return twin
+
+    def _step(self, fields: list[_native.Tensor | list[str]]) -> Any:
         made = {
             output: self._late.convert(field) if isinstance(field, _native.Tensor) else field
             for output, field in zip(self._outputs, fields, strict=True)

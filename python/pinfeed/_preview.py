@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from PIL import Image
 
 from ._arguments import integer
 from ._graph import Views
-from ._loader import Loader
 from ._operators.base import Operator
 from ._operators.normalize import Normalize
 from ._sheet import contact_sheet
@@ -34,17 +33,19 @@ _ON_THE_HOST: dict[str, Any] = {
 }
 
 
-def preview_of(loader: Loader, count: int) -> Image.Image:
-    """The first samples of the loader's epoch. A twin makes them, so the loader is left alone."""
+def preview_of(
+    open_twin: Callable[[dict[str, Any]], Any], transforms: Any, batch_size: int, count: int
+) -> Image.Image:
+    """The first samples of a loader's epoch. A twin makes them, so the loader is left alone."""
     count = integer("count", count, 1, MAX_COUNT)
-    given = loader._transforms
-    views = given if isinstance(given, Mapping) else {"image": given}
-    with _twin(loader, count, None) as twin:
+    views = transforms if isinstance(transforms, Mapping) else {"image": transforms}
+    # No larger batches than the loader's: with one sample in each, sizes may differ.
+    changes = {"batch_size": min(count, batch_size), **_ON_THE_HOST}
+    with open_twin(changes | {"fields": None}) as twin:
         caption = "label" if "label" in twin._fields else "name"
-    with _twin(loader, count, [*views, caption]) as twin:
-        twin.set_epoch(loader.epoch)
+    with open_twin(changes | {"fields": [*views, caption]}) as twin:
         samples = list(itertools.islice(_samples(twin, views, caption), count))
-    classes = getattr(loader.dataset, "classes", None) or []
+    classes = getattr(twin.dataset, "classes", None) or []
     return contact_sheet(
         [list(pictures.values()) for pictures, _ in samples],
         [describe_label(label, classes) for _, label in samples],
@@ -52,17 +53,8 @@ def preview_of(loader: Loader, count: int) -> Image.Image:
     )
 
 
-def _twin(loader: Loader, count: int, fields: list[str] | None) -> Loader:
-    # No larger batches than the loader's: with one sample in each, sizes may differ.
-    changes = {"batch_size": min(count, loader.batch_size), "fields": fields, **_ON_THE_HOST}
-    changes["seed"] = loader._late.seed()
-    if loader._foreign:  # reading it could change what it gives next
-        changes |= {"sampler": None, "shuffle": True}
-    return Loader(loader.dataset, loader._transforms, **(loader._settings | changes))
-
-
 def _samples(
-    twin: Loader, views: Mapping[str, Iterable[Operator] | Views], caption: str
+    twin: Iterable[Any], views: Mapping[str, Iterable[Operator] | Views], caption: str
 ) -> Iterator[tuple[dict[str, Image.Image], Any]]:
     for batch in twin:
         for row, label in enumerate(batch[caption]):

@@ -83,12 +83,29 @@ def _dino(ops: ModuleType) -> Recipe:
     )
 
 
+def _two_resizes(ops: ModuleType) -> Recipe:
+    return Recipe({"image": View([ops.Resize(256), ops.RandomResizedCrop(224)])})
+
+
+def _padded_crop(ops: ModuleType) -> Recipe:
+    return Recipe({"image": View([ops.Resize(224), ops.RandomCrop(224, padding=16)])})
+
+
+def _before_basic(operator: Any, ops: ModuleType) -> Recipe:
+    return Recipe({"image": View([operator, *_basic(ops).views["image"].levels])})
+
+
 RECIPES: dict[str, Callable[[ModuleType], Recipe]] = {
     "basic": _basic,
     "eval": _eval,
     "torchvision": _torchvision,
     "simclr": _simclr,
     "dino": _dino,
+    "two-resizes": _two_resizes,
+    "padded-crop": _padded_crop,
+    "rotation-first": lambda ops: _before_basic(ops.RandomRotation(15), ops),
+    "randaugment-first": lambda ops: _before_basic(ops.RandAugment(), ops),
+    "jitter-first": lambda ops: _before_basic(ops.ColorJitter(0.4, 0.4, 0.4, 0.1), ops),
 }
 """Each takes the module of operators: `pinfeed` or `torchvision.transforms.v2`."""
 

@@ -114,7 +114,12 @@ class DataLoader:
         if len(self.dataset) == 0:
             return iter(())
         # Within an epoch an unbroken run draws nothing, so a resumed one must not either.
-        return Pass(self, None if self._loaders.resumes_within_epoch() else self._draw())
+        return Pass(
+            self,
+            self._loaders,
+            self.pin_memory,
+            None if self._loaders.resumes_within_epoch() else self._draw(),
+        )
 
     def set_epoch(self, epoch: int) -> None:
         """Says which epoch the next iterator runs, and tells the sampler."""

@@ -11,10 +11,10 @@
 
 #include "core/cache.h"
 #include "core/digest.h"
+#include "core/progress.h"
 #include "core/text.h"
 #include "core/warnings.h"
 #include "sources/image_extensions.h"
-#include "sources/index/progress.h"
 #include "storage/read_file.h"
 #include "storage/stamp.h"
 

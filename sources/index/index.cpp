@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <utility>
 
-#include "sources/index/cache_entry.h"
+#include "core/cache_entry.h"
 #include "sources/index/crc32c.h"
 #include "sources/index/encoding.h"
 

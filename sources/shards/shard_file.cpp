@@ -7,10 +7,10 @@
 #include <array>
 #include <utility>
 
+#include "core/cache_entry.h"
 #include "core/epochs.h"
 #include "core/text.h"
 #include "core/warnings.h"
-#include "sources/index/cache_entry.h"
 #include "sources/index/encoding.h"
 #include "sources/shards/inflate.h"
 #include "storage/read_file.h"

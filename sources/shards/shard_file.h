@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "core/cache_entry.h"
 #include "core/file.h"
-#include "sources/index/cache_entry.h"
-#include "sources/index/progress.h"
+#include "core/progress.h"
 #include "storage/stamp.h"
 
 namespace pinfeed::detail {

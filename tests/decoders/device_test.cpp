@@ -115,15 +115,14 @@ TEST_P(DeviceDecoding, OtherKindsGoToTheHostWithinTheSameBatch) {
     files.push_back(make_jpeg(spec));
     files.push_back(make_jpeg(draw_spec(40)));
   }
-  // With no transforms there is no size to make slots by, and the host's pixels go another way.
   LoaderStats stats = compare(files, {}, {.batch_size = 12}).stats;
   EXPECT_EQ(stats.host_reasons, (Reasons{{"format", 6}}));
   EXPECT_EQ(stats.decoded_on_device, 6U);
 
   files.push_back(make_jpeg({.size = 20}));  // it needs padding
   stats = compare(files, {CenterCrop{32}}, {.batch_size = 13}).stats;
-  EXPECT_EQ(stats.host_reasons, (Reasons{{"format", 6}, {"transforms", 1}}));
-  EXPECT_EQ(stats.decoded_on_device, 6U);
+  EXPECT_EQ(stats.host_reasons, (Reasons{{"format", 6}}));
+  EXPECT_EQ(stats.decoded_on_device, 7U);
 }
 
 TEST_P(DeviceDecoding, WhatAFullSlotCannotTakeGoesToTheHost) {

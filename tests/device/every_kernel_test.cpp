@@ -99,6 +99,26 @@ TEST_P(TinyInputs, EveryEffectEqualsTheHosts) {
   }
 }
 
+TEST_P(TinyInputs, StepsBeforeTheCropEqualTheHosts) {
+  const RandomResizedCrop crop{.size = 6, .scale = {0.05, 0.3}};
+  Graph graph;
+  graph.output("resized", graph.input().then(Resize{13, Interpolation::bicubic}).then(crop));
+  graph.output("counted", graph.input().then(RandomEqualize{.p = 1}).then(LookRight{}).then(crop));
+  graph.output("moved", graph.input()
+                            .then(Pad{3, 0, PaddingMode::reflect})
+                            .then(RandomRotation{.degrees = {20, 70},
+                                                 .interpolation = Interpolation::bicubic,
+                                                 .expand = true})
+                            .then(RandomCrop{14})
+                            .then(GaussianBlur{5})
+                            .then(RandomAdjustSharpness{.sharpness_factor = 2, .p = 1})
+                            .then(CenterCrop{5}));
+  const std::vector<Bytes> files{make_jpeg({.size = {24, 19}, .orientation = 6}),
+                                 make_jpeg({.size = 21, .progressive = true, .orientation = 3}),
+                                 make_jpeg({.size = 20, .space = Space::cmyk})};
+  EXPECT_EQ(compare_all(files, graph).stats.resized_on_device, 3U);
+}
+
 TEST_P(TinyInputs, TheHostsPixelsAreFinishedInEveryWidthOfElement) {
   const std::vector<Bytes> files(2, make_jpeg({.size = 12, .progressive = true}));
   for (const auto& [dtype, layout] : {std::pair(DType::uint8, Layout::nhwc),

@@ -1,9 +1,10 @@
 // Feeds libFuzzer's bytes to the PNG and WebP decoders: the chunk walk, the metadata, and the
-// placing of rows and frames.
+// placing of rows and frames. A region that is given by itself equals that of the whole image.
 //
 // Links: decoders/png/*.cpp decoders/webp.cpp decoders/orientation.cpp
-// Links: -lpng -lz -lwebpdemux -lwebp
+// Links: -ldeflate -lhwy -lpng -lz -lwebpdemux -lwebp
 #include <cstdlib>
+#include <random>
 #include <vector>
 
 #include "decoders/codecs.h"
@@ -13,15 +14,32 @@
 namespace pinfeed::detail {
 namespace {
 
-void decode_if_small(const Decoder& decoder, const ImageFile& file) {
+void decode_if_small(const Codec& decoder, const ImageFile& file) {
+  bool must_be_sound = false;
   try {
     const std::optional<ImageHeader> header = decoder.read_header(file);
     if (!header) return;
     if (header->size.height < 1 || header->size.width < 1) std::abort();
     if (header->size.area() > 1 << 16) return;
     std::vector<Pixel> pixels(header->size.area());
-    decoder.decode(file, *header, {pixels.data(), header->size, header->size.width});
+    const ImageView whole{pixels.data(), header->size, header->size.width};
+    std::mt19937 random(file.bytes.size());
+    const auto below = [&](int end) { return static_cast<int>(random() % end); };
+    Rect region{below(whole.size.width), below(whole.size.height)};
+    region.width = 1 + below(whole.size.width - region.x);
+    region.height = 1 + below(whole.size.height - region.y);
+    ImageBuffer buffer;
+    std::vector<std::uint8_t> scratch;
+    const std::optional<ImageView> part = decoder.decode_region(*header, region, buffer, scratch);
+    must_be_sound = part && header->format == "PNG";  // a WebP may be damaged below the region
+    decoder.decode(file, *header, whole);
+    for (int y = 0; part && y < region.height; ++y) {
+      for (int x = 0; x < region.width; ++x) {
+        if ((part->row(y)[x] ^ whole.crop(region).row(y)[x]) << 8 != 0) std::abort();
+      }
+    }
   } catch (const SampleError&) {  // the right answer to most inputs
+    if (must_be_sound) std::abort();
   }
 }
 

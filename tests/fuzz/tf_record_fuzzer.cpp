@@ -1,7 +1,7 @@
 // Indexes libFuzzer's bytes as a TFRecord file, and as one record in a frame with good checksums.
 //
 // Links: sources/shards/example.cpp sources/shards/record_samples.cpp sources/shards/table.cpp
-// Links: sources/index/crc32c.cpp sources/index/crc_fold.cpp
+// Links: sources/index/crc32c.cpp -lisal
 #include <bit>
 #include <cstdlib>
 

@@ -22,6 +22,33 @@ IndexBatches take_indices(const Epoch& epoch, std::size_t most = 99) {
   return batches;
 }
 
+TEST(Resume, ABatchCountsOnlyOnceItIsConfirmed) {
+  Loader loader = index_loader({.batch_size = 4});
+  Epoch epoch = loader.next_epoch();
+  for (const std::int64_t first : {0, 4}) {  // the second ends the epoch
+    const std::string before =
+        first == 0 ? index_loader({.batch_size = 4}).state_dict() : loader.state_dict();
+    const Epoch::Taken taken = epoch.take().value();
+    EXPECT_EQ(values<std::int64_t>(taken.batch["index"])[0], first);
+    EXPECT_EQ(epoch.take().value().number, taken.number);
+    EXPECT_EQ(loader.state_dict(), before);
+    EXPECT_EQ(loader.stats().images, first);
+    EXPECT_TRUE(epoch.confirm(taken.number));
+    EXPECT_FALSE(epoch.confirm(taken.number));
+    EXPECT_NE(loader.state_dict(), before);
+  }
+  EXPECT_FALSE(epoch.take());
+}
+
+TEST(Resume, ANewEpochCanStartWithABatchThatWasNeverConfirmed) {
+  Loader loader = index_loader({.batch_size = 4});
+  Epoch left = loader.next_epoch();
+  const std::uint64_t number = left.take().value().number;
+  loader.set_epoch(0);
+  EXPECT_EQ(take_indices(loader.next_epoch()), (IndexBatches{{0, 1, 2, 3}, {4, 5, 6}}));
+  EXPECT_FALSE(left.confirm(number));
+}
+
 TEST(Resume, GoesOnWithTheNextBatchAndTheSavedSeed) {
   const LoaderOptions options{
       .batch_size = 2, .shuffle = true, .seed = 9, .rank = 1, .world_size = 2};

@@ -172,7 +172,7 @@ TEST(Graph, PrintsWhatIsFusedAndWhereItRuns) {
             "  device          Normalize + RandomErasing + MixUp + write\n");
   printed.str("");
   printed << Graph{RandomInvert{}, CenterCrop{8}};
-  EXPECT_NE(printed.str().find("  host    RandomInvert\n  host    CenterCrop\n  device  write"),
+  EXPECT_NE(printed.str().find("  host or device  RandomInvert\n  host or device  CenterCrop\n"),
             std::string::npos)
       << printed.str();
 }

@@ -19,7 +19,7 @@ std::uint32_t crc_bit_by_bit(std::string_view bytes, std::uint32_t before) {
 
 TEST(Crc32c, GivesTheStandardCheckValue) { EXPECT_EQ(crc32c("123456789"), 0xe3069283); }
 
-TEST(Crc32c, EveryWayAgreesWithTheDefinitionAtAnyLengthAlignmentAndStart) {
+TEST(Crc32c, AgreesWithTheDefinitionAtAnyLengthAlignmentAndStart) {
   std::mt19937 random(1);
   for (std::size_t size = 0; size < 300'000; size += size < 1600 ? 1 : size / 16) {
     const std::size_t skipped = random() % 64;
@@ -29,8 +29,6 @@ TEST(Crc32c, EveryWayAgreesWithTheDefinitionAtAnyLengthAlignmentAndStart) {
     const auto before = static_cast<std::uint32_t>(random());
     const std::uint32_t expected = crc_bit_by_bit(bytes, before);
     ASSERT_EQ(crc32c(bytes, before), expected) << size;
-    ASSERT_EQ(crc32c_by_words(bytes, before), expected) << size;
-    ASSERT_EQ(crc32c_by_table(bytes, before), expected) << size;
   }
 }
 

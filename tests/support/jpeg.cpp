@@ -1,4 +1,5 @@
 #include "tests/support/jpeg.h"
+#include "pinfeed/random.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -44,6 +45,29 @@ void append_pixel(Picture& to, const Picture& from, int x, int y) {
   for (int channel = 0; channel < 3; ++channel) to.rgb.push_back(pixel[channel]);
 }
 
+/// Every band's first bits, and then one more bit of each in turn.
+std::vector<jpeg_scan_info> draw_scans(int components, std::uint64_t seed) {
+  Random random{seed};
+  std::vector<jpeg_scan_info> scans;
+  if (random.chance(0.5)) {
+    scans.push_back({components, {0, 1, 2, 3}, 0, 0, 0, random.between(0, 3)});
+  } else {
+    for (int c = 0; c < components; ++c) scans.push_back({1, {c}, 0, 0, 0, random.between(0, 3)});
+  }
+  for (int c = 0; c < components; ++c) {
+    for (int first = 1; first < 64; first = scans.back().Se + 1) {
+      const int last = std::min(first + random.between(0, 70), 63);
+      scans.push_back({1, {c}, first, last, 0, random.between(0, 3)});
+    }
+  }
+  for (std::size_t i = 0; i < scans.size(); ++i) {
+    jpeg_scan_info finer = scans[i];
+    finer.Ah = finer.Al--;
+    if (finer.Ah > 0) scans.push_back(finer);
+  }
+  return scans;
+}
+
 }  // namespace
 
 Bytes make_jpeg(const JpegSpec& spec) {
@@ -75,6 +99,11 @@ Bytes make_jpeg(const JpegSpec& spec) {
   if (spec.table_pairs != 2) share_tables(info, spec.table_pairs);
   info.restart_interval = spec.restart;
   if (spec.progressive) jpeg_simple_progression(&info);
+  const std::vector<jpeg_scan_info> script = draw_scans(info.num_components, spec.seed);
+  if (spec.progressive && spec.random_scans) {
+    info.scan_info = script.data();
+    info.num_scans = static_cast<int>(script.size());
+  }
 
   jpeg_start_compress(&info, TRUE);
   if (spec.orientation != 1) write_orientation(info, spec.orientation);

@@ -35,6 +35,8 @@ struct JpegSpec {
   /// The sampling factors of the second and third components.
   int chroma_across = 1;
   int chroma_down = 1;
+  /// If progressive: bands and steps of precision drawn from the seed, instead of libjpeg's usual.
+  bool random_scans = false;
 };
 
 Bytes make_jpeg(const JpegSpec& spec);

@@ -23,9 +23,7 @@ _WEB_MIX = ["original"] * 13 + ["progressive"] * 5 + ["png", "webp"]
 
 def write_copies(paths: list[Path], folder: Path) -> dict[str, list[Path]]:
     """Returns the files of each format and of the web mix, in the order of `paths`."""
-    copies = {
-        name: [folder / f"{i}.{name}" for i in range(len(paths))] for name in _SAVED_AS
-    }
+    copies = {name: [folder / f"{i}.{name}" for i in range(len(paths))] for name in _SAVED_AS}
 
     def write(i: int) -> None:
         image = Image.fromarray(pf.decode(paths[i]))

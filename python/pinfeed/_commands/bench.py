@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pinfeed import Error
-from pinfeed._bench import chart, loader, peers
+from pinfeed._bench import chart, formats, loader, peers
 from pinfeed._bench.contender import Contender
 from pinfeed._native import bench
 from pinfeed._recipes import RECIPES
@@ -67,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "device": "cpu; cuda with --train",
         "train": "none",
         "threads": defaults.threads[0],
-        "files": f"all; {bench.COMPARED_FILES} with --compare or --sources",
+        "files": f"all; {bench.COMPARED_FILES} with --compare, --sources or --formats",
     }
     parser.add_argument(
         "data", metavar="DATA", type=Path, help="a folder of images, or of class folders"
@@ -105,6 +105,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="measure the files as tar, TFRecord, Arrow and a Python sequence too, and Arrays",
     )
     parser.add_argument(
+        "--formats",
+        action="store_true",
+        help="measure copies as progressive JPEG, PNG, WebP and a web-like mix of them too",
+    )
+    parser.add_argument(
         "--chart", metavar="FILE.svg", type=_chart_file, help="also draw the results in this file"
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
@@ -118,9 +123,10 @@ def run(arguments: argparse.Namespace) -> int:
     for name in ("data", *_OPTIONS, "against"):
         setattr(settings, name, getattr(arguments, name))
     settings.check()
-    if arguments.sources:
+    if arguments.sources or arguments.formats:
         if settings.train:
-            raise ValueError("--sources and --train cannot be combined")
+            flag = "--sources" if arguments.sources else "--formats"
+            raise ValueError(f"{flag} and --train cannot be combined")
         settings.files = settings.files or bench.COMPARED_FILES
     dataset = bench.Dataset(settings)
     contenders = loader.contenders(dataset, dataset.paths() if settings.compare else [], settings)
@@ -146,13 +152,15 @@ def run(arguments: argparse.Namespace) -> int:
             f"--compare and --train need {error.name}: pip install torch torchvision"
         ) from error
     with ExitStack() as stack:
-        if settings.compare or arguments.sources:
+        if settings.compare or arguments.sources or arguments.formats:
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="pinfeed-bench-")))
             contenders += peers.contenders(dataset, settings, scratch)
         if arguments.sources:
             from pinfeed._bench import sources
 
             contenders += sources.contenders(dataset, settings, scratch)
+        if arguments.formats:
+            contenders += formats.contenders(dataset, settings, scratch)
         report = bench.run(settings, dataset, contenders)
     print(report.json if arguments.json else report.tables, end="")
     if arguments.chart:

@@ -10,7 +10,6 @@ from typing import Any
 from pinfeed import _native
 from pinfeed._arguments import integer
 from pinfeed._commands import source
-from pinfeed._commands.progress import ProgressBar
 from pinfeed._decode import MAX_PIXELS
 from pinfeed._errors import printable
 
@@ -37,8 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     max_pixels = integer("--max-pixels", arguments.max_pixels, 1, 2**64 - 1)
     data = source.open_source(arguments.data)
     start = time.perf_counter()
-    with ProgressBar(len(data)) as bar:
-        found = _native.check(data, threads, arguments.allow_truncated, max_pixels, bar.show)
+    found = _native.check(data, threads, arguments.allow_truncated, max_pixels)
     report = {
         "samples": len(data),
         "good": found["good"],

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sized
 from functools import partial
-from typing import TYPE_CHECKING
 
 import torch
 
 from pinfeed._iterator import EpochIterator
-
-if TYPE_CHECKING:
-    from pinfeed._torch.loaders import Opened
-    from pinfeed.torch import DataLoader
+from pinfeed._torch.loaders import Loaders, Opened
 
 
 class Pass:
     """Like a Loader's iterator, it starts at its first `next()` and can go on after an error."""
 
-    def __init__(self, owner: DataLoader, draw: int | None) -> None:
+    def __init__(self, owner: Sized, loaders: Loaders, pin_memory: bool, draw: int | None) -> None:
         self._owner = owner
+        self._loaders = loaders
+        self._pin_memory = pin_memory
         self._draw = draw
         self._started: tuple[Opened, EpochIterator] | None = None
         self._ended = False
@@ -32,13 +31,13 @@ class Pass:
         return len(self._owner)
 
     def __next__(self) -> list[torch.Tensor]:
-        loaders = self._owner._loaders
+        loaders = self._loaders
         with self._starting:
             if self._ended:
                 raise StopIteration
             if self._started is None:
                 opened = loaders.begin(self, self._draw)
-                finish = partial(_as_pytorch_gives_it, opened, self._owner.pin_memory)
+                finish = partial(_as_pytorch_gives_it, opened, self._pin_memory)
                 self._started = opened, EpochIterator(opened.loader, finish=finish)
             opened, steps = self._started
             loaders.latest = opened

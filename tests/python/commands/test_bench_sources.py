@@ -1,4 +1,4 @@
-"""`pinfeed bench --sources`. No test depends on how fast anything is."""
+"""`pinfeed bench --sources` and `--formats`. No test depends on how fast anything is."""
 
 import json
 import sys
@@ -6,11 +6,12 @@ import tempfile
 
 import numpy as np
 import pytest
+from PIL import Image
 from test_bench import QUICK
 
 import pinfeed as pf
 from optional import require
-from pinfeed._bench import copies
+from pinfeed._bench import copies, formats
 from pinfeed._cli import main
 from rows import field
 
@@ -26,6 +27,25 @@ def test_a_copy_has_the_folders_samples(folder, tmp_path, monkeypatch, copy):
     )
     assert field(source, "label") == labels
     np.testing.assert_equal(field(source, "image"), field(original, "image"))
+
+
+def test_the_web_mix_has_its_shares_of_each_format(folder, tmp_path):
+    mix = formats.write_copies(sorted(folder.glob("*/*")) * 2, tmp_path)["web-mix"]
+    kinds = []
+    for path in mix:
+        with Image.open(path) as image:
+            kinds.append("progressive" if image.info.get("progressive") else image.format)
+    assert [kinds.count(kind) for kind in ["JPEG", "progressive", "PNG", "WEBP"]] == [13, 5, 1, 1]
+
+
+def test_every_format_has_a_row(folder, capsys):
+    flags = ["--json", "--formats", "--recipe", "torchvision"]
+    assert main(["bench", str(folder), *QUICK, *flags]) == 0
+    names = [row["name"] for row in json.loads(capsys.readouterr().out)["results"]]
+    assert names == [
+        "pinfeed",
+        *(f"pinfeed-{n}" for n in ["progressive", "png", "webp", "web-mix"]),
+    ]
 
 
 def test_every_source_has_a_row_unless_its_package_is_missing(

@@ -86,7 +86,7 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_stops_it(tmp_path):
     ) as process:
         os.close(theirs)
         shown = b""
-        while b"/5,000" not in shown:
+        while b"/5000" not in shown:
             shown += os.read(ours, 100)
         process.send_signal(signal.SIGINT)
         assert (process.communicate(timeout=60)[0], process.returncode) == (b"", 130)

@@ -44,6 +44,22 @@ def test_regions_of_every_format_match_pillow(mixed):
         assert_same_pixels(image, reference(path.read_bytes())[y : y + height, x : x + width], path)
 
 
+def test_regions_of_pngs_under_every_filter_and_of_webps_match_pillow(tmp_path):
+    files = [png(kind, 8, 5 + 7 * kind, 40 - kind) for kind in [0, 2, 3, 4, 6]]
+    for mode, lossless in [("RGB", False), ("RGB", True), ("RGBA", False), ("RGBA", True)]:
+        files += [
+            saved(noise(mode, *size), "WEBP", lossless=lossless) for size in [(70, 53), (3, 2)]
+        ]
+    for i, data in enumerate(files):
+        (tmp_path / f"{i}.png").write_bytes(data)
+    for size in [(1, 1), (2, 3), (18, 5)]:
+        seen = list(samples(tmp_path, [pf.RandomCrop(size, pad_if_needed=True)], epochs=20))
+        assert len(seen) == 20 * len(files)
+        for path, image, (x, y, width, height) in seen:
+            whole = Image.fromarray(reference(path.read_bytes()))
+            assert_same_pixels(image, whole.crop((x, y, x + width, y + height)), (path, x, y))
+
+
 def test_mixed_batches_are_the_same_on_the_host_and_a_device(mixed, device):
     def run(**options):
         transforms = [pf.RandomResizedCrop(16), pf.RandomHorizontalFlip()]

@@ -23,6 +23,11 @@ SIDES = {
     "torchvision": [176],
     "simclr": [224] * 2,
     "dino": [224] * 2 + [96] * 8,
+    "two-resizes": [224],
+    "padded-crop": [224],
+    "rotation-first": [224],
+    "randaugment-first": [224],
+    "jitter-first": [224],
 }
 
 
@@ -52,8 +57,8 @@ def test_cpp_and_python_give_the_same_bytes(folder, recipe):
     with pf.Loader(source, transforms_of(recipe), batch_size=10) as python:
         for _ in range(6):  # until the rare draws have come up
             (batch,) = python
-            cpp.next_epoch().next_into(held := [])
-            for ours, theirs in zip(flattened(batch), held[0], strict=True):
+            taken = cpp.next_epoch().take()
+            for ours, theirs in zip(flattened(batch), taken.fields, strict=True):
                 assert np.array_equal(ours, theirs.numpy())
     cpp.close()
 

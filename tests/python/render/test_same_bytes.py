@@ -7,6 +7,7 @@ import pytest
 
 import pinfeed as pf
 from conftest import KINDS, device_id
+from encoders import exif, noise, png, saved
 from twins import FILTERS
 
 CROP = pf.RandomResizedCrop((27, 37))
@@ -69,16 +70,21 @@ def accelerator(request):
 
 
 def assert_same_bytes(folder, device, transforms, **options):
+    """Returns the statistics of the device's own decoding."""
+    stats = {}
+
     def contents(**where):
         source = pf.ImageFolder(folder)
         with pf.Loader(source, transforms, batch_size=7, **options, **where) as loader:
             arrays = [array for _ in range(2) for batch in loader for array in batch]
+            stats.update(loader.stats())
         return [(array.shape, array.dtype, array.strides, array.tobytes()) for array in arrays]
 
     expected = contents()
     for decode in ["host", "device"]:
         same = contents(device=device, decode=decode) == expected
         assert same, (decode, transforms, options)
+    return stats
 
 
 @pytest.mark.parametrize("operator", ON_LEVELS, ids=lambda operator: type(operator).__name__)
@@ -115,3 +121,45 @@ def test_random_graphs(folder, accelerator, seed):
     color = rng.choice(["rgb", "rgb", "gray"])
     options = {"dtype": dtype, "layout": layout, "color": color, "seed": seed, "shuffle": True}
     assert_same_bytes(folder, accelerator, views, **options)
+
+
+@pytest.fixture(scope="module")
+def every_format(tmp_path_factory):
+    """Seven kinds of file, twice, in all orientations and in sizes from 30 to 90."""
+    root = tmp_path_factory.mktemp("every_format")
+    kinds = [
+        ("RGB", "JPEG", {}),
+        ("RGB", "JPEG", {"progressive": True}),
+        ("L", "JPEG", {"progressive": True}),
+        ("CMYK", "JPEG", {}),
+        ("RGBA", "PNG", {}),
+        ("RGB", "WEBP", {}),
+        ("RGB", "TIFF", {}),
+    ]
+    for i, (mode, format, options) in enumerate(kinds * 2):
+        image = noise(mode, 30 + i * 23 % 61, 30 + i * 37 % 59)
+        (root / f"{i}.jpg").write_bytes(saved(image, format, exif=exif(1 + i * 3 % 8), **options))
+    (root / "13.jpg").write_bytes(png(kind=3, width=41, height=33))
+    return root
+
+
+ON_A_DEVICE = [
+    *(operator for operator in ON_LEVELS if not isinstance(operator, pf.Lambda)),
+    *[pf.RandomRotation(60, mode, expand=True) for mode in FILTERS],
+    *[pf.Resize(side, mode) for side, mode in zip([29, 47, 120], FILTERS, strict=True)],
+    pf.Pad(70, padding_mode="symmetric"),
+]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_order_over_every_format(every_format, accelerator, seed):
+    rng = random.Random(seed)
+    last = [CROP, pf.CenterCrop((30, 21)), pf.RandomCrop(9, pad_if_needed=True)]
+    views = {
+        name: [*rng.choices(ON_A_DEVICE, k=rng.randint(1, 6)), rng.choice(last)]
+        for name in "ab"[: rng.randint(1, 2)]
+    }
+    options = {"color": rng.choice(["rgb", "rgb", "gray"]), "seed": seed}
+    stats = assert_same_bytes(every_format, accelerator, views, **options)
+    assert stats["host_reasons"] == {"format": 24}
+    assert stats["host_stage_s"]["augment"] == 0

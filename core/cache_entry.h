@@ -1,4 +1,4 @@
-// Large files in the cache folder, which many processes share and any of them may die writing.
+// Files in the cache folder, which many processes share and any of them may die writing.
 #pragma once
 
 #include <filesystem>

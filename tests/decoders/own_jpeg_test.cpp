@@ -1,16 +1,18 @@
-// The host's baseline decoder gives libjpeg-turbo's pixels, or leaves the file to it.
+// The host's own JPEG decoders give libjpeg-turbo's pixels, or leave the file to it.
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 
 #include "decoders/jpeg/baseline/decoder.h"
 #include "decoders/jpeg/libjpeg.h"
+#include "decoders/jpeg/progressive/decoder.h"
 #include "pinfeed/random.h"
 #include "tests/support/jpeg.h"
 
 namespace pinfeed::test {
 namespace {
 
-class Baseline : public testing::Test {
+/// The parameter says whether the files are progressive.
+class OwnJpeg : public testing::TestWithParam<bool> {
  protected:
   Bytes any_file() {
     // Some are wider than a run of the colour conversion.
@@ -21,11 +23,13 @@ class Baseline : public testing::Test {
                       .space = random.chance(0.15) ? Space::gray : Space::ycbcr,
                       .across = random.between(1, 2),
                       .down = random.between(1, 2),
+                      .progressive = GetParam(),
                       .restart = random.chance(0.3) ? random.between(1, 20) : 0,
                       .content = static_cast<Content>(random.below(3)),
                       .quality = random.chance(0.2) ? 100 : random.between(5, 99),
                       .optimize = random.chance(0.5),
-                      .table_pairs = random.between(1, 3)});
+                      .table_pairs = random.between(1, 3),
+                      .random_scans = random.chance(0.7)});
   }
 
   /// Compares a random region. Returns false if the decoder declined.
@@ -38,7 +42,9 @@ class Baseline : public testing::Test {
       region.width = random.between(1, size.width - region.x);
       region.height = random.between(1, size.height - region.y);
     }
-    const std::optional<ImageView> ours = decoder.decode(file, header, region, buffer);
+    const std::optional<ImageView> ours = GetParam()
+                                              ? progressive.decode(file, header, region, buffer)
+                                              : baseline.decode(file, header, region, buffer);
     if (!ours) return false;
     const ImageView theirs = detail::decode_jpeg(file, header, region, other_buffer);
     int differences = 0;
@@ -51,12 +57,16 @@ class Baseline : public testing::Test {
   }
 
   Random random{1};
-  detail::BaselineDecoder decoder;
+  detail::BaselineDecoder baseline;
+  detail::ProgressiveDecoder progressive;
   ImageBuffer buffer;
   ImageBuffer other_buffer;
 };
 
-TEST_F(Baseline, TakesEverySoundFileOnEveryVectorTarget) {
+INSTANTIATE_TEST_SUITE_P(, OwnJpeg, testing::Bool(),
+                         [](const auto& run) { return run.param ? "progressive" : "baseline"; });
+
+TEST_P(OwnJpeg, TakesEverySoundFileOnEveryVectorTarget) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     for (int i = 0; i < 200; ++i) EXPECT_TRUE(agrees(any_file())) << hwy::TargetName(target) << i;
@@ -64,7 +74,7 @@ TEST_F(Baseline, TakesEverySoundFileOnEveryVectorTarget) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-TEST_F(Baseline, AgreesOnDamagedScansOrDeclines) {
+TEST_P(OwnJpeg, AgreesOnDamagedScansOrDeclines) {
   constexpr int kFiles = 300;
   constexpr int kDamages = 8;
   int taken = 0;

@@ -1,11 +1,12 @@
-// Whatever the host's baseline decoder accepts, libjpeg-turbo decodes to the same pixels.
-// Links: decoders/jpeg/*.cpp decoders/jpeg/[bs]*/*.cpp decoders/orientation.cpp
+// Whatever the host's own JPEG decoders accept, libjpeg-turbo decodes to the same pixels.
+// Links: decoders/jpeg/*.cpp decoders/jpeg/[bps]*/*.cpp decoders/orientation.cpp
 // Links: -lhwy -ljpeg
 #include <cstdlib>
 #include <random>
 
 #include "decoders/jpeg/baseline/decoder.h"
 #include "decoders/jpeg/libjpeg.h"
+#include "decoders/jpeg/progressive/decoder.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -29,7 +30,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   ImageBuffer first;
   ImageBuffer second;
   const std::optional<ImageView> ours =
-      detail::BaselineDecoder().decode(file, header, region, first);
+      header.progressive ? detail::ProgressiveDecoder().decode(file, header, region, first)
+                         : detail::BaselineDecoder().decode(file, header, region, first);
   if (!ours) return 0;
   const ImageView theirs = detail::decode_jpeg(file, header, region, second);
   for (int y = 0; y < region.height; ++y) {

@@ -1,4 +1,4 @@
-#include "sources/index/cache_entry.h"
+#include "core/cache_entry.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -16,9 +16,9 @@
 
 #include "core/cache.h"
 #include "core/digest.h"
+#include "core/progress.h"
 #include "core/text.h"
 #include "core/warnings.h"
-#include "sources/index/progress.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -84,7 +84,7 @@ EntryLock::EntryLock(const std::filesystem::path& entry) : file_(entry.parent_pa
     if (tries == 500 && isatty(STDERR_FILENO) != 0) {
       tell("waiting for another process to write " + entry.string());
     }
-    if (poll_for_interrupt) poll_for_interrupt();
+    if (on_progress) on_progress();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
 }

@@ -1,14 +1,34 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string>
 
 namespace pinfeed::detail {
 
-/// If set, a thread that waits for an index calls this often. It throws to give up.
-inline thread_local std::function<void()> poll_for_interrupt;
+/// If set, all long work that this thread waits for calls it often. It throws to give up.
+inline thread_local std::function<void()> on_progress;
+
+/// One line on standard error, if that is a terminal. It erases itself at the end.
+class ProgressLine {
+ public:
+  /// It stays hidden for work that takes less than `delay`.
+  explicit ProgressLine(std::chrono::milliseconds delay = {});
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { erase(); }
+
+  /// Calls on_progress, and draws at most ten times a second. `share` runs from 0 to 1.
+  void show(double share, std::string_view label);
+  void erase();
+
+ private:
+  bool visible_;
+  bool drawn_ = false;
+  std::chrono::steady_clock::time_point next_draw_;
+};
 
 /// Long work on several threads, with a line on the terminal once it has taken half a second.
 class Progress {
