@@ -4,9 +4,25 @@
 
 namespace pinfeed::detail {
 
-PlannedSample Job::plan(const Recipe& recipe, std::size_t row, Size image) const {
+std::vector<Record> SparePlans::make_records(std::size_t count) {
+  std::vector<Record> records(count);
+  const std::lock_guard lock(mutex_);
+  for (auto record = records.begin(); record != records.end() && !plans_.empty(); ++record) {
+    record->planned = std::move(plans_.back());
+    plans_.pop_back();
+  }
+  return records;
+}
+
+void SparePlans::keep(std::vector<Record>& records) noexcept try {
+  const std::lock_guard lock(mutex_);
+  for (Record& record : records) plans_.push_back(std::move(record.planned));
+} catch (const std::bad_alloc&) {  // then they are freed after all
+}
+
+void Job::plan(const Recipe& recipe, std::size_t row, Size image, PlannedSample& planned) const {
   const DrawKey key{span.order->seed, span.order->epoch, span.position(row), span.position(0)};
-  return PlannedSample::draw(recipe.views, image, recipe.channels(), key);
+  planned.draw(recipe.views, image, recipe.channels(), key);
 }
 
 std::size_t Job::seal() noexcept try {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <mutex>
 #include <vector>
 
 #include "core/stopwatch.h"
@@ -33,17 +34,35 @@ struct Record {
   double decode_s = 0;
 };
 
+/// The plans of batches that are done with, for later ones to draw into. To free them on the submit
+/// thread, and to allocate them again on the decoder threads, would cost more than drawing them.
+/// Safe on any thread.
+class SparePlans {
+ public:
+  /// Fresh records, whose plans may hold anything.
+  std::vector<Record> make_records(std::size_t count);
+  void keep(std::vector<Record>& records) noexcept;
+
+ private:
+  std::mutex mutex_;
+  std::vector<PlannedSample> plans_;  // under mutex_
+};
+
 /// A batch on its way through the ring. Its slot's metadata owns it.
 struct Job {
-  Job(Span positions, WriteLease slot, BatchWriter& writer)
+  Job(Span positions, WriteLease slot, BatchWriter& writer, SparePlans& spare)
       : span(std::move(positions)),
         lease(std::move(slot)),
         batch(writer.begin(lease.bytes(), span.size)),
         unwritten(span.size),
-        records(span.size) {}
+        records(spare.make_records(span.size)),
+        spare_plans(spare) {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() { spare_plans.keep(records); }
 
   /// Draws what happens to the sample in this row, whose image has this size.
-  PlannedSample plan(const Recipe& recipe, std::size_t row, Size image) const;
+  void plan(const Recipe& recipe, std::size_t row, Size image, PlannedSample& planned) const;
   /// For the last writer. Returns how much of the slot is used. A failure becomes the batch's
   /// error.
   std::size_t seal() noexcept;
@@ -55,6 +74,7 @@ struct Job {
   std::atomic<std::size_t> unwritten;
   /// Each belongs to its sample's writer, then to the last writer, and then to the submit thread.
   std::vector<Record> records;
+  SparePlans& spare_plans;
 };
 
 }  // namespace pinfeed::detail

@@ -10,7 +10,8 @@ const std::vector<FullPlan>& Repairer::decode(Job& job, std::size_t sample) {
   const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
   // A plan depends on the image's size alone, so only a replacement may need another.
   if (image.size() != record.planned.image) {
-    PlannedSample planned = job.plan(recipe_, sample, image.size());
+    PlannedSample planned;
+    job.plan(recipe_, sample, image.size(), planned);
     if (!std::ranges::equal(planned.views, record.planned.views, {}, &FullPlan::size,
                             &FullPlan::size)) {
       throw SampleError("it does not have the size of its batch");

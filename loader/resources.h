@@ -30,6 +30,7 @@ struct Resources {
   /// Batches take turns on two queues, so that one's kernels fill the gaps in the other's.
   const std::vector<Device> lanes;
   const std::unique_ptr<BatchWriter> writer;
+  SparePlans spare_plans;
   CircularBuffer ring;
   Submitter submitter;
 };

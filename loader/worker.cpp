@@ -12,7 +12,7 @@ void Worker::write(Job& job, std::size_t row, const Sample& read, const RingLeve
   const Finally done([&] { renderer_.end_sample(); });
   record.decode_at = watch.lap_start();
   const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
-  record.planned = job.plan(recipe_, row, image.size());
+  job.plan(recipe_, row, image.size(), record.planned);
   record.written = job.batch->write_row(
       {row, image, record.planned, renderer_, ring_level.leaves_time_for(image.size())});
   record.decode_s = watch.lap() - record.written.augment_s;

@@ -15,13 +15,11 @@ struct PlannedSample {
   /// For each view.
   std::vector<FullPlan> views;
 
-  static PlannedSample draw(std::span<const View> views, Size image, int channels,
-                            const DrawKey& key) {
-    PlannedSample planned{image, std::vector<FullPlan>(views.size())};
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      views[i].plan(planned.views[i], image, channels, key);
-    }
-    return planned;
+  /// Replaces what it held, and reuses that memory.
+  void draw(std::span<const View> graph, Size upright, int channels, const DrawKey& key) {
+    image = upright;
+    views.resize(graph.size());
+    for (std::size_t i = 0; i < graph.size(); ++i) graph[i].plan(views[i], image, channels, key);
   }
 
   bool resizes() const {

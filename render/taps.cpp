@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "core/arithmetic.h"
@@ -130,14 +132,38 @@ int Taps::start_of(int scaled) const {
 }
 
 void Taps::write_table(std::int32_t* table) const {
-  const int taps = count();
-  for (int i = 0; i < axis_.count; ++i) {
-    const int scaled = axis_.first + (axis_.flip ? axis_.count - 1 - i : i);
-    *table++ = start_of(scaled) - begin_;
-    const std::int32_t* weights =
-        filter_ ? &filter_->weights[static_cast<std::size_t>(scaled) * taps] : &kUnitWeight;
-    for (int t = 0; t < taps; ++t) *table++ = weights[axis_.mirror ? taps - 1 - t : t];
+  const int direction = axis_.mirror ? -1 : 1;
+  const int origin = axis_.offset - begin_ + (axis_.mirror ? axis_.extent - count() : 0);
+  const int step = axis_.flip ? -1 : 1;
+  const int first = axis_.first + (axis_.flip ? axis_.count - 1 : 0);
+  const int rows = axis_.count;
+  if (!filter_) {
+    for (int i = 0; i < rows; ++i) {
+      *table++ = origin + direction * (first + step * i);
+      *table++ = kUnitWeight;
+    }
+    return;
   }
+  const std::int32_t* starts = filter_->starts.data();
+  const std::int32_t* weights = filter_->weights.data();
+  const auto write_rows = [=](auto taps) {
+    std::int32_t* out = table;
+    for (std::ptrdiff_t i = 0, scaled = first; i < rows; ++i, scaled += step, out += taps + 1) {
+      out[0] = origin + direction * starts[scaled];
+      const std::int32_t* row = weights + scaled * taps;
+      if (direction < 0) {
+        std::reverse_copy(row, row + taps, out + 1);
+      } else {
+        std::memcpy(out + 1, row, taps * sizeof *row);
+      }
+    }
+  };
+  // This is a tenth of what a sample costs the host when a GPU decodes it. With the usual counts of
+  // taps known to the compiler, a row is one or two moves.
+  const auto write_if = [&]<int... kTaps>(std::integer_sequence<int, kTaps...> /*counts*/) {
+    return ((count() == kTaps && (write_rows(std::integral_constant<int, kTaps>()), true)) || ...);
+  };
+  if (!write_if(std::integer_sequence<int, 1, 2, 3, 4, 5, 6, 7, 8>())) write_rows(count());
 }
 
 }  // namespace pinfeed::detail

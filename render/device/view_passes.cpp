@@ -34,6 +34,7 @@ std::optional<ViewPasses> ViewPasses::lower(std::span<const Step> steps, Size in
                                             const View& view, std::optional<Orientation> planes) {
   ViewPasses lowered;
   std::vector<Pass>& passes = lowered.passes_;
+  passes.reserve(steps.size());
   Rect needed = Rect::of(steps.empty() ? input : steps.back().output());
   for (std::size_t end = steps.size(), first = 0; end > 0; end = first) {
     first = end - 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <optional>
 #include <span>
 #include <vector>
@@ -20,7 +21,7 @@ struct PackedPass {
 
 /// One view's passes for one row.
 struct PackedView {
-  std::vector<PackedPass> passes;
+  boost::container::small_vector<PackedPass, 5> passes;
   std::size_t work_bytes = 0;
 };
 

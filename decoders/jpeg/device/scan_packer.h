@@ -37,7 +37,7 @@ class ScanPacker {
   std::size_t lay_out(Place place);
   bool copy_segments(std::span<std::byte> slot);
 
-  kernel::ScanImage image_{};
+  kernel::ScanImage image_;  // measure() clears it
   Size size_;
   Bytes coded_;  // from the scan's start to the end of the file
   std::size_t segments_ = 0;

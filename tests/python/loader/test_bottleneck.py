@@ -125,10 +125,11 @@ def test_the_verdict_follows_the_run():
 
 
 def test_raw_images_with_nothing_to_do_are_transfer(gpu):
-    # With no operator that fixes their size they cross as float32, from memory that is not pinned.
-    with pf.Loader(blank(256, 512), batch_size=64, dtype="float32", **gpu) as loader:
+    # So many views of one image take longer to cross the bus than the threads take to copy them.
+    views = {"view": pf.Views([pf.CenterCrop(256)], 16)}
+    with pf.Loader(blank(256, 256), views, batch_size=64, **gpu | {"decode": "host"}) as loader:
         run(loader, 40)
-        assert_named(loader, "transfer", "fixes its size", "dtype")
+        assert_named(loader, "transfer", "fewer views")
 
 
 def test_many_large_blurs_are_device(gpu):
