@@ -19,8 +19,8 @@ void EarlyReads::note(std::uint64_t epoch, std::size_t index) {
 std::vector<EarlyReads::Read> EarlyReads::begin(std::uint64_t epoch) {
   const std::lock_guard lock(mutex_);
   running_ = epoch;
-  const auto due =
-      std::partition(reads_.begin(), reads_.end(), [&](const Read& read) { return read.epoch > epoch; });
+  const auto due = std::partition(reads_.begin(), reads_.end(),
+                                  [&](const Read& read) { return read.epoch > epoch; });
   std::vector<Read> taken(due, reads_.end());
   reads_.erase(due, reads_.end());
   return taken;

@@ -128,7 +128,8 @@ void Pipeline::schedule(Cursor cursor) {
       if (!span) continue;
       std::optional<WriteLease> slot = resources_.ring.acquire();
       if (!slot) break;
-      const auto job = std::make_shared<Job>(*span, std::move(*slot), *resources_.writer, resources_.spare_plans);
+      const auto job = std::make_shared<Job>(*span, std::move(*slot), *resources_.writer,
+                                             resources_.spare_plans);
       job->lease.metadata() = job;
       for (std::size_t sample = 0; sample < span->size; ++sample) tasks_->push({job.get(), sample});
     }

@@ -1,31 +1,37 @@
 #include "loader/repairer.h"
 
+#include <set>
+
 #include "render/host/compose.h"
 
 namespace pinfeed::detail {
 
-const std::vector<FullPlan>& Repairer::decode(Job& job, std::size_t sample) {
-  Record& record = job.records[sample];
-  const Sample& read = reader_.read(record);
-  const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
-  // A plan depends on the image's size alone, so only a replacement may need another.
-  if (image.size() != record.planned.image) {
-    PlannedSample planned;
-    job.plan(recipe_, sample, image.size(), planned);
-    if (!std::ranges::equal(planned.views, record.planned.views, {}, &FullPlan::size,
-                            &FullPlan::size)) {
-      throw SampleError("it does not have the size of its batch");
-    }
-    record.planned = std::move(planned);
+RepairedRows Repairer::redo(Job& job, std::span<const std::size_t> flagged) {
+  std::set<std::size_t> stale;
+  const auto note_stale = [&](std::size_t row) {
+    stale.insert({row, recipe_.mixed_view ? job.span.after(row) : row});
+  };
+  for (const std::size_t row : flagged) note_stale(row);
+
+  RepairedRows repaired;
+  while (!stale.empty()) {
+    const std::size_t row = *stale.begin();
+    const std::size_t before = job.span.before(row);
+    const auto replacements = [&](std::size_t of) { return job.records[of].replaced.size(); };
+    const std::size_t of_before = replacements(before);
+    const std::size_t of_row = replacements(row);
+    repaired[row] = redo_row(job, row);
+    // Even a sample that was sound when the batch was written may have gone bad since.
+    if (replacements(before) != of_before) note_stale(before);
+    if (replacements(row) != of_row) note_stale(row);
+    stale.erase(row);
   }
-  renderer_.decode(image, record.planned.views, recipe_.options.color == Color::gray);
-  return record.planned.views;
+  return repaired;
 }
 
-void Repairer::redo(Job& job, std::size_t sample,
-                    const std::function<void(std::size_t, std::span<const std::byte>)>& take) {
+std::vector<std::vector<std::byte>> Repairer::redo_row(Job& job, std::size_t row) {
   const Finally done([&] { renderer_.end_sample(); });
-  const std::size_t before = job.span.before(sample);
+  const std::size_t before = job.span.before(row);
   ImageBuffer buffer;
   ImageView other;
   if (const std::optional<std::size_t> view = recipe_.mixed_view) {
@@ -34,17 +40,34 @@ void Repairer::redo(Job& job, std::size_t sample,
       other = renderer_.render(plan.steps, buffer.reshape(plan.size()));
     });
   }
-  reader_.with_replacement(job, sample, [&] {
-    const std::vector<FullPlan>& plans = decode(job, sample);
+  std::vector<std::vector<std::byte>> views(recipe_.views.size());
+  reader_.with_replacement(job, row, [&] {
+    const std::vector<FullPlan>& plans = decode(job, row);
     for (std::size_t view = 0; view < plans.size(); ++view) {
       const OutputFormat& format = recipe_.formats[view];
       const FullPlan& plan = plans[view];
-      std::vector<std::byte> row(format.sample_bytes(plan.size()));
+      views[view].resize(format.sample_bytes(plan.size()));
+      if (view == recipe_.mixed_view && other.size != plan.size())
+        continue;  // the batch is refused
       compose(format, {renderer_.render(plan.steps), plan.finish},
-              {other, job.records[before].planned.views[view].finish}, row.data());
-      take(view, row);
+              {other, job.records[before].planned.views[view].finish}, views[view].data());
     }
   });
+  return views;
+}
+
+const std::vector<FullPlan>& Repairer::decode(Job& job, std::size_t row) {
+  Record& record = job.records[row];
+  const Sample& read = reader_.read(record);
+  const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
+  // A plan depends on the image's size alone, so only a replacement may need another.
+  if (image.size() != record.planned.image) {
+    PlannedSample planned;  // apart, so that a draw that throws leaves no half plan
+    job.plan(recipe_, row, image.size(), planned);
+    record.planned = std::move(planned);
+  }
+  renderer_.decode(image, record.planned.views, recipe_.options.color == Color::gray);
+  return record.planned.views;
 }
 
 }  // namespace pinfeed::detail

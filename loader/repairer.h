@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -9,21 +9,24 @@
 
 namespace pinfeed::detail {
 
-/// Makes a sample again, all on the host, after the device has flagged it or the one that it is
-/// mixed with. The two give the same bytes, so the host's can simply replace the device's.
+/// For each row that was made again, its bytes in each view.
+using RepairedRows = std::map<std::size_t, std::vector<std::vector<std::byte>>>;
+
+/// Makes rows again, all on the host, after the device has flagged them. The two give the same
+/// bytes, so the host's can simply replace the device's.
 class Repairer {
  public:
   Repairer(const Recipe& recipe, EarlyReads& early_reads)
       : recipe_(recipe), reader_(recipe, early_reads) {}
 
-  /// Gives each view's row of the batch to `take`. If a sample proves bad, its record may come to
-  /// hold a replacement.
-  void redo(Job& job, std::size_t sample,
-            const std::function<void(std::size_t view, std::span<const std::byte>)>& take);
+  /// Makes the flagged rows, and any that is mixed with one. If a sample proves bad, its record may
+  /// come to hold a replacement, perhaps of another size: the caller checks the records again.
+  RepairedRows redo(Job& job, std::span<const std::size_t> flagged);
 
  private:
-  /// Reads and decodes it, and returns its plans.
-  const std::vector<FullPlan>& decode(Job& job, std::size_t sample);
+  std::vector<std::vector<std::byte>> redo_row(Job& job, std::size_t row);
+  /// Reads and decodes a row's sample, and returns its plans.
+  const std::vector<FullPlan>& decode(Job& job, std::size_t row);
 
   const Recipe& recipe_;
   Reader reader_;

@@ -1,7 +1,6 @@
 #include "loader/submitter.h"
 
 #include <iterator>
-#include <set>
 
 #include "circular_buffer/staging.h"
 #include "core/stopwatch.h"
@@ -137,23 +136,28 @@ void Submitter::repair(QueuedBatch& queued) {
   Stopwatch watch;
   Job& job = *queued.job;
   Counts& counts = queued.delivery.counts;
-  std::set<std::size_t> rows;
-  for (const std::size_t row : job.batch->complete()) {
+  const std::vector<std::size_t> flagged = job.batch->complete();
+  if (flagged.empty()) return;
+  for (const std::size_t row : flagged) {
     ++counts.on_host(HostReason::flagged);
     if (job.records[row].written.resized_on_device) --counts.resized_on_device;
-    rows.insert({row, recipe_.mixed_view ? job.span.after(row) : row});
   }
-  if (rows.empty()) return;
+  queued.repaired = repairer_.redo(job, flagged);
+  check_records(recipe_, job);
 
-  for (const std::size_t row : rows) {
-    repairer_.redo(job, row, [&](std::size_t view, std::span<const std::byte> bytes) {
-      for (const Batch::Field& field : queued.delivery.batch.fields) {
-        if (field.name != recipe_.views[view].name) continue;
-        const auto& kept = queued.repaired.emplace_back(bytes.begin(), bytes.end());
-        queued.lane.stream().write(std::get<Tensor>(field.value).memory(Access::read_write),
-                                   row * kept.size(), kept.data(), kept.size());
-      }
-    });
+  for (std::size_t i = 0; i < recipe_.fields.size(); ++i) {
+    if (recipe_.fields[i].kind != FieldSpec::Kind::view) continue;
+    const std::size_t view = recipe_.fields[i].which;
+    auto& tensor = std::get<Tensor>(queued.delivery.batch.fields[i].value);
+    // The size can have changed only if every row was replaced, as in a batch of one.
+    const TensorSpec spec =
+        recipe_.formats[view].spec(job.span.size, job.records[0].planned.views[view].size());
+    if (spec.shape != tensor.shape()) tensor = Tensor(device_pool_, spec, &queued.lane);
+    for (const auto& [row, views] : queued.repaired) {
+      const std::vector<std::byte>& bytes = views[view];
+      queued.lane.stream().write(tensor.memory(Access::read_write), row * bytes.size(),
+                                 bytes.data(), bytes.size());
+    }
   }
   collate_fields(queued);  // a sample may have been replaced
   queued.lane.finish();

@@ -27,7 +27,7 @@ struct QueuedBatch {
   Delivery delivery;
   /// Host tensors and rows that queued uploads still read.
   std::vector<Tensor> uploading;
-  std::vector<std::vector<std::byte>> repaired;
+  RepairedRows repaired;
   /// The start and end of the slot's transfer, if it has one.
   std::pair<EventPtr, EventPtr> upload;
   /// The end of the slot's upload, and then of each stage. Empty once nothing is queued.

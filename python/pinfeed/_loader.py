@@ -277,7 +277,7 @@ class Loader:
 
     def _twin(self, changes: dict[str, Any]) -> Loader:
         """Another loader with these arguments changed, at the start of this one's epoch."""
-        settings = self._settings | changes | {"seed": self._late.seed()}
+        settings: dict[str, Any] = self._settings | changes | {"seed": self._late.seed()}
         if self._foreign:  # reading it could change what it gives next
             settings |= {"sampler": None, "shuffle": True}
         twin = Loader(self.dataset, self._transforms, **settings)

@@ -33,7 +33,7 @@ std::size_t work_bytes_for(const View& view, const BatchSpec& spec) {
   if (!view.has_passes_after_prefix()) return least;
   if (!view.outline.size) return most;
   const std::size_t pixels = Budget::pixel_bytes(*view.outline.size);
-  return std::clamp(spec.batch_size * (2 * pixels + pixels / 16 + 4 * kKiB), least, most);
+  return std::clamp(spec.batch_size * (2 * pixels + pixels / 10 + 4 * kKiB), least, most);
 }
 
 }  // namespace
@@ -74,10 +74,11 @@ Budget::Budget(const BatchSpec& spec) {
   work_bytes = std::min(work_bytes, largest);
   if (spec.placement.host_only) return;
 
-  // A scan takes its file's size and some tables, and about three times that in scratch. Batches
-  // vary, so ask for half as much again; and never for less than one 24-megapixel photograph needs.
-  // The memory is the trainer's loss, so there is a ceiling: at the default depth, slots and
-  // scratch together take under a tenth of a large device.
+  // A scan takes its file's size and some tables. In scratch it takes about three times that for a
+  // training crop, and seven times for the whole image. Batches vary, so ask for half as much
+  // again; and never for less than one 24-megapixel photograph needs. The memory is the trainer's
+  // loss, so there is a ceiling: at the default depth, slots and scratch together take under a
+  // tenth of a large device.
   const std::size_t file = spec.typical_bytes;
   const std::size_t ceiling = std::min(1024 * kMiB, spec.device.info().memory_bytes / 128);
   const std::size_t scans =
@@ -86,7 +87,7 @@ Budget::Budget(const BatchSpec& spec) {
   const std::size_t spare = std::min(32 * kMiB, round_up(4 * ceiling, kSlotAlignment));
   slot_bytes = std::min(round_up(std::max(slot_bytes, scans), kSlotAlignment) + spare, largest);
   status_bytes = round_up(DeviceDecoder::status_bytes(rows), kSlotAlignment);
-  scratch_bytes = std::min(std::max(4 * scans, 4 * spare), largest);
+  scratch_bytes = std::min(std::max(std::min(6 * scans, 4 * ceiling), 4 * spare), largest);
 }
 
 }  // namespace pinfeed::detail

@@ -31,6 +31,7 @@ KERNEL void count_levels(GLOBAL const uchar* restrict slot, GLOBAL uchar* work, 
 // One work-group adds up a pass's histograms, and leaves the tables in place of the first.
 KERNEL void make_tables(GLOBAL const uchar* restrict slot, GLOBAL uchar* work, uint list) {
   SHARED int tables[TABLE_ENTRIES];
+  SHARED int surveys[3];
 
   GLOBAL const Pass* pass = IN_SLOT(Pass, IN_SLOT(Assignment, list)[GROUP_X].subject);
   const PackedEffect effect = *IN_SLOT(PackedEffect, pass->effects);
@@ -42,11 +43,13 @@ KERNEL void make_tables(GLOBAL const uchar* restrict slot, GLOBAL uchar* work, u
     tables[i] = sum;
   }
   BARRIER();
-  for (uint c = ITEM; c < 3; c += GROUP_SIZE) {
-    make_table(effect.kind, IN_SLOT(int, effect.arguments), tables + 256 * c);
-  }
+  for (uint c = ITEM; c < 3; c += GROUP_SIZE)
+    surveys[c] = survey_levels(effect.kind, tables + 256 * c);
   BARRIER();
-  for (uint i = ITEM; i < TABLE_ENTRIES; i += GROUP_SIZE) histograms[i] = tables[i];
+  for (uint i = ITEM; i < TABLE_ENTRIES; i += GROUP_SIZE) {
+    histograms[i] = table_entry(effect.kind, IN_SLOT(int, effect.arguments), surveys[i / 256],
+                                i % 256, tables[i]);
+  }
 }
 
 // One work-group makes EFFECT_CHUNK pixels. A pass with no effect copies them.

@@ -20,7 +20,8 @@ struct PackedPass {
 };
 
 /// One view's passes for one row.
-struct PackedView {
+struct PackedView {  // NOLINT(bugprone-exception-escape): Boost does not say that its moves are
+                     // safe
   boost::container::small_vector<PackedPass, 5> passes;
   std::size_t work_bytes = 0;
 };

@@ -31,10 +31,17 @@ FUNCTION uint counted_as(int kind, uint pixel) {
   return kind == EFFECT_CONTRAST ? gray_pixel(pixel) : pixel;
 }
 
-FUNCTION void make_table(int kind, GLOBAL const int* arguments, LOCAL int* counts) {
-  if (kind == EFFECT_CONTRAST) contrast_table(counts, as_float((uint)arguments[0]));
-  if (kind == EFFECT_AUTOCONTRAST) autocontrast_table(counts);
-  if (kind == EFFECT_EQUALIZE) equalize_table(counts);
+// What table_entry needs to know of one channel's histogram, which it may change.
+FUNCTION int survey_levels(int kind, LOCAL int* counts) {
+  if (kind == EFFECT_CONTRAST) return mean_level(counts);
+  return kind == EFFECT_AUTOCONTRAST ? level_range(counts) : accumulate_counts(counts);
+}
+
+// The new value of `level`. `count` is what survey_levels left in its place.
+FUNCTION int table_entry(int kind, GLOBAL const int* arguments, int survey, int level, int count) {
+  if (kind == EFFECT_CONTRAST) return blend_level(survey, level, as_float((uint)arguments[0]));
+  return kind == EFFECT_AUTOCONTRAST ? stretched_level(survey, level)
+                                     : equalized_level(survey, level, count);
 }
 
 // The first effect of a pass. `tables` holds 256 levels for each channel.

@@ -73,7 +73,12 @@ void make_tables(const Effect& effect, ImageView image, int* tables) {
     }
   }
   for (const int channel : {0, 256, 512}) {
-    kernel::make_table(effect.kind, effect.arguments.data(), tables + channel);
+    int* table = tables + channel;
+    const int survey = kernel::survey_levels(effect.kind, table);
+    for (int level = 0; level < 256; ++level) {
+      table[level] =
+          kernel::table_entry(effect.kind, effect.arguments.data(), survey, level, table[level]);
+    }
   }
 }
 

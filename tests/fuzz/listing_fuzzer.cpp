@@ -24,7 +24,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         parse_listing(std::string(reinterpret_cast<const char*>(data), size), options, exists);
     if (listing.paths.size() == 0) std::abort();
     const std::size_t last = listing.paths.size() - 1;
-    if ((size % 2 == 0 ? composed : decomposed)(listing.paths[last]).empty()) std::abort();
+    if ((size % 2 == 0 ? pinfeed::detail::composed
+                       : pinfeed::detail::decomposed)(listing.paths[last])
+            .empty())
+      std::abort();
     if (listing.labels) value_at(listing.labels->values, last);
     for (const auto& column : listing.columns) value_at(column.second, last);
   } catch (const SourceError&) {

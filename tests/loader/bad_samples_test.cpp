@@ -72,28 +72,46 @@ TEST_P(Replacing, IsTheSameEverywhereAndReportsEachFileOnce) {
               expected);
 }
 
+/// The first batch's images and labels, where the device flags sample `damaged`, and sample `gone`
+/// can be read only `good_reads` times.
+auto batch_losing(std::size_t damaged, std::size_t gone, int good_reads, const Graph& graph,
+                  LoaderOptions options) {
+  const auto source = noise_source(6);
+  Bytes& file = source->files[damaged];
+  file.erase(file.end() - 90, file.end() - 2);
+  std::atomic<int> reads = 0;
+  source->on_read = [&](std::size_t index) {
+    if (index == gone && ++reads > good_reads) throw SampleError("it is gone");
+  };
+  options.dtype = DType::float32;
+  options.depth = 1;
+  options.on_error = OnError::replace;
+  options.warn = [](const std::string& /*message*/) {};
+  Loader loader(source, graph, options);
+  // With no later epoch, nothing but a repair reads a sample again.
+  loader.set_order(0,
+                   {{0, 1, 2, 3, 4, 5}, std::vector(6 / options.batch_size, options.batch_size)});
+  const Batch batch = *loader.begin();
+  EXPECT_EQ(loader.errors().size(), 1);
+  return std::tuple(batch["image"].shape(), values<float>(batch["image"]), values(batch["label"]));
+}
+
 TEST_P(Replacing, ReachesASampleThatProvesBadOnlyAfterTheDeviceFlagsIt) {
   if (device.is_host()) GTEST_SKIP() << "the host flags nothing";
-  const auto source = noise_source(6);
-  source->files[1].erase(source->files[1].end() - 90, source->files[1].end() - 2);
-  std::atomic<int> reads = 0;
-  const auto batch_of = [&](const Device& on, Decode decode, int good_reads) {
-    reads = 0;
-    source->on_read = [&](std::size_t index) {
-      if (index == 1 && ++reads > good_reads) throw SampleError("it is gone");
-    };
-    Loader loader(source, {RandomResizedCrop{16}, MixUp{4, 200}},
-                  {.batch_size = 6,
-                   .device = on,
-                   .decode = decode,
-                   .depth = 1,
-                   .on_error = OnError::replace,
-                   .warn = [](const std::string& /*message*/) {}});
-    const Batch batch = *loader.begin();
-    EXPECT_EQ(loader.errors().size(), 1);
-    return std::pair(values<float>(batch["image"]), values<float>(batch["label"]));
+  const auto expect_the_hosts = [&](std::size_t damaged, std::size_t gone, const Graph& graph,
+                                    std::size_t rows) {
+    LoaderOptions options{.batch_size = rows, .sampler = ExternalSampler{}};
+    const auto expected = batch_losing(damaged, gone, 0, graph, options);
+    options.device = device;
+    options.decode = Decode::device;
+    EXPECT_TRUE(batch_losing(damaged, gone, 1, graph, options) == expected)
+        << damaged << gone << rows;
   };
-  EXPECT_TRUE(batch_of(device, Decode::device, 1) == batch_of({}, Decode::host, 0));
+  // The sample that is gone is the flagged one, or one that it is mixed with.
+  for (const std::size_t gone : {0, 1, 2})
+    expect_the_hosts(1, gone, {RandomResizedCrop{16}, MixUp{4, 200}}, 6);
+  // Its replacement has another size, which a batch of one can take.
+  expect_the_hosts(0, 0, {Resize{16}}, 1);
 }
 
 TEST(BadSamples, RaisePastMaxErrors) {
