@@ -4,6 +4,7 @@
 #include <chrono>
 #include <system_error>
 #include <thread>
+#include <filesystem>
 
 #include "core/file.h"
 #include "core/text.h"
@@ -21,6 +22,12 @@ bool is_the_files_fault(int error) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> size_of_file(const std::string& path) {
+  std::error_code failed;
+  const std::size_t bytes = std::filesystem::file_size(path, failed);
+  return failed ? std::nullopt : std::optional(bytes);
+}
 
 void check_sample_size(const char* what, std::size_t bytes) {
   if (bytes <= kMaxFileBytes) return;

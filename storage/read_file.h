@@ -14,6 +14,9 @@ inline bool is_url(std::string_view path) { return path.find("://") != path.npos
 /// SampleError. Any other failure is the storage's: it is retried, and then a SourceError.
 void read_file(const std::string& path, Sample& sample);
 
+/// Nothing if it cannot be told.
+std::optional<std::size_t> size_of_file(const std::string& path);
+
 /// Throws SampleError if `what` has more than 1 GiB.
 void check_sample_size(const char* what, std::size_t bytes);
 

@@ -74,8 +74,8 @@ Budget::Budget(const BatchSpec& spec) {
   work_bytes = std::min(work_bytes, largest);
   if (spec.placement.host_only) return;
 
-  // A scan takes its file's size and some tables. In scratch it takes about three times that for a
-  // training crop, and seven times for the whole image. Batches vary, so ask for half as much
+  // A scan takes its file's size and some tables. In scratch it takes about four times that for a
+  // training crop, and eight times for the whole image. Batches vary, so ask for half as much
   // again; and never for less than one 24-megapixel photograph needs. The memory is the trainer's
   // loss, so there is a ceiling: at the default depth, slots and scratch together take under a
   // tenth of a large device.
@@ -87,7 +87,9 @@ Budget::Budget(const BatchSpec& spec) {
   const std::size_t spare = std::min(32 * kMiB, round_up(4 * ceiling, kSlotAlignment));
   slot_bytes = std::min(round_up(std::max(slot_bytes, scans), kSlotAlignment) + spare, largest);
   status_bytes = round_up(DeviceDecoder::status_bytes(rows), kSlotAlignment);
-  scratch_bytes = std::min(std::max(std::min(6 * scans, 4 * ceiling), 4 * spare), largest);
+  const bool may_read_all = std::ranges::any_of(spec.views, &View::has_passes_in_prefix);
+  const std::size_t decoded = std::min((may_read_all ? 9 : 6) * scans, 4 * ceiling);
+  scratch_bytes = std::min(std::max(decoded, 4 * spare), largest);
 }
 
 }  // namespace pinfeed::detail

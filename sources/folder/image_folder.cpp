@@ -9,6 +9,7 @@
 #include "sources/labels.h"
 #include "sources/sample_stamps.h"
 #include "storage/read_file.h"
+#include "sources/typical_bytes.h"
 
 namespace pinfeed {
 namespace {
@@ -56,14 +57,7 @@ class ImageFolder : public Source {
   }
 
   std::optional<std::size_t> typical_bytes() const override {
-    const std::size_t probes = std::min<std::size_t>(size(), 64);
-    std::size_t total = 0;
-    for (std::size_t i = 0; i < probes; ++i) {
-      std::error_code failed;  // it is reported when the sample is read
-      const auto bytes = std::filesystem::file_size(path(i * size() / probes), failed);
-      if (!failed) total += bytes;
-    }
-    return total / probes;
+    return detail::mean_of_some(size(), [&](std::size_t i) { return detail::size_of_file(path(i)); });
   }
 
   std::uint64_t digest() const override {

@@ -12,6 +12,7 @@
 #include "sources/sample_stamps.h"
 #include "sources/value_digest.h"
 #include "storage/read_file.h"
+#include "sources/typical_bytes.h"
 
 namespace pinfeed::detail::listing {
 namespace {
@@ -116,18 +117,9 @@ class FileList : public Source {
   }
 
   std::optional<std::size_t> typical_bytes() const override {
-    const std::size_t probes = std::min<std::size_t>(size(), 64);
-    std::size_t total = 0;
-    std::size_t found = 0;
-    for (std::size_t i = 0; i < probes; ++i) {
-      std::error_code failed;  // it is reported when the sample is read
-      const auto path = locator_.find(listing_.paths[i * size() / probes]);
-      const auto bytes = fs::file_size(path.value_or(""), failed);
-      if (failed) continue;
-      total += bytes;
-      ++found;
-    }
-    return found > 0 ? std::optional(total / found) : std::nullopt;
+    return mean_of_some(size(), [&](std::size_t i) {
+      return size_of_file(locator_.find(listing_.paths[i]).value_or(""));
+    });
   }
 
   std::uint64_t digest() const override {

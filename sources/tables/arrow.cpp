@@ -11,6 +11,7 @@
 #include "sources/value_digest.h"
 #include "storage/page_in.h"
 #include "storage/read_file.h"
+#include "sources/typical_bytes.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -98,19 +99,15 @@ class Arrow : public Source {
   }
 
   std::optional<std::size_t> typical_bytes() const override {
-    const std::size_t probes = std::min<std::size_t>(size(), 64);
-    std::size_t total = 0, found = 0;
-    for (std::size_t i = 0; i < probes; ++i) {
+    return mean_of_some(size(), [&](std::size_t i) -> std::optional<std::size_t> {
       try {
-        const std::size_t row = row_of(i * size() / probes);
-        const auto bytes = encoded(row);
-        total += bytes ? bytes->size() : file_size(folder_ / path(row).value_or(""));
-        ++found;
-      } catch (const std::runtime_error&) {  // it is reported when the sample is read
+        const std::size_t row = row_of(i);
+        if (const auto bytes = encoded(row)) return bytes->size();
+        return size_of_file(folder_ / path(row).value_or(""));
+      } catch (const std::runtime_error&) {
+        return {};
       }
-    }
-    if (found == 0) return std::nullopt;
-    return total / found;
+    });
   }
 
   std::uint64_t digest() const override {
