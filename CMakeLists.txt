@@ -28,7 +28,7 @@ endif()
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 
-set(folders core device circular_buffer decoders plan render storage sources loader)
+set(folders core device circular_buffer decoders plan render storage sources cache loader)
 foreach(folder ${folders})
   add_subdirectory(${folder})
 endforeach()

@@ -22,7 +22,7 @@ export INSTALL_PREFIX := $(value PREFIX)
 bin := $(VENV)/bin
 release := build/release
 installed := $(release)/installed-in-$(subst /,-,$(VENV))
-library := core device circular_buffer decoders plan render storage sources loader \
+library := core device circular_buffer decoders plan render storage sources cache loader \
 	include benchmark python
 # Folders are listed too: their times change when a file is removed.
 package_inputs := CMakeLists.txt pyproject.toml scripts/unity.cmake \

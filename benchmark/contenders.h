@@ -12,9 +12,9 @@
 
 namespace pinfeed::bench {
 
-/// pinfeed::Loader on one of kRecipes.
+/// pinfeed::Loader on one of kRecipes, with a cache in this tier, or with none.
 Contender loader_contender(const std::shared_ptr<const Dataset>& dataset, const Settings& settings,
-                           const std::string& recipe);
+                           const std::string& recipe, const std::string& tier = "");
 
 /// What a row must say of a decoder that works alone, and takes `taken` of the dataset's files.
 inline std::string bare_note(std::size_t taken, const Dataset& dataset) {
@@ -26,6 +26,9 @@ inline std::string bare_note(std::size_t taken, const Dataset& dataset) {
 /// libjpeg-turbo decoding the crops of "basic" from memory, and nothing else. Reads every file now,
 /// and keeps the JPEGs.
 Contender libjpeg_contender(const Dataset& dataset, const Settings& settings);
+
+/// Reading the files into the device's pinned memory, and nothing else.
+Contender bare_read_contender(const Dataset& dataset, const Settings& settings);
 
 /// nvJPEG's hardware engines decoding the same crops from memory, on host threads of its own. Empty
 /// unless the device is a GPU. Only pinfeed-bench links it, and only where nvJPEG was found;

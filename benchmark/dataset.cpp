@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "pinfeed/error.h"
+#include "pinfeed/sources/subset.h"
 
 namespace pinfeed::bench {
 namespace {
@@ -16,13 +17,20 @@ std::size_t files_to_use(const Settings& settings, std::size_t available) {
   return settings.compare ? std::min(kComparedFiles, available) : available;
 }
 
+std::shared_ptr<const Source> spread_of_files(const Settings& settings) {
+  const std::shared_ptr<const Source> folder = image_folder(settings.data);
+  std::vector<std::size_t> indices(files_to_use(settings, folder->size()));
+  for (std::size_t i = 0; i < indices.size(); ++i) indices[i] = i * folder->size() / indices.size();
+  return subset(folder, std::move(indices));
+}
+
 }  // namespace
 
 Dataset::Dataset(const Settings& settings)
-    : folder_(image_folder(settings.data)),
-      files_(files_to_use(settings, folder_->size())),
+    : once_(spread_of_files(settings)),
+      files_(once_->size()),
       size_((std::max(kLeastEpoch, settings.batch_size) + files_ - 1) / files_ * files_) {
-  if (settings.runs("torchvision") && folder_->classes().empty()) {
+  if (settings.runs("torchvision") && once_->classes().empty()) {
     throw std::invalid_argument("--recipe torchvision mixes labels, so DATA needs class folders");
   }
 }
@@ -33,20 +41,12 @@ std::vector<std::filesystem::path> Dataset::paths() const {
   return paths;
 }
 
-void Dataset::read(std::size_t index, Sample& sample) const {
-  folder_->read(in_folder(index), sample);
-}
-
 void Dataset::preload(std::size_t index, Sample& sample) const {
   try {
     read(index, sample);
   } catch (const SampleError& error) {
     throw SampleError(-1, name(index), error.reason());
   }
-}
-
-std::size_t Dataset::in_folder(std::size_t index) const {
-  return index % files_ * folder_->size() / files_;
 }
 
 }  // namespace pinfeed::bench

@@ -8,33 +8,40 @@
 
 #include "benchmark/settings.h"
 #include "pinfeed/source.h"
+#include "sources/stored_source.h"
 
 namespace pinfeed::bench {
 
 /// The files that every contender reads: an even spread of the folder's, repeated so that batches
 /// are full and a round seldom meets the end of an epoch. Sample i is file i mod files().
-class Dataset final : public Source {
+class Dataset final : public Source, public detail::StoredSource {
  public:
   explicit Dataset(const Settings& settings);
 
   /// How many distinct files there are.
   std::size_t files() const { return files_; }
+  /// Those files, each once.
+  const std::shared_ptr<const Source>& once() const { return once_; }
   /// Where they are, for loaders that do their own reading.
   std::vector<std::filesystem::path> paths() const;
   /// read(), for use outside a loader: its errors name the file.
   void preload(std::size_t index, Sample& sample) const;
 
   std::size_t size() const override { return size_; }
-  void read(std::size_t index, Sample& sample) const override;
-  std::string name(std::size_t index) const override { return folder_->name(in_folder(index)); }
-  std::vector<std::string> columns() const override { return folder_->columns(); }
-  std::vector<std::string> classes() const override { return folder_->classes(); }
-  std::optional<std::size_t> typical_bytes() const override { return folder_->typical_bytes(); }
+  void read(std::size_t index, Sample& sample) const override {
+    once_->read(index % files_, sample);
+  }
+  std::string name(std::size_t index) const override { return once_->name(index % files_); }
+  std::vector<std::string> columns() const override { return once_->columns(); }
+  std::vector<std::string> classes() const override { return once_->classes(); }
+  std::optional<std::size_t> typical_bytes() const override { return once_->typical_bytes(); }
+  std::string location() const override { return of(*once_)->location(); }
+  detail::SampleKey key(std::size_t index) const override {
+    return of(*once_)->key(index % files_);
+  }
 
  private:
-  std::size_t in_folder(std::size_t index) const;
-
-  std::shared_ptr<const Source> folder_;
+  std::shared_ptr<const Source> once_;
   std::size_t files_;
   std::size_t size_;
 };

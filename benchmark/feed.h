@@ -31,6 +31,8 @@ class Feed {
   virtual void finish() {}
   /// The time that the delivered batches have spent in each stage, if it is known.
   virtual StageSeconds stage_seconds() const { return {}; }
+  /// How many of the delivered items came from a cache.
+  virtual std::size_t cache_hits() const { return 0; }
 };
 
 /// How far pixels are from Pillow's, in levels of 0 to 255.
@@ -49,6 +51,8 @@ struct Contender {
   /// Where its work differs from the recipe's.
   std::string note{};
   std::optional<Distance> distance{};
+  /// With a cache, the items that fill it. They are timed apart from the rest.
+  std::size_t filling_items = 0;
   /// Why it cannot run. It is then listed, and never opened.
   std::string left_out{};
   /// If set, a failure ends only its own row. Gives the reason, or rethrows to end the run.

@@ -1,11 +1,9 @@
-#include <condition_variable>
 #include <exception>
-#include <mutex>
-#include <thread>
 #include <vector>
 
 #include "benchmark/bare_decoder.h"
 #include "benchmark/contenders.h"
+#include "benchmark/threaded_feed.h"
 #include "pinfeed/error.h"
 #include "pinfeed/operators/geometry.h"
 #include "plan/plan.h"
@@ -25,54 +23,10 @@ bool has_jpeg_header(std::span<const std::uint8_t> bytes) try {
   return false;
 }
 
-/// Its batches are only a count: any `batch_size` decoded crops make one.
-class LibjpegFeed final : public Feed {
- public:
-  LibjpegFeed(std::shared_ptr<const std::vector<File>> files, std::size_t batch_size,
-              std::size_t threads)
-      : files_(std::move(files)), batch_size_(batch_size), prefetch_(3 + 2 * threads / batch_size) {
-    for (std::size_t i = 0; i < threads; ++i) {
-      threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
-    }
-  }
-
-  ~LibjpegFeed() override {
-    for (std::jthread& thread : threads_) thread.request_stop();
-  }
-
-  std::size_t next() override {
-    std::unique_lock lock(mutex_);
-    batch_ready_.wait(lock, [&] { return error_ || decoded_ >= delivered_ + batch_size_; });
-    if (error_) std::rethrow_exception(error_);
-    delivered_ += batch_size_;
-    room_.notify_all();
-    return batch_size_;
-  }
-
-  std::size_t prefetch() const override { return prefetch_; }
-
- private:
-  void work(const std::stop_token& stop) try {
-    BareDecoder decoder;
-    detail::FullPlan plan;
-    const auto has_room = [&] { return started_ < delivered_ + prefetch_ * batch_size_; };
-    std::unique_lock lock(mutex_);
-    while (room_.wait(lock, stop, has_room) && !stop.stop_requested()) {
-      const std::size_t position = started_++;
-      lock.unlock();
-      decode(position, decoder, plan);
-      lock.lock();
-      if (++decoded_ % batch_size_ == 0) batch_ready_.notify_one();
-    }
-  } catch (...) {
-    const std::lock_guard lock(mutex_);
-    error_ = std::current_exception();
-    batch_ready_.notify_one();
-  }
-
-  void decode(std::size_t position, BareDecoder& decoder, detail::FullPlan& plan) const {
+struct CropDecoder {
+  void decode(const std::vector<File>& files, std::size_t position) {
     Random random{position};
-    const File& file = (*files_)[random.below(files_->size())];
+    const File& file = files[random.below(files.size())];
     try {
       plan.reset(decoder.read_header(file.bytes));
       RandomResizedCrop{kCropSide}.plan(plan, random);
@@ -82,17 +36,8 @@ class LibjpegFeed final : public Feed {
     }
   }
 
-  const std::shared_ptr<const std::vector<File>> files_;
-  const std::size_t batch_size_;
-  const std::size_t prefetch_;
-
-  std::mutex mutex_;  // guards the counts of images and the error
-  std::size_t started_ = 0, decoded_ = 0, delivered_ = 0;
-  std::exception_ptr error_;
-  std::condition_variable_any room_;
-  std::condition_variable batch_ready_;
-
-  std::vector<std::jthread> threads_;  // last, so that they end before the rest does
+  BareDecoder decoder;
+  detail::FullPlan plan;
 };
 
 }  // namespace
@@ -107,7 +52,13 @@ Contender libjpeg_contender(const Dataset& dataset, const Settings& settings) {
   }
   if (files->empty()) return absent("libjpeg-turbo", "it takes none of these files");
   const auto open = [files, batch_size = settings.batch_size](std::size_t threads) {
-    return std::make_unique<LibjpegFeed>(files, batch_size, threads);
+    std::vector<ThreadedFeed::Work> work(threads);
+    for (ThreadedFeed::Work& each : work) {
+      each = [files, own = std::make_shared<CropDecoder>()](std::size_t position) {
+        own->decode(*files, position);
+      };
+    }
+    return std::make_unique<ThreadedFeed>(std::move(work), batch_size, 1);
   };
   return {.name = "libjpeg-turbo",
           .device = Device{}.info().name,

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "benchmark/contenders.h"
+#include "benchmark/recipes.h"
 #include "benchmark/run.h"
 
 namespace {
@@ -31,8 +32,10 @@ int run(int argc, char** argv) {
     return app.add_option(flag, value, help)->check(check_count);
   };
   auto* data_option = app.add_option("DATA", data, "a folder of images, or of class folders");
-  auto* recipe = app.add_option("--recipe", settings.recipes,
-                                "basic, eval, torchvision, simclr, dino or all; a,b gives both");
+  std::string recipe_names;
+  for (const std::string_view name : kRecipes) recipe_names.append(name).append(", ");
+  auto* recipe =
+      app.add_option("--recipe", settings.recipes, recipe_names + "or all; a,b gives both");
   recipe->delimiter(',')->allow_extra_args(false);
   auto* device = app.add_option("--device", settings.device, "cpu, opencl[:N], cuda[:N] or auto");
   auto* threads = add_count("--threads", settings.threads, "decoder threads; 1,2,4 gives 3 rows");
@@ -42,6 +45,10 @@ int run(int argc, char** argv) {
   auto* layout = app.add_option("--layout", settings.layout, "nchw, nhwc or channels_last");
   auto* decode = app.add_option("--decode", settings.decode, "auto, host or device");
   app.add_option("--transfer", settings.transfer, "auto, copy, map or svm");
+  auto* cache =
+      app.add_option("--cache", settings.caches,
+                     "memory or device: adds rows with that sample cache; a,b gives both");
+  cache->delimiter(',')->allow_extra_args(false)->default_str("");
   add_count("--depth", settings.depth, "ring slots");
   auto* files = add_count("--files", settings.files,
                           "the most files to use (default: all; " + std::to_string(kComparedFiles) +
@@ -49,11 +56,12 @@ int run(int argc, char** argv) {
   files->default_str("");
   app.add_option("--seconds", settings.seconds, "the least time that a round is timed for");
   add_count("--rounds", settings.rounds, "rounds for each row; figures are their medians");
-  auto* compare =
-      app.add_flag("--compare", settings.compare,
-                   "measure bare libjpeg-turbo too, and on a GPU nvJPEG if built with it");
+  auto* compare = app.add_flag(
+      "--compare", settings.compare,
+      "measure bare libjpeg-turbo too, on a device a bare read, and nvJPEG if built with it");
   app.add_flag("--ring", ring, "measure the ring alone, by default on --device opencl")
-      ->excludes(data_option, recipe, threads, batch_size, dtype, layout, decode, files, compare);
+      ->excludes(data_option, recipe, threads, batch_size, dtype, layout, decode, cache, files,
+                 compare);
   app.add_flag("--json", json, "print JSON instead of tables");
   try {
     app.parse(argc, argv);
@@ -76,6 +84,9 @@ int run(int argc, char** argv) {
   std::vector<Contender> contenders;
   for (const std::string& name : settings.chosen_recipes()) {
     contenders.push_back(loader_contender(dataset, settings, name));
+    for (const std::string& tier : settings.caches) {
+      contenders.push_back(loader_contender(dataset, settings, name, tier));
+    }
   }
   print(run_throughput(settings, *dataset, contenders));
   return 0;

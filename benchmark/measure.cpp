@@ -25,9 +25,17 @@ Round measure_round(const Contender& contender, std::size_t threads, double seco
 
   const Clock::time_point opened = Clock::now();
   const std::unique_ptr<Feed> feed = contender.open(threads);
-  feed->next();
+  const std::size_t first_items = feed->next();
   feed->finish();
   round.first_batch_s = seconds_since(opened);
+
+  if (contender.filling_items > first_items) {
+    std::size_t items = 0;
+    for (; first_items + items < contender.filling_items; report(0)) items += feed->next();
+    feed->finish();
+    round.filling_items_per_s =
+        static_cast<double>(items) / (seconds_since(opened) - round.first_batch_s);
+  }
   processes.find_workers();
 
   // Take all that the feed can have made so far. The clock starts and stops at the end of a burst,
@@ -41,6 +49,7 @@ Round measure_round(const Contender& contender, std::size_t threads, double seco
   feed->finish();
 
   StageSeconds stages_before = feed->stage_seconds();
+  const std::size_t hits_before = feed->cache_hits();
   const Clock::time_point started = Clock::now();
   const double cpu_before = processes.cpu_seconds();
   std::vector<double> waits;
@@ -56,6 +65,7 @@ Round measure_round(const Contender& contender, std::size_t threads, double seco
 
   round.stage_s = feed->stage_seconds();
   for (auto& [stage, spent] : round.stage_s) spent -= stages_before[stage];
+  round.cache_hits = feed->cache_hits() - hits_before;
   round.idle_memory_bytes = processes.idle_bytes();
   round.peak_memory_bytes = processes.peak_bytes();
   round.batches = waits.size();

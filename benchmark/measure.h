@@ -13,6 +13,9 @@ namespace pinfeed::bench {
 /// One feed, from opening to closing. Counts, waits and stages cover the timed stretch alone.
 struct Round {
   double first_batch_s = 0;
+  /// With a cache: from the first batch to the end of the pass that fills it.
+  double filling_items_per_s = 0;
+  std::size_t cache_hits = 0;
   double seconds = 0;
   double cpu_seconds = 0;
   std::size_t items = 0;

@@ -27,6 +27,8 @@ Json throughput_figures(const Round& round) {
   return {{"images_per_s", images / round.seconds},
           {"images_per_cpu_s", images / round.cpu_seconds},
           {"first_batch_s", round.first_batch_s},
+          {"filling_images_per_s", round.filling_items_per_s},
+          {"cached_share", static_cast<double>(round.cache_hits) / images},
           {"wait_median_s", round.wait_median_s},
           {"wait_p99_s", round.wait_p99_s},
           {"stage_s_per_image", stages},
@@ -104,6 +106,8 @@ std::string throughput_tables(const Json& results) {
                "first batch ms", "wait ms", "p99 ms", "peak MiB", "added MiB", "from Pillow",
                "hardware"});
   Table stages({"", "recipe", "threads", "stage", "us/image", "hardware"});
+  Table caches({"", "recipe", "threads", "% from the cache", "images/s while filling", "hardware"});
+  bool has_caches = false;
   for (const Json& result : results) {
     const auto figure = [&](const char* key) { return result[key].get<double>(); };
     const double peak = figure("peak_memory_bytes"), idle = figure("idle_memory_bytes");
@@ -114,12 +118,17 @@ std::string throughput_tables(const Json& results) {
                fixed(figure("wait_p99_s") * 1e3, 1), fixed(peak / kMebibyte, 0),
                fixed((peak - idle) / kMebibyte, 0), distance_cell(result["levels_from_pillow"]),
                hardware(result)});
+    if (result["cached"]) {
+      has_caches = true;
+      caches.add({result["name"], result["recipe"], threads, fixed(100 * figure("cached_share"), 0),
+                  fixed(figure("filling_images_per_s"), 0), hardware(result)});
+    }
     for (const auto& stage : result["stage_s_per_image"].items()) {
       stages.add({result["name"], result["recipe"], threads, stage.key(),
                   fixed(stage.value().get<double>() * 1e6, 1), hardware(result)});
     }
   }
-  return rates.text() + "\n" + stages.text();
+  return rates.text() + (has_caches ? "\n" + caches.text() : "") + "\n" + stages.text();
 }
 
 }  // namespace
@@ -139,6 +148,7 @@ Report throughput_report(const Settings& settings, std::size_t files,
     const double rate = result["images_per_s"];
     const double own = first_rates.try_emplace({each.recipe, row.threads}, rate).first->second;
     result["recipe"] = each.recipe;
+    result["cached"] = each.filling_items != 0;
     result["pinfeed_ratio"] = own / rate;
     result["levels_from_pillow"] =
         each.distance ? Json{{"mean", each.distance->mean}, {"largest", each.distance->largest}}

@@ -18,6 +18,9 @@ Report run_throughput(const Settings& settings, const Dataset& dataset,
     if (settings.compares_with("libjpeg-turbo")) {
       contenders.push_back(libjpeg_contender(dataset, settings));
     }
+    if (settings.compares_with("bare-read") && !Device::open(settings.device).is_host()) {
+      contenders.push_back(bare_read_contender(dataset, settings));
+    }
     if (settings.compares_with("nvjpeg-hardware") && &nvjpeg_contender != nullptr) {
       if (const auto nvjpeg = nvjpeg_contender(dataset, settings)) contenders.push_back(*nvjpeg);
     }

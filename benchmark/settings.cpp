@@ -30,6 +30,7 @@ void Settings::check() const {
   require_positive("--seconds", seconds > 0 && std::isfinite(seconds));
   require_positive("--rounds", rounds > 0);
   loader_options();
+  for (const std::string& tier : caches) cache_in(tier);
 
   std::map<std::string, bool> known{{"all", true}};
   for (const std::string_view name : kRecipes) known.emplace(name, true);
@@ -54,6 +55,15 @@ bool Settings::runs(const std::string& recipe) const {
 
 bool Settings::compares_with(const std::string& contender) const {
   return compare && (against.empty() || std::ranges::count(against, contender) > 0);
+}
+
+Cache Settings::cache_in(const std::string& tier) const {
+  if (!choose<bool>("--cache", tier, {{"memory", false}, {"device", true}}))
+    return Cache::automatic();
+  const Device opened = Device::open(device);
+  if (opened.is_host())
+    throw std::invalid_argument("--cache device needs a --device other than cpu");
+  return {.device = opened.info().memory_bytes / 2};
 }
 
 LoaderOptions Settings::loader_options() const {

@@ -25,6 +25,8 @@ struct Settings {
   std::string layout = "nchw";
   std::string decode = "auto";
   std::string transfer = "auto";
+  /// Each of "memory" and "device" adds rows with a sample cache in that tier.
+  std::vector<std::string> caches;
   /// The model that consumes the batches, if any. Only Python has models.
   std::string train;
   std::size_t depth = 3;
@@ -42,6 +44,8 @@ struct Settings {
   std::vector<std::string> chosen_recipes() const;
   bool runs(const std::string& recipe) const;
   bool compares_with(const std::string& contender) const;
+  /// A cache in one tier, with a quarter of the free memory or half of the device's.
+  Cache cache_in(const std::string& tier) const;
   /// All but the device and the threads.
   LoaderOptions loader_options() const;
 };

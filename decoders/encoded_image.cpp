@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "decoders/jpeg/libjpeg.h"
+#include "decoders/kept/planes.h"
 #include "decoders/raw.h"
 #include "pinfeed/error.h"
 
@@ -30,8 +31,18 @@ EncodedImage::EncodedImage(Bytes bytes, const DecodeOptions& options, std::optio
     header_ = {"raw", raw->size};
   } else {
     identify(options);
-    if (options.exif_orientation) orientation_ = Orientation::from_exif(header_.orientation);
   }
+  apply(options);
+}
+
+EncodedImage::EncodedImage(const KeptImage& kept, const DecodeOptions& options)
+    : header_{"kept", kept.layout.size(), kept.layout.orientation}, kept_(&kept) {
+  if (kept.layout.form == KeptForm::scan) jpeg_ = read_jpeg_header(kept.jpeg_header);
+  apply(options);
+}
+
+void EncodedImage::apply(const DecodeOptions& options) {
+  if (options.exif_orientation) orientation_ = Orientation::from_exif(header_.orientation);
   if (size().area() > options.max_pixels) {
     throw SampleError(text("the image is ", describe(size()), ", more than max_pixels (",
                            options.max_pixels, ") allows"));
@@ -77,7 +88,17 @@ bool EncodedImage::offer_to(const Decoder& decoder) {
   return true;
 }
 
+ImageView EncodedImage::decode_kept(Rect region, DecodeBuffers& buffers) const {
+  const Bytes body = kept_->body.on_host(buffers.scratch);
+  if (!jpeg_) return join_planes(body, kept_->layout, region, buffers.stored);
+  const IndexedScan scan{*jpeg_, kept_->layout.run_mcus};
+  const auto image = buffers.baseline.decode_indexed(body, scan, region, buffers.stored);
+  if (!image) throw NeedsTheFile();
+  return *image;
+}
+
 ImageView EncodedImage::decode_stored(Rect region, DecodeBuffers& buffers) const {
+  if (kept_ != nullptr) return decode_kept(region, buffers);
   ImageBuffer& buffer = buffers.stored;
   if (raw_) return unpack_raw(file_.bytes, *raw_, region, buffer);
   if (jpeg_) {

@@ -4,6 +4,7 @@
 #include "decoders/jpeg/baseline/decoder.h"
 #include "decoders/jpeg/header.h"
 #include "decoders/jpeg/progressive/decoder.h"
+#include "decoders/kept/kept_image.h"
 #include "decoders/orientation.h"
 #include "pinfeed/decoder.h"
 #include "pinfeed/image.h"
@@ -25,6 +26,8 @@ struct DecodeBuffers {
 class EncodedImage {
  public:
   EncodedImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw = {});
+  /// For a scan or planes, which it borrows.
+  EncodedImage(const KeptImage& kept, const DecodeOptions& options);
 
   /// When upright.
   Size size() const { return orientation_.upright_size(header_.size); }
@@ -32,7 +35,14 @@ class EncodedImage {
   /// Decodes `region` of the upright image, and as little else as the format allows.
   ImageView decode(Rect region, DecodeBuffers& buffers) const;
 
+  /// The same, for a region of the stored image.
+  ImageView decode_stored(Rect region, DecodeBuffers& buffers) const;
+
+  const ImageHeader& header() const { return header_; }
+  /// Empty if it is kept.
   Bytes bytes() const { return file_.bytes; }
+  /// Null unless it is from the cache.
+  const KeptImage* kept() const { return kept_; }
   /// Null if it is not a JPEG.
   const JpegHeader* jpeg() const { return jpeg_ ? &*jpeg_ : nullptr; }
   Orientation orientation() const { return orientation_; }
@@ -41,13 +51,15 @@ class EncodedImage {
   void identify(const DecodeOptions& options);
   bool offer_to(const Decoder& decoder);
   bool offer_to_users(const DecodeOptions& options);
-  ImageView decode_stored(Rect region, DecodeBuffers& buffers) const;
+  void apply(const DecodeOptions& options);
+  ImageView decode_kept(Rect region, DecodeBuffers& buffers) const;
 
   ImageFile file_;
   ImageHeader header_;
   Orientation orientation_;
-  // Exactly one of these is set. JPEG is no Decoder, because it is decoded by region or on a
-  // device.
+  const KeptImage* kept_ = nullptr;
+  // Otherwise exactly one of these is set. JPEG is no Decoder, because it is decoded by region or
+  // on a device.
   std::optional<RawImage> raw_;
   std::optional<JpegHeader> jpeg_;
   const Decoder* decoder_ = nullptr;

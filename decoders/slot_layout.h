@@ -29,9 +29,10 @@ typedef struct {
 typedef struct {
   uint buffer;
   int width, height;  // of the whole image
-  uint planes;        // 0 if window[0] holds RGBX pixels; else 1 or 3 planes of YCbCr bytes
+  uint planes;        // 0 if window[0] holds RGBX pixels; else 1 or 3 planes of bytes
   Window window[3];
   // Chroma has one sample for every 1 << shift of luma's.
   uint shift_x, shift_y;
   uint smooth;  // whether it is interpolated or repeated
+  uint is_rgb;  // whether three planes are red, green and blue instead of Y, Cb and Cr
 } DeviceImage;

@@ -26,6 +26,11 @@ struct Place {
   std::size_t scratch = 0;
 };
 
+inline Room operator+(Room a, Room b) {
+  return {a.slot_bytes + b.slot_bytes, a.scratch_bytes + b.scratch_bytes,
+          a.assignments + b.assignments};
+}
+
 /// A launch's assignments, in the slot.
 struct WorkList {
   std::size_t offset = 0;

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -34,6 +35,7 @@ enum class MemoryKind {
   pinned,    ///< page-locked, always at host(), and only ever the source or target of a transfer
   mappable,  ///< page-locked, and at any moment either mapped or open to kernels
   shared,    ///< at host() for the host and for kernels alike
+  borrowed,  ///< from Backend::borrow
 };
 
 class Memory {
@@ -142,7 +144,15 @@ class Backend {
   /// The context.
   virtual void* handle() const = 0;
   virtual std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) = 0;
+  /// Pins whole pages that the caller owns, for kernels to read and write in place. An OpenCL
+  /// driver may give them a copy instead, so the caller must try it. Throws DeviceError if it is
+  /// refused.
+  virtual std::unique_ptr<Memory> borrow(std::span<std::byte> /*pages*/) {
+    throw DeviceError("the device cannot address the host's memory");
+  }
   virtual std::shared_ptr<Stream> new_stream() = 0;
+  /// What no process has taken, where the driver tells; else all.
+  virtual std::size_t free_bytes() const { return info().memory_bytes; }
 
   /// The most that one allocation can have.
   virtual std::size_t largest_allocation() const { return info().memory_bytes; }

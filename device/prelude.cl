@@ -27,6 +27,7 @@ typedef unsigned long ulong;
 #define as_float __uint_as_float
 #define as_uint __float_as_uint
 #define atomic_add atomicAdd
+#define atomic_min atomicMin
 #define clz __clz
 #define popcount __popc
 FUNCTION int clamp(int value, int low, int high) { return min(max(value, low), high); }

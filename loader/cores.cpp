@@ -8,6 +8,7 @@
 
 #include "core/arithmetic.h"
 #include "core/local_ranks.h"
+#include "core/machine.h"
 #include "pinfeed/loader.h"
 
 namespace pinfeed {
@@ -32,20 +33,9 @@ long quota_of(const std::filesystem::path& group) {
   return quota > 0 && period > 0 ? detail::divide_up(quota, period) : kNoLimit;
 }
 
-/// The tightest quota of this process's groups and their ancestors.
 long cgroup_cores() {
   long cores = kNoLimit;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {  // id:controllers:/path
-    const std::size_t first = line.find(':');
-    const std::size_t second = line.find(":/", first + 1);
-    if (second == std::string::npos) continue;
-    std::filesystem::path group = "/sys/fs/cgroup/" + line.substr(first + 1, second - first - 1);
-    cores = std::min(cores, quota_of(group));
-    for (const auto& part : std::filesystem::path(line.substr(second + 2))) {
-      cores = std::min(cores, quota_of(group /= part));
-    }
-  }
+  for (const auto& group : detail::control_groups()) cores = std::min(cores, quota_of(group));
   return cores;
 }
 

@@ -24,6 +24,9 @@ struct Record {
   std::vector<BadSample> replaced;
   std::vector<std::string> warnings;
 
+  Claim claim;  ///< held while this row is to bring the sample to the cache
+  bool from_cache = false;
+  std::size_t bytes_in_cache = 0;  ///< about what it takes there, or would
   std::size_t read_bytes = 0;
   std::uint32_t read_thread = 0;
   std::uint32_t decode_thread = 0;
@@ -68,6 +71,8 @@ struct Job {
   std::size_t seal() noexcept;
 
   const Span span;
+  /// Later jobs of a loader have higher ones.
+  std::uint64_t number = 0;
   /// The thread that takes `unwritten` to 0 seals the batch and commits its slot.
   WriteLease lease;
   const std::unique_ptr<OpenBatch> batch;

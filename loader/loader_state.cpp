@@ -136,6 +136,10 @@ void LoaderState::move_past(const Delivery& delivery) {
 }
 
 void LoaderState::note_samples(Delivery& delivery) {
+  if (resources_->cached) {
+    for (std::string& warning : resources_->cached->cache().take_warnings())
+      warnings_.push_back(std::move(warning));
+  }
   for (const auto& [warning, index] : delivery.warnings) {
     constexpr std::size_t kMostWarnings = 100;
     if (warned_of_.size() == kMostWarnings || !warned_of_.insert(warning).second) continue;
@@ -203,6 +207,8 @@ void LoaderState::load_state_dict(std::string_view json) {
 LoaderStats LoaderState::stats() const {
   const auto lock = lock_here();
   LoaderStats stats = statistics_.summary();
+  stats.cache_bytes = resources_ && resources_->cached ? resources_->cached->cache().used_bytes()
+                                                       : cache_bytes_at_close_;
   if (resources_ && !recipe.options.device.is_host()) {
     stats.pinned_bytes = resources_->ring.depth() * resources_->ring.slot_bytes();
     stats.device_bytes = resources_->device_pool.usage().total_bytes() +
@@ -236,6 +242,8 @@ void LoaderState::close(const std::function<void()>& while_waiting) {
   if (fork_guard.forked()) return;
   std::unique_lock lock(mutex_);
   taken_.reset();
+  if (resources_ && resources_->cached)
+    cache_bytes_at_close_ = resources_->cached->cache().used_bytes();
   Pipeline* const running = pipeline_.get();
   auto tear_down = [self = shared_from_this(), resources = std::move(resources_),
                     pipeline = std::move(pipeline_)]() mutable {

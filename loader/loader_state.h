@@ -82,6 +82,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   std::set<std::string> warned_of_;    // what has been said of samples
   std::vector<std::string> warnings_;  // for the next batch, or the epoch's end, to bring
   std::optional<Fingerprint> fingerprint_;
+  CacheBytes cache_bytes_at_close_;
   Statistics statistics_{recipe, tracer_};
   ErrorLog errors_;
 };

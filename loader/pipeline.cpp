@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <deque>
 
-#include "loader/task_queue.h"
-
 namespace pinfeed::detail {
 namespace {
 
@@ -21,9 +19,7 @@ Pipeline::Pipeline(Resources& resources, Orders& orders, Cursor start)
       workers_(resources.recipe),
       read_demand_(resources.recipe.options.threads, resources.recipe.options.readers) {
   const LoaderOptions& options = resources.recipe.options;
-  const std::size_t most_threads = options.threads + options.readers;
-  tasks_ = std::make_unique<TaskQueue>(options.depth * options.batch_size + most_threads);
-  decoders_.reserve(most_threads);
+  decoders_.reserve(options.threads + options.readers);
   resources.early_reads.restart(start.epoch);
   const Placement& placement = resources.recipe.placement;
   const bool shares_work = placement.host_helps && !placement.host_only;
@@ -110,11 +106,11 @@ void Pipeline::stop() {
   resources_.ring.reopen();
 }
 
-// These come after every real task, so each job is counted down and gives up its lease.
+// They first take every task, so each job is counted down and gives up its lease.
 void Pipeline::dismiss_decoders() {
   const std::lock_guard lock(hiring_);
   dismissed_ = true;
-  for (std::size_t i = 0; i < decoders_.size(); ++i) tasks_->push({});
+  tasks_.close();
 }
 
 void Pipeline::schedule(Cursor cursor) {
@@ -130,8 +126,9 @@ void Pipeline::schedule(Cursor cursor) {
       if (!slot) break;
       const auto job = std::make_shared<Job>(*span, std::move(*slot), *resources_.writer,
                                              resources_.spare_plans);
+      job->number = ++resources_.jobs_made;
       job->lease.metadata() = job;
-      for (std::size_t sample = 0; sample < span->size; ++sample) tasks_->push({job.get(), sample});
+      tasks_.push(*job, span->size);
     }
   } catch (...) {
     resources_.ring.fail(std::current_exception());
@@ -146,8 +143,9 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
   record.read_thread = number_of_this_thread;
   try {
     record.index = job.span.order->index_at(job.span.position(sample));
+    if (resources_.cached) resources_.cached->wait_for_keeper(record.index, job.number, stopping_);
     reader.with_replacement(job, sample, [&] {
-      const Sample& read = reader.read(record);
+      const Fetched read = reader.read(job, sample);
       const auto work = [&](Worker& worker) {
         record.decode_thread = number_of_this_thread;
         if (!stopping_) worker.write(job, sample, read, ring_level_);
@@ -158,6 +156,7 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
     record.error = std::current_exception();
     return;
   }
+  reader.expect_scans(!record.written.host_reason);
   const double working_s =
       record.read_s - reader.blocked_s() + record.decode_s + record.written.augment_s;
   try {
@@ -170,14 +169,15 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
 void Pipeline::decode(std::size_t number) {
   const std::size_t threads = resources_.recipe.options.threads;
   number_of_this_thread = number;
-  Reader reader(resources_.recipe, resources_.early_reads);
+  Reader reader(resources_.recipe, resources_.early_reads, resources_.cached.get());
+  TaskQueue::Place place;
   for (;;) {
     if (number >= threads) {
       read_demand_.wait_until_needed(number - threads);
     } else if (number >= always_on_) {
       ring_level_.rest_while_ample();
     }
-    const Task task = tasks_->pop();
+    const Task task = tasks_.pop(place);
     if (task.job == nullptr) return;
     Job& job = *task.job;
     WorkerPool::Loan loan(workers_, number);  // it ends after the commit, which it would delay

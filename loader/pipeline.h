@@ -13,11 +13,10 @@
 #include "loader/reader.h"
 #include "loader/ready_queue.h"
 #include "loader/resources.h"
+#include "loader/task_queue.h"
 #include "loader/worker_pool.h"
 
 namespace pinfeed::detail {
-
-class TaskQueue;
 
 /// The threads that turn positions into batches, from one cursor on and across epochs:
 ///
@@ -57,7 +56,7 @@ class Pipeline {
 
   Resources& resources_;
   Orders& orders_;
-  std::unique_ptr<TaskQueue> tasks_;
+  TaskQueue tasks_;
   std::shared_ptr<ReadyQueue> ready_queue_ = std::make_shared<ReadyQueue>();
   RingLevel ring_level_;
   std::atomic<bool> stopping_ = false;

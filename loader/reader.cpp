@@ -17,7 +17,27 @@ double thread_cpu_seconds() {
 
 }  // namespace
 
-const Sample& Reader::read(Record& record) {
+std::optional<KeptImage> Reader::fetch(Job& job, Record& record) {
+  const auto read_source = [&] {
+    early_reads_.note(job.span.order->epoch, record.index);
+    recipe_.source->read(record.index, sample_);
+    record.read_bytes += sample_.bytes.size();
+  };
+  sample_.lender_ = reads_into_slot_ ? job.batch.get() : nullptr;
+  if (cached_ == nullptr) {
+    read_source();
+    return {};
+  }
+  std::optional<KeptImage> kept =
+      cached_->read(record.index, job.number, sample_, record.claim, std::cref(read_source));
+  record.from_cache = kept.has_value();
+  if (!kept || kept->layout.form != KeptForm::file) return kept;
+  sample_.bytes = kept->body.on_host(from_device_);
+  return {};
+}
+
+Fetched Reader::read(Job& job, std::size_t row) {
+  Record& record = job.records[row];
   // The CPU clock costs a system call, so it is read only while reads are slow.
   constexpr double kSlowSeconds = 150e-6;
   sample_.clear();
@@ -25,10 +45,9 @@ const Sample& Reader::read(Record& record) {
   const double cpu_before = was_slow_ ? thread_cpu_seconds() : 0;
   Stopwatch watch;
   if (record.read_s == 0) record.read_at = watch.lap_start();
-  recipe_.source->read(record.index, sample_);
+  const std::optional<KeptImage> kept = fetch(job, record);
   const double elapsed = watch.lap();
   record.read_s += elapsed;
-  record.read_bytes += sample_.bytes.size();
   blocked_s_ = 0;
   if (elapsed > kSlowSeconds) {
     const double working = was_slow_ ? thread_cpu_seconds() - cpu_before : kSlowSeconds;
@@ -44,7 +63,7 @@ const Sample& Reader::read(Record& record) {
     record.columns.push_back(found->second);
   }
   if (recipe_.label_mixing) mixed_width(*recipe_.label_mixing, sample_.columns.at("label"));
-  return sample_;
+  return {sample_, kept};
 }
 
 void Reader::free_if_outsized() {

@@ -10,15 +10,27 @@
 
 namespace pinfeed::detail {
 
+/// A sample as the source or the cache gave it. It lasts until its reader's next read.
+struct Fetched {
+  const Sample& sample;
+  /// If set, it takes the place of the sample's bytes.
+  std::optional<KeptImage> kept;
+};
+
 /// Reads the sample for one position of a batch, and applies the error policy. It holds one
 /// thread's Sample.
 class Reader {
  public:
-  Reader(const Recipe& recipe, EarlyReads& early_reads)
-      : recipe_(recipe), early_reads_(early_reads) {}
+  Reader(const Recipe& recipe, EarlyReads& early_reads, CachedSource* cached = nullptr)
+      : recipe_(recipe), early_reads_(early_reads), cached_(cached) {}
 
-  /// Reads the record's sample, and fills in its columns.
-  const Sample& read(Record& record);
+  /// Reads the sample of a row's record, and fills in its columns.
+  Fetched read(Job& job, std::size_t row);
+
+  /// Says whether the device took the last sample as it was read. While that is so, files are read
+  /// straight into the slot, and the host never copies them.
+  void expect_scans(bool expected) { reads_into_slot_ = expected && is_stored_; }
+
   /// How long the last read was off the CPU, if that was long.
   double blocked_s() const { return blocked_s_; }
 
@@ -32,22 +44,29 @@ class Reader {
       try {
         record.warnings.clear();
         const HeldWarnings held(record.warnings);
-        early_reads_.note(job.span.order->epoch, record.index);
         return use();
+      } catch (const NeedsTheFile&) {
+        cached_->bypass(record.index);
       } catch (const SampleError& error) {
+        record.claim.release();
         replace_or_throw(job, sample, error);
       }
     }
   }
 
  private:
+  std::optional<KeptImage> fetch(Job& job, Record& record);
   void replace_or_throw(Job& job, std::size_t sample, const SampleError& error) const;
 
   void free_if_outsized();
 
   const Recipe& recipe_;
   EarlyReads& early_reads_;
+  CachedSource* cached_;
+  bool is_stored_ = StoredSource::of(*recipe_.source) != nullptr;
+  bool reads_into_slot_ = false;
   Sample sample_;
+  std::vector<std::uint8_t> from_device_;  // a file that the device tier kept as it is
   HighWater high_water_;
   double blocked_s_ = 0;
   bool was_slow_ = false;

@@ -177,6 +177,12 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
   placement.note_operators(views);
 }
 
+std::unique_ptr<CachedSource> Recipe::open_cache() const {
+  if (!has_cache()) return nullptr;
+  return std::make_unique<CachedSource>(*source, options.cache, decoding, options.device,
+                                        !placement.host_only);
+}
+
 BatchSpec Recipe::batch_spec() const {
   constexpr std::size_t kUsualFileBytes = 128 << 10;
   const std::size_t typical_bytes =

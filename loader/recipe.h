@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cache/cached_source.h"
 #include "loader/order/order.h"
 #include "pinfeed/loader.h"
 #include "render/batch_writer.h"
@@ -41,6 +42,11 @@ struct Recipe {
 
   int channels() const { return options.color == Color::gray ? 1 : 3; }
   BatchSpec batch_spec() const;
+  bool has_cache() const {
+    return (options.cache.memory | options.cache.device | options.cache.disk) != 0;
+  }
+  /// Null if it has none.
+  std::unique_ptr<CachedSource> open_cache() const;
 };
 
 }  // namespace pinfeed::detail

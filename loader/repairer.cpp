@@ -58,7 +58,7 @@ std::vector<std::vector<std::byte>> Repairer::redo_row(Job& job, std::size_t row
 
 const std::vector<FullPlan>& Repairer::decode(Job& job, std::size_t row) {
   Record& record = job.records[row];
-  const Sample& read = reader_.read(record);
+  const Sample& read = reader_.read(job, row).sample;
   const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
   // A plan depends on the image's size alone, so only a replacement may need another.
   if (image.size() != record.planned.image) {

@@ -11,6 +11,7 @@ struct Resources {
   Resources(const Recipe& to_make, Tracer& tracer)
       : recipe(to_make),
         early_reads(*recipe.source),
+        cached(recipe.open_cache()),
         device_pool(recipe.options.device),
         scratch_pool(recipe.options.device),
         lanes{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
@@ -24,6 +25,8 @@ struct Resources {
 
   const Recipe& recipe;
   EarlyReads early_reads;
+  /// Null without a cache. Jobs refer to it, so it outlives the ring.
+  const std::unique_ptr<CachedSource> cached;
   BufferPool host_pool;
   BufferPool device_pool;
   BufferPool scratch_pool;  // apart, so that a batch never takes the scratch
@@ -31,6 +34,7 @@ struct Resources {
   const std::vector<Device> lanes;
   const std::unique_ptr<BatchWriter> writer;
   SparePlans spare_plans;
+  std::uint64_t jobs_made = 0;  ///< the schedule thread's
   CircularBuffer ring;
   Submitter submitter;
 };

@@ -24,6 +24,8 @@ void tally(const Job& job, Delivery& delivery) {
     times.longest_read_s = std::max(times.longest_read_s, record.read_s);
     times.longest_decode_s = std::max(times.longest_decode_s, record.decode_s + written.augment_s);
     counts.read_bytes += record.read_bytes;
+    counts.bytes_in_cache += record.bytes_in_cache;
+    if (record.from_cache) ++counts.cache_hits;
     if (written.resized_on_device) ++counts.resized_on_device;
     if (written.host_reason) ++counts.on_host(*written.host_reason);
   }
@@ -137,6 +139,10 @@ void Submitter::repair(QueuedBatch& queued) {
   Job& job = *queued.job;
   Counts& counts = queued.delivery.counts;
   const std::vector<std::size_t> flagged = job.batch->complete();
+  for (std::size_t row = 0; row < job.records.size(); ++row) {
+    Claim& claim = job.records[row].claim;
+    if (claim) claim.finish_on_device(!std::ranges::binary_search(flagged, row));
+  }
   if (flagged.empty()) return;
   for (const std::size_t row : flagged) {
     ++counts.on_host(HostReason::flagged);

@@ -2,20 +2,57 @@
 
 #include "core/finally.h"
 #include "core/warnings.h"
+#include "decoders/kept/prepared_image.h"
 
 namespace pinfeed::detail {
 
-void Worker::write(Job& job, std::size_t row, const Sample& read, const RingLevel& ring_level) {
+void Worker::write(Job& job, std::size_t row, const Fetched& read, const RingLevel& ring_level) {
   Stopwatch watch;
   Record& record = job.records[row];
   const HeldWarnings held(record.warnings);  // this may be another thread than the sample's reader
   const Finally done([&] { renderer_.end_sample(); });
   record.decode_at = watch.lap_start();
-  const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
+  const EncodedImage image =
+      read.kept ? EncodedImage(*read.kept, recipe_.decoding)
+                : EncodedImage(read.sample.bytes, recipe_.decoding, read.sample.raw);
   job.plan(recipe_, row, image.size(), record.planned);
-  record.written = job.batch->write_row(
-      {row, image, record.planned, renderer_, ring_level.leaves_time_for(image.size())});
+  record.bytes_in_cache = read.kept ? read.kept->body.size : PreparedImage::expected_bytes(image);
+  if (record.claim && !record.claim.has_room_for(record.bytes_in_cache)) record.claim.release();
+
+  const bool is_on_device = read.kept && read.kept->body.host == nullptr;
+  const RowInput input{row, image, record.planned, renderer_,
+                       !is_on_device && ring_level.leaves_time_for(image.size())};
+  record.written =
+      record.claim ? write_and_keep(*job.batch, input, record.claim) : job.batch->write_row(input);
   record.decode_s = watch.lap() - record.written.augment_s;
+}
+
+// A sample is kept only once its row is written, so that a bad one is read again.
+WrittenRow Worker::write_and_keep(OpenBatch& batch, const RowInput& input, Claim& claim) {
+  const EncodedImage& image = input.image;
+  const bool is_baseline = image.jpeg() != nullptr && image.jpeg()->has_one_scan();
+  if (is_baseline && !recipe_.placement.host_only && claim.suits_device(image.bytes().size())) {
+    const WrittenRow written =
+        batch.write_row({input.row, image, input.planned, renderer_, false, &claim});
+    if (!written.fills_cache) claim.keep(PreparedImage(image, renderer_.buffers_for(image)).kept());
+    return written;
+  }
+
+  const PreparedImage prepared(image, renderer_.buffers_for(image));
+  const KeptImage& kept = prepared.kept();
+  if (kept.layout.form != KeptForm::file) {
+    try {
+      const EncodedImage cheaper(kept, recipe_.decoding);
+      const WrittenRow written =
+          batch.write_row({input.row, cheaper, input.planned, renderer_, input.host_has_time});
+      claim.keep(kept);
+      return written;
+    } catch (const NeedsTheFile&) {  // then that is what is kept
+    }
+  }
+  const WrittenRow written = batch.write_row(input);
+  claim.keep({{}, {}, {image.bytes().size(), image.bytes().data()}});
+  return written;
 }
 
 }  // namespace pinfeed::detail

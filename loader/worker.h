@@ -1,6 +1,7 @@
 #pragma once
 
 #include "loader/job.h"
+#include "loader/reader.h"
 #include "loader/ring_level.h"
 
 namespace pinfeed::detail {
@@ -11,9 +12,12 @@ class Worker {
   explicit Worker(const Recipe& recipe) : recipe_(recipe) {}
 
   /// After a SampleError it can be called again for the same row, with another sample.
-  void write(Job& job, std::size_t row, const Sample& read, const RingLevel& ring_level);
+  void write(Job& job, std::size_t row, const Fetched& read, const RingLevel& ring_level);
 
  private:
+  /// For a row that has the claim to its sample.
+  WrittenRow write_and_keep(OpenBatch& batch, const RowInput& input, Claim& claim);
+
   const Recipe& recipe_;
   Renderer renderer_;
 };

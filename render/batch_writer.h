@@ -38,6 +38,8 @@ struct RowInput {
   Renderer& renderer;
   /// Whether batches are so far ahead that the host can spare the device this sample.
   bool host_has_time;
+  /// Set if the cache would like the device to leave the scan with it.
+  ScanKeeper* keeper = nullptr;
 };
 
 /// How a row was made.
@@ -47,6 +49,8 @@ struct WrittenRow {
   bool resized_on_device = false;
   /// The part of write_row's time that went to the plan's steps, and not to decoding.
   double augment_s = 0;
+  /// Whether the device will fill the room that the keeper gave.
+  bool fills_cache = false;
 };
 
 /// Where a batch's device work is queued.
@@ -60,9 +64,12 @@ struct Launch {
 };
 
 /// A batch that is being written into a ring slot. Rows may differ in size until it is launched.
-class OpenBatch {
+class OpenBatch : public Lender {
  public:
   virtual ~OpenBatch() = default;
+
+  /// Room in the slot, for a file that the device is likely to decode as it is.
+  std::uint8_t* lend(std::size_t /*size*/) override { return nullptr; }
 
   /// Threads write different rows at once. After a SampleError the row can be written again.
   virtual WrittenRow write_row(const RowInput& input) = 0;
@@ -71,7 +78,7 @@ class OpenBatch {
   /// Queues the device's work, and returns the tensor of each view that is `wanted`. The work reads
   /// this object. One thread launches all of a writer's batches, and completes them in order.
   virtual std::vector<Tensor> launch(const Launch& launch, std::span<const std::size_t> wanted) = 0;
-  /// Called once that work is done. Returns the rows that the host must make again.
+  /// Called once that work is done. Returns, in order, the rows that the host must make again.
   virtual std::vector<std::size_t> complete() = 0;
 };
 

@@ -17,8 +17,9 @@ MAY_USE: dict[str, set[str]] = {
     "render": {"core", "device", "decoders", "plan"},
     "storage": {"core"},
     "sources": {"core", "storage"},
-    "loader": {"core", "device", "circular_buffer", "decoders", "plan", "render", "sources"},
+    "cache": {"core", "device", "decoders", "sources"},
 }
+MAY_USE["loader"] = set(MAY_USE) - {"storage"}
 MAY_USE["benchmark"] = set(MAY_USE)
 MAY_USE["python"] = set(MAY_USE)
 # The folder that implements each public header, by the start of its path.
@@ -29,6 +30,7 @@ OWNERS = {
     "decoders": ("decoder.h",),
     "plan": ("graph.h", "operators/", "pixel_", "plan.h"),
     "sources": ("source.h", "sources/"),
+    "cache": ("cache.h",),
     "loader": ("batch.h", "check.h", "loader.h", "pinfeed.h", "sampler.h"),
 }
 # What only some places may include.

@@ -12,6 +12,7 @@
 #include "sources/answers.h"
 #include "sources/column_kinds.h"
 #include "sources/labels.h"
+#include "sources/stored_source.h"
 
 namespace pinfeed {
 namespace {
@@ -26,6 +27,8 @@ struct Origin {
   std::set<std::string> columns;
   /// The union's id for each of `classes`. Empty if ids stay as they are.
   std::vector<std::int64_t> ids{};
+  /// Of all that the union does to its columns.
+  detail::Digest changes{};
 };
 
 /// Throws unless all of the sources have a thing, or none does.
@@ -56,7 +59,7 @@ detail::Labels joint_labels(const std::vector<Origin>& origins) {
   return {{all.begin(), all.end()}, same ? first : std::vector<std::string>{}, "Concat"};
 }
 
-class Concat : public Source {
+class Concat : public Source, public detail::StoredSource {
  public:
   Concat(const SourceList& sources, const ConcatOptions& options)
       : columns_(sources.front()->columns()) {
@@ -66,7 +69,7 @@ class Concat : public Source {
         const std::vector<std::string> columns = source->columns();
         origins_.push_back({parts_.size(), source->classes(), {columns.begin(), columns.end()}});
       }
-      parts_.push_back({source, size_, origin->second});
+      parts_.push_back({source, detail::StoredSource::of(*source), size_, origin->second});
       size_ += source->size();
     }
     require_all_or_none(
@@ -79,6 +82,11 @@ class Concat : public Source {
       if (origin.classes != labels_.classes()) match_classes(origin);
     }
     floats_ = detail::columns_to_make_floats(sources, columns_);
+    for (Origin& origin : origins_) {
+      origin.changes.add(labels_.classes().size());
+      for (const std::int64_t id : origin.ids) origin.changes.add(id);
+      for (const std::string& name : floats_) origin.changes.add(name);
+    }
   }
 
   std::size_t size() const override { return size_; }
@@ -113,6 +121,17 @@ class Concat : public Source {
   std::uint64_t sample_stamp(std::size_t index) const override {
     const Part& part = part_of(index);
     return part.source->sample_stamp(index - part.start);
+  }
+
+  std::string location() const override {
+    if (std::ranges::count(parts_, nullptr, &Part::stored) != 0) return {};
+    return text(parts_.front().stored->location(), " and ", origins_.size() - 1, " more");
+  }
+
+  detail::SampleKey key(std::size_t index) const override {
+    const Part& part = part_of(index);
+    const detail::SampleKey own = part.stored->key(index - part.start);
+    return {own.place, detail::Digest(origins_[part.origin].changes).add(own.version).value()};
   }
 
   std::vector<std::string> columns() const override { return columns_; }
@@ -169,6 +188,7 @@ class Concat : public Source {
  private:
   struct Part {
     std::shared_ptr<const Source> source;
+    const detail::StoredSource* stored;
     std::size_t start;
     std::size_t origin;
   };

@@ -1,15 +1,23 @@
-// Ways to answer Source::sample_stamp.
+// Ways to answer Source::sample_stamp and StoredSource::key.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
 #include "pinfeed/source.h"
+#include "sources/stored_source.h"
 
 namespace pinfeed::detail {
 
 /// For a sample in a file. It is 0 if there is no such file.
 std::uint64_t file_stamp(const std::string& path);
+
+/// For a sample in a file of its own, with these columns. It waits until a change to the file would
+/// show.
+SampleKey file_key(const std::string& path, const Sample& columns);
+
+/// For a sample that has been read, and whose source is no StoredSource.
+SampleKey content_key(const Sample& sample);
 
 /// For a sample in memory: a hash of all that `read` gives.
 std::uint64_t content_stamp(const Source& source, std::size_t index);

@@ -5,11 +5,12 @@
 #include "core/digest.h"
 #include "core/text.h"
 #include "sources/answers.h"
+#include "sources/stored_source.h"
 
 namespace pinfeed {
 namespace {
 
-class Subset : public Source {
+class Subset : public Source, public detail::StoredSource {
  public:
   Subset(std::shared_ptr<const Source> source, std::vector<std::size_t> indices)
       : source_(std::move(source)), indices_(std::move(indices)) {}
@@ -30,6 +31,8 @@ class Subset : public Source {
   std::uint64_t sample_stamp(std::size_t index) const override {
     return source_->sample_stamp(indices_[index]);
   }
+  std::string location() const override { return stored_ != nullptr ? stored_->location() : ""; }
+  detail::SampleKey key(std::size_t index) const override { return stored_->key(indices_[index]); }
   const Source& whole() const { return *whole_; }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
@@ -52,6 +55,7 @@ class Subset : public Source {
  private:
   std::shared_ptr<const Source> source_;
   const Source* whole_ = &detail::whole_of(*source_);
+  const detail::StoredSource* stored_ = detail::StoredSource::of(*source_);
   std::vector<std::size_t> indices_;
 };
 

@@ -2,9 +2,9 @@
 
 #include <cerrno>
 #include <chrono>
+#include <filesystem>
 #include <system_error>
 #include <thread>
-#include <filesystem>
 
 #include "core/file.h"
 #include "core/text.h"

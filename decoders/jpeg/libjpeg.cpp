@@ -8,6 +8,8 @@
 #include <jerror.h>
 #include <jpeglib.h>
 #include <bit>
+#include <numeric>
+#include <vector>
 
 #include "core/text.h"
 #include "pinfeed/error.h"
@@ -94,6 +96,28 @@ void convert_inverted_cmyk(ImageView image) {
 std::string libjpeg_version() {
   constexpr int kNumber = LIBJPEG_TURBO_VERSION_NUMBER;
   return text(kNumber / 1000000, ".", kNumber / 1000 % 1000, ".", kNumber % 1000);
+}
+
+Bytes standard_code(bool is_ac, bool for_chroma) {
+  static const auto kTables = [] {
+    jpeg_error_mgr errors{};
+    jpeg_compress_struct info{};
+    info.err = jpeg_std_error(&errors);
+    jpeg_create_compress(&info);
+    info.in_color_space = JCS_RGB;
+    info.input_components = 3;
+    jpeg_set_defaults(&info);
+    std::array<std::vector<std::uint8_t>, 4> tables;
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      const JHUFF_TBL& table = *(i < 2 ? info.dc_huff_tbl_ptrs : info.ac_huff_tbl_ptrs)[i % 2];
+      tables[i].assign(table.bits + 1, table.bits + 17);
+      const int symbols = std::accumulate(tables[i].begin(), tables[i].end(), 0);
+      tables[i].insert(tables[i].end(), table.huffval, table.huffval + symbols);
+    }
+    jpeg_destroy_compress(&info);
+    return tables;
+  }();
+  return kTables[(is_ac ? 2 : 0) + (for_chroma ? 1 : 0)];
 }
 
 bool has_every_block(Bytes file) {

@@ -15,6 +15,9 @@ ImageView decode_jpeg(Bytes file, const JpegHeader& header, Rect region, ImageBu
 /// not count, because an unfinished download can end in them, and they decode as blocks.
 bool has_every_block(Bytes file);
 
+/// A Huffman table of T.81's annex K, as 16 counts and then the symbols.
+Bytes standard_code(bool is_ac, bool for_chroma);
+
 /// Of the headers that this was built with.
 std::string libjpeg_version();
 

@@ -87,6 +87,26 @@ class CudaMemory : public Memory {
   void* data_ = nullptr;
 };
 
+class BorrowedMemory : public Memory {
+ public:
+  BorrowedMemory(Context context, std::span<std::byte> pages)
+      : Memory(MemoryKind::borrowed, pages.size()), context_(context), pages_(pages.data()) {
+    context(driver().pin, pages_, pages.size(), kMapForKernels);
+    const int status = context.attempt(driver().address_of_pinned,
+                                       reinterpret_cast<Pointer*>(&address_), pages_, 0U);
+    if (status != 0) context.attempt(driver().unpin, pages_);
+    check(status, driver().address_of_pinned.name);
+  }
+  ~BorrowedMemory() override { context_.attempt(context_.loaded->unpin, pages_); }
+
+  void* handle() const override { return address_; }
+
+ private:
+  Context context_;
+  void* pages_;
+  void* address_ = nullptr;
+};
+
 struct CudaEvent : Event {
   explicit CudaEvent(Context context) : event(context, &driver().destroy_event) {}
 
@@ -195,6 +215,15 @@ class CudaBackend : public Backend {
   void* handle() const override { return context_.handle; }
   std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) override {
     return std::make_unique<CudaMemory>(context_, kind, bytes);
+  }
+  std::unique_ptr<Memory> borrow(std::span<std::byte> pages) override {
+    return std::make_unique<BorrowedMemory>(context_, pages);
+  }
+  std::size_t free_bytes() const override {
+    std::size_t unused = 0;
+    std::size_t total = 0;
+    context_(driver().free_and_total, &unused, &total);
+    return unused;
   }
   std::shared_ptr<Stream> new_stream() override { return std::make_shared<CudaStream>(context_); }
 

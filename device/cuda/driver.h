@@ -18,6 +18,7 @@ constexpr int kComputeMajor = 75, kComputeMinor = 76;                // device a
 constexpr int kMaxThreadsPerBlock = 0;                               // function attribute
 constexpr unsigned kNonBlockingStream = 1;                           // stream flag
 constexpr unsigned kBlockingSyncEvent = 1, kEventWithoutTiming = 2;  // event flags
+constexpr unsigned kMapForKernels = 2;                               // flag for pinning
 constexpr int kRelaxedCapture = 2;                                   // capture mode
 
 struct Driver {
@@ -38,6 +39,10 @@ struct Driver {
   Symbol<Pointer> free{library, "cuMemFree_v2"};
   Symbol<void**, std::size_t, unsigned> allocate_pinned{library, "cuMemHostAlloc"};
   Symbol<void*> free_pinned{library, "cuMemFreeHost"};
+  Symbol<void*, std::size_t, unsigned> pin{library, "cuMemHostRegister_v2"};
+  Symbol<void*> unpin{library, "cuMemHostUnregister"};
+  Symbol<Pointer*, void*, unsigned> address_of_pinned{library, "cuMemHostGetDevicePointer_v2"};
+  Symbol<std::size_t*, std::size_t*> free_and_total{library, "cuMemGetInfo_v2"};
   Symbol<Pointer, const void*, std::size_t, Handle> write{library, "cuMemcpyHtoDAsync_v2"};
   Symbol<void*, Pointer, std::size_t, Handle> read{library, "cuMemcpyDtoHAsync_v2"};
   Symbol<Pointer, Pointer, std::size_t, Handle> copy{library, "cuMemcpyDtoDAsync_v2"};

@@ -23,10 +23,8 @@ class OpenClMemory : public Memory {
     buffer_ = cl::Buffer(context, flags, at_least_one(bytes), nullptr, &status);
     check_allocation(status, "clCreateBuffer");
   }
-  explicit OpenClMemory(const cl::Buffer& buffer)
-      : Memory(MemoryKind::device, buffer.getInfo<CL_MEM_SIZE>()),
-        buffer_(buffer),
-        wrapped_(true) {}
+  explicit OpenClMemory(const cl::Buffer& buffer, MemoryKind kind = MemoryKind::device)
+      : Memory(kind, buffer.getInfo<CL_MEM_SIZE>()), buffer_(buffer), wrapped_(true) {}
   void* handle() const override { return buffer_(); }
 
   cl_map_flags map_flags(Access access) const {
@@ -262,6 +260,27 @@ class OpenClBackend : public Backend {
     // A blocking write may return before it lands, and then undo another queue's.
     check_allocation(allocations_.finish(), "clFinish");
     return memory;
+  }
+
+  std::unique_ptr<Memory> borrow(std::span<std::byte> pages) override {
+    constexpr cl_mem_flags kFlags = CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR;
+    cl_int status = CL_SUCCESS;
+    cl_mem buffer = nullptr;
+    if (device_.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_create_buffer") != std::string::npos) {
+      // NVIDIA's driver moves any other buffer to the device when a kernel uses it.
+      constexpr cl_bitfield kStaysOnHost = 1;
+      using Create = cl_mem(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+      cl_platform_id platform = nullptr;
+      clGetDeviceInfo(device_(), CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr);
+      if (void* create = clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV")) {
+        buffer = reinterpret_cast<Create*>(create)(context_(), kFlags, kStaysOnHost, pages.size(),
+                                                   pages.data(), &status);
+      }
+    }
+    if (buffer == nullptr)
+      buffer = clCreateBuffer(context_(), kFlags, pages.size(), pages.data(), &status);
+    check_allocation(status, "clCreateBuffer");
+    return std::make_unique<OpenClMemory>(cl::Buffer(buffer), MemoryKind::borrowed);
   }
 
   std::shared_ptr<Stream> new_stream() override {

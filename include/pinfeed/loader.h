@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "pinfeed/batch.h"
+#include "pinfeed/cache.h"
 #include "pinfeed/device.h"
 #include "pinfeed/graph.h"
 #include "pinfeed/image.h"
@@ -93,6 +94,9 @@ struct LoaderOptions {
   /// For formats other than JPEG, PNG and WebP: see decoder.h.
   std::vector<std::shared_ptr<const Decoder>> decoders{};
   bool clip_deep_gray = DecodeOptions{}.clip_deep_gray;
+
+  /// By default nothing is kept.
+  Cache cache{};
 };
 
 /// This process's share of the cores, after affinity, cgroup quota and local ranks.
@@ -132,6 +136,10 @@ struct LoaderStats {
   std::uint64_t resized_on_device = 0;
   /// What the source gave for these batches.
   std::uint64_t read_bytes = 0;
+  /// Samples that came from the cache.
+  std::uint64_t cache_hits = 0;
+  /// What it holds now. Memory and disk include what other ranks have kept.
+  CacheBytes cache_bytes;
 };
 
 namespace detail {

@@ -2,6 +2,7 @@
 
 #include "pinfeed/batch.h"
 #include "pinfeed/buffer_pool.h"
+#include "pinfeed/cache.h"
 #include "pinfeed/check.h"
 #include "pinfeed/circular_buffer.h"
 #include "pinfeed/decoder.h"

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -23,7 +24,21 @@ struct RawImage {
   int channels = 3;
 };
 
-/// What a source fills in. A thread reuses one Sample, so that reading allocates nothing.
+namespace detail {
+class Reader;
+
+/// Memory from which a sample's bytes need not be copied again.
+class Lender {
+ public:
+  /// Null if it has no room.
+  virtual std::uint8_t* lend(std::size_t size) = 0;
+
+ protected:
+  ~Lender() = default;
+};
+}  // namespace detail
+
+/// What a source fills in. A thread reuses one Sample, and with it the memory for the image.
 struct Sample {
   /// The encoded image: memory that the source keeps alive, or what `allocate` returned.
   std::span<const std::uint8_t> bytes;
@@ -41,13 +56,21 @@ struct Sample {
 
   /// Points `bytes` at `size` bytes of the sample's own, for the source to fill.
   std::span<std::uint8_t> allocate(std::size_t size) {
-    if (storage_.size() < size) storage_.resize(size);
-    bytes = {storage_.data(), size};
-    return {storage_.data(), size};
+    std::uint8_t* start =
+        lender_ != nullptr ? std::exchange(lender_, nullptr)->lend(size) : nullptr;
+    if (start == nullptr) {
+      if (storage_.size() < size) storage_.resize(size);
+      start = storage_.data();
+    }
+    bytes = {start, size};
+    return {start, size};
   }
 
  private:
+  friend class detail::Reader;
+
   std::vector<std::uint8_t> storage_;
+  detail::Lender* lender_ = nullptr;  // only while a built-in source reads
 };
 
 }  // namespace pinfeed

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "core/arithmetic.h"
 #include "core/text.h"
+#include "sources/answers.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -86,6 +88,28 @@ Advice on_kernels(const StageTimes& times, const Recipe& recipe) {
 }
 
 }  // namespace
+
+std::optional<std::string> advice_on_cache(Limit limit, const Counts& recent,
+                                           const Recipe& recipe) {
+  const bool saves_time = limit != Limit::repairs && limit != Limit::bus &&
+                          limit != Limit::kernels && limit != Limit::launches;
+  if (!saves_time || recent.cache_hits >= recent.images - recent.images / 50) return {};
+  const std::size_t samples = std::min(recipe.source->size(), whole_of(*recipe.source).size());
+  const std::size_t bytes = recent.bytes_in_cache / recent.images * samples;
+  const std::size_t mebibytes = divide_up<std::size_t>(bytes + bytes / 16 + 1, 1 << 20);
+  const std::string size = mebibytes < 10 << 10
+                               ? text(mebibytes, "MiB")
+                               : text(divide_up<std::size_t>(mebibytes, 1024), "GiB");
+  if (!recipe.has_cache()) {
+    return text("Set cache=pf.Cache(memory=\"", size,
+                "\"), or disk=, to keep the whole dataset: later epochs then read nothing and "
+                "decode less.");
+  }
+  return text(100 * recent.cache_hits / recent.images,
+              "% of the images came from the cache, which fills in the first epoch. The whole "
+              "dataset needs ",
+              size, ".");
+}
 
 std::vector<std::string> advice_on(Limit limit, const Period& recent, const Recipe& recipe) {
   const LoaderOptions& options = recipe.options;

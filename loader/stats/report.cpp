@@ -46,6 +46,7 @@ std::string on_recent_steps(const Period& recent, const Recipe& recipe) {
     report += text("\n- Raise depth from ", recipe.options.depth,
                    ": no stage is always busy, so more batches under way may even out the pace.");
   }
+  if (const auto advice = advice_on_cache(limit, recent.counts, recipe)) report += "\n- " + *advice;
   for (const std::string& advice : advice_on(limit, recent, recipe)) {
     report += "\n- " + advice;
   }
@@ -56,7 +57,8 @@ std::string on_recent_steps(const Period& recent, const Recipe& recipe) {
 
 std::string report_on(const Period& recent, const LoaderStats& total, const Recipe& recipe) {
   return text(on_recent_steps(recent, recipe), "\n\nIn all: ", total.images, " images, ",
-              total.decoded_on_device, " of them decoded on the device. ",
+              total.decoded_on_device, " of them decoded on the device",
+              recipe.has_cache() ? text(" and ", total.cache_hits, " from the cache. ") : ". ",
               with_decimals(total.consumer_wait_s, 2), " s of waiting, ",
               with_decimals(total.startup_wait_s, 2),
               " s of it for the first batch and after seeks.");

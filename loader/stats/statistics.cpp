@@ -44,6 +44,7 @@ LoaderStats Statistics::summary() const {
   stats.decoded_on_device = stats.images - stats.decoded_on_host;
   stats.resized_on_device = counts_.resized_on_device;
   stats.read_bytes = counts_.read_bytes;
+  stats.cache_hits = counts_.cache_hits;
   if (batches_ != 0) {
     stats.host_stage_s = {{"read", times_.read_s},
                           {"decode", times_.decode_s},

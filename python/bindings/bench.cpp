@@ -48,6 +48,11 @@ class PythonFeed final : public Feed {
     return feed_.attr("stage_seconds")().cast<StageSeconds>();
   }
 
+  std::size_t cache_hits() const override {
+    const py::gil_scoped_acquire gil;
+    return feed_.attr("cache_hits")().cast<std::size_t>();
+  }
+
  private:
   py::object feed_;
   std::size_t prefetch_;
@@ -66,6 +71,7 @@ Contender contender_of(const py::handle python) {
                           },
                       .recipe = text("recipe"),
                       .note = text("note"),
+                      .filling_items = python.attr("filling_items").cast<std::size_t>(),
                       .left_out = text("left_out")};
   if (!python.attr("distance").is_none()) {
     const auto [mean, largest] = python.attr("distance").cast<std::pair<double, double>>();
@@ -118,6 +124,7 @@ void bind_bench(py::module_& native) {
       .def_readwrite("layout", &Settings::layout)
       .def_readwrite("decode", &Settings::decode)
       .def_readwrite("transfer", &Settings::transfer)
+      .def_readwrite("caches", &Settings::caches)
       .def_readwrite("train", &Settings::train)
       .def_readwrite("depth", &Settings::depth)
       .def_readwrite("files", &Settings::files)
@@ -127,10 +134,13 @@ void bind_bench(py::module_& native) {
       .def_readwrite("against", &Settings::against)
       .def("chosen_recipes", &Settings::chosen_recipes)
       .def("compares_with", &Settings::compares_with)
+      .def("device_cache_bytes",
+           [](const Settings& self) { return self.cache_in("device").device; })
       .def("check", &Settings::check);
 
   py::class_<Dataset, Source, std::shared_ptr<Dataset>>(module, "Dataset")
       .def(py::init<const Settings&>(), ReleaseGil())
+      .def("once", [](const Dataset& self) { return std::const_pointer_cast<Source>(self.once()); })
       .def("paths", &Dataset::paths);
 
   py::class_<Report>(module, "Report")

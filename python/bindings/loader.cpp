@@ -74,7 +74,10 @@ py::dict stats_of(const Loader& loader) {
       "pinned_bytes"_a = stats.pinned_bytes, "device_bytes"_a = stats.device_bytes,
       "startup_wait_s"_a = stats.startup_wait_s, "wait_share"_a = stats.wait_share,
       "bottleneck"_a = stats.bottleneck, "resized_on_device"_a = stats.resized_on_device,
-      "read_bytes"_a = stats.read_bytes);
+      "read_bytes"_a = stats.read_bytes, "cache_hits"_a = stats.cache_hits,
+      "cache_bytes"_a =
+          py::dict("device"_a = stats.cache_bytes.device, "memory"_a = stats.cache_bytes.memory,
+                   "disk"_a = stats.cache_bytes.disk));
 }
 
 py::list errors_of(const Loader& loader) {

@@ -76,6 +76,11 @@ void bind_loader_options(py::module_& module) {
       .def_readwrite("decode", &LoaderOptions::decode)
       .def_readwrite("transfer", &LoaderOptions::transfer)
       .def_readwrite("tuning", &LoaderOptions::tuning)
+      .def("use_cache",
+           [](LoaderOptions& self, std::optional<std::size_t> memory, std::size_t device,
+              std::size_t disk, const std::filesystem::path& folder) {
+             self.cache = {memory.value_or(Cache::kModestShare), device, disk, folder};
+           })
       .def("use_int32", [](LoaderOptions& self) { self.integer_dtype = DType::int32; })
       .def_readwrite("threads", &LoaderOptions::threads)
       .def_readwrite("readers", &LoaderOptions::readers)

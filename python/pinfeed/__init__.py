@@ -3,6 +3,7 @@
 import importlib as _importlib
 import typing as _typing
 
+from ._cache import Cache
 from ._decode import decode
 from ._errors import BadSample, DeviceError, Error, SampleError, SourceError
 from ._graph import Views
@@ -53,6 +54,7 @@ __all__ = [
     "Arrow",
     "AutoAugment",
     "BadSample",
+    "Cache",
     "CenterCrop",
     "ColorJitter",
     "Concat",

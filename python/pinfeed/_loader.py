@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arguments import flag, integer, names
+from ._cache import CacheChoice
 from ._decode import MAX_PIXELS
 from ._devices import stream_handle
 from ._errors import BadSample
@@ -71,6 +72,7 @@ class Loader:
         exif_orientation: turn images upright first.
         allow_truncated: decode what there is of a file that ends early.
         max_pixels: a larger image is a bad sample.
+        cache: a `Cache`, or "auto" for a quarter of the free memory.
     """
 
     _clips_deep_gray = False
@@ -106,6 +108,7 @@ class Loader:
         exif_orientation: bool = True,
         allow_truncated: bool = False,
         max_pixels: int = MAX_PIXELS,
+        cache: CacheChoice = None,
     ) -> None:
         self._settings = {
             name: value
@@ -277,7 +280,9 @@ class Loader:
 
     def _twin(self, changes: dict[str, Any]) -> Loader:
         """Another loader with these arguments changed, at the start of this one's epoch."""
-        settings: dict[str, Any] = self._settings | changes | {"seed": self._late.seed()}
+        settings: dict[str, Any] = (
+            self._settings | changes | {"seed": self._late.seed(), "cache": None}
+        )
         if self._foreign:  # reading it could change what it gives next
             settings |= {"sampler": None, "shuffle": True}
         twin = Loader(self.dataset, self._transforms, **settings)

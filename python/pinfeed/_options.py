@@ -7,6 +7,7 @@ from typing import Any
 
 from . import _native
 from ._arguments import choice, flag, integer
+from ._cache import native_sizes
 from ._frameworks import check_framework, dtype_name
 
 _FLAGS = ("shuffle", "exif_orientation", "allow_truncated")
@@ -48,6 +49,7 @@ def native_options(given: Mapping[str, Any]) -> _native.LoaderOptions:
     dtype = dtype_name(given["dtype"])
     options.dtype = None if dtype is None else choice("dtype", dtype, _native.DType)
     check_framework(given["framework"], dtype)
+    options.use_cache(*native_sizes(given["cache"]))
     if given["framework"] == "jax":
         options.use_int32()
     return options

@@ -11,6 +11,7 @@ import torch
 from torch.utils import data
 
 from ._arguments import integer
+from ._cache import CacheChoice, native_sizes
 from ._devices import find_device
 from ._ranks import ranks_now
 from ._torch.dataset import Contents
@@ -35,6 +36,7 @@ class DataLoader:
 
     Args:
         device: where the batches are made and delivered, as for `pinfeed.Loader`.
+        cache: where samples are kept for later epochs, as for `pinfeed.Loader`.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class DataLoader:
         pin_memory_device: str = "",
         in_order: bool = True,
         device: Any = "cpu",
+        cache: CacheChoice = None,
     ) -> None:
         contents = Contents(dataset)
         problems = []
@@ -93,7 +96,8 @@ class DataLoader:
         has_sampler = sampler is not None or batch_sampler is not None
         self._order = Order(self.batch_sampler, bool(shuffle), has_sampler)
         find_device(device, "torch")
-        self._options: dict[str, Any] = {"device": device}
+        native_sizes(cache)
+        self._options: dict[str, Any] = {"device": device, "cache": cache}
         self._start_unused(contents)
         self._warned = False
         self._warn_if_unsharded()

@@ -7,11 +7,6 @@
 namespace pinfeed::detail {
 namespace {
 
-Room operator+(Room a, Room b) {
-  return {a.slot_bytes + b.slot_bytes, a.scratch_bytes + b.scratch_bytes,
-          a.assignments + b.assignments};
-}
-
 ImageView image_at(std::span<std::byte> slot, std::size_t offset, Size size) {
   return {reinterpret_cast<Pixel*>(&slot[offset]), size, size.width};
 }
@@ -30,6 +25,7 @@ std::size_t start_of_last_effects(std::span<const Step> steps) {
 RowPacker::RowPacker(const BatchSpec& spec, const Budget& budget, std::span<std::byte> slot,
                      std::size_t rows)
     : scans(rows),
+      gathers(rows),
       views(spec.views.size(),
             {std::vector<PackedView>(rows), std::vector<std::vector<Pixel>>(rows)}),
       spec_(spec),
@@ -39,6 +35,12 @@ RowPacker::RowPacker(const BatchSpec& spec, const Budget& budget, std::span<std:
              {round_up(views.size() * rows * budget.finish_bytes, kSlotAlignment),
               budget.status_bytes, views.size() * rows}),
       unwritten_(rows) {}
+
+std::uint8_t* RowPacker::lend(std::size_t size) {
+  if (spec_.placement.host_only) return nullptr;
+  const std::optional<Place> place = arena_.place({round_up(size, kSlotAlignment)});
+  return place ? reinterpret_cast<std::uint8_t*>(slot_.data() + place->slot) : nullptr;
+}
 
 WrittenRow RowPacker::write(const RowInput& input) {
   for (ViewRows& view : views) {  // a bad sample may have been here
@@ -56,7 +58,11 @@ WrittenRow RowPacker::write_image(const RowInput& input) {
   if (!reason && spec_.placement.host_helps && input.host_has_time) reason = HostReason::keeping_up;
   if (!reason) {
     reason = try_scan(input);
-    if (!reason || (reason == HostReason::format && (try_planes(input) || try_region(input)))) {
+    if (const std::optional<PackedScan>& scan = scans[input.row]) {
+      return {{}, input.planned.resizes(), 0, scan->to_cache.bytes != 0};
+    }
+    if (reason == HostReason::format &&
+        (try_kept_planes(input) || try_planes(input) || try_region(input))) {
       return {reason, input.planned.resizes()};
     }
   }
@@ -100,16 +106,52 @@ std::optional<HostReason> RowPacker::try_scan(const RowInput& input) {
   if (jpeg == nullptr || !jpeg->has_one_scan()) return HostReason::format;
   const std::optional<Lowered> lowered = lower(input, input.image.orientation());
   if (!lowered) return HostReason::transforms;
-  ScanPacker packer;
-  const std::optional<Room> room = packer.measure(input.image.bytes(), *jpeg, lowered->region);
+  ScanPacker packer(slot_);
+  const KeptImage* kept = input.image.kept();
+  const std::optional<Room> room =
+      kept != nullptr ? packer.measure(*kept, *jpeg, lowered->region)
+                      : packer.measure(input.image.bytes(), *jpeg, lowered->region, input.keeper);
   if (!room) return HostReason::format;
   const std::optional<Place> place =
       lowered->fits ? arena_.place(*room + lowered->room) : std::nullopt;
   if (!place) return HostReason::no_room;
-  scans[input.row] = packer.pack(slot_, *place, input.row);
-  if (!scans[input.row]) return HostReason::format;
+  const std::optional<PackedScan>& scan = scans[input.row] = packer.pack(*place, input.row);
+  if (!scan) return HostReason::format;
+  gathers[input.row] = scan->gather;
   pack(*lowered, place->slot + room->slot_bytes, packer.planes(), input.row);
   return {};
+}
+
+bool RowPacker::try_kept_planes(const RowInput& input) {
+  const KeptImage* kept = input.image.kept();
+  if (kept == nullptr || kept->layout.form != KeptForm::planes) return false;
+  const std::optional<Lowered> lowered = lower(input, input.image.orientation());
+  if (!lowered || !lowered->fits) return false;
+
+  const KeptLayout& layout = kept->layout;
+  const Rect region = lowered->region;
+  kernel::DeviceImage image{};
+  image.buffer = kernel::IMAGE_IN_SCRATCH;
+  image.width = layout.width;
+  image.height = layout.height;
+  image.planes = layout.planes;
+  image.is_rgb = layout.planes == 3 ? 1 : 0;
+  BodyParts parts(kept->body, slot_);
+  for (std::size_t plane = 0; plane < layout.planes; ++plane) {
+    const std::size_t start = parts.add((plane * layout.height + region.y) * layout.pitch(),
+                                        region.height * layout.pitch());
+    image.window[plane] = {static_cast<std::uint32_t>(start),
+                           static_cast<std::uint32_t>(layout.pitch()), 0, region.y};
+  }
+  const Room room = parts.room();
+  const std::size_t keep_free =
+      room.slot_bytes == 0 ? 0 : (unwritten_ - 1) * budget_.host_row_bytes;
+  const std::optional<Place> place = arena_.place(room + lowered->room, keep_free);
+  if (!place) return false;
+  gathers[input.row] = parts.pack(*place);
+  for (kernel::Window& window : image.window) window.start += place->scratch;
+  pack(*lowered, place->slot + room.slot_bytes, image, input.row);
+  return true;
 }
 
 bool RowPacker::try_planes(const RowInput& input) {

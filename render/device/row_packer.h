@@ -12,7 +12,7 @@
 namespace pinfeed::detail {
 
 /// Writes a batch's rows into its slot, each in the form that leaves the most to the device:
-///  1. a baseline JPEG's scan;
+///  1. a baseline JPEG's scan, or the rows that it needs of an image in the cache;
 ///  2. the needed region, as the host decoded it: a progressive JPEG's planes, or RGBX pixels;
 ///  3. pixels that the host has brought to each view's size;
 ///  4. if even those find no room, the finished levels, which are kept outside the slot.
@@ -22,6 +22,7 @@ class RowPacker {
   RowPacker(const BatchSpec& spec, const Budget& budget, std::span<std::byte> slot,
             std::size_t rows);
 
+  std::uint8_t* lend(std::size_t size);
   WrittenRow write(const RowInput& input);
   /// The offset of a RowFinish.
   std::size_t finish_of(std::size_t view, std::size_t row) const {
@@ -35,6 +36,7 @@ class RowPacker {
     std::vector<std::vector<Pixel>> spilled;  ///< empty for a row that has passes
   };
   std::vector<std::optional<PackedScan>> scans;  ///< for each row
+  std::vector<Gather> gathers;                   ///< for each row
   std::vector<ViewRows> views;
 
  private:
@@ -55,6 +57,7 @@ class RowPacker {
   WrittenRow write_image(const RowInput& input);
   /// Returns why it cannot be done, or nothing if it is done.
   std::optional<HostReason> try_scan(const RowInput& input);
+  bool try_kept_planes(const RowInput& input);
   bool try_planes(const RowInput& input);
   bool try_region(const RowInput& input);
   void write_resized(const RowInput& input, std::size_t view);

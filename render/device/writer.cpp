@@ -2,6 +2,7 @@
 
 #include "decoders/jpeg/device/device_decoder.h"
 #include "render/batch_writer.h"
+#include "render/device/move_lists.h"
 #include "render/device/row_packer.h"
 #include "render/device/view_kernels.h"
 
@@ -27,6 +28,7 @@ struct DeviceWriter : BatchWriter {
         most_launched(launched_at_once) {
     if (!spec.placement.host_only) {
       decoder.emplace(spec.device, spec.tuning, scratch_pool);
+      mover.emplace(spec.device);
       statuses =
           spec.device.backend().allocate(MemoryKind::pinned, most_launched * budget.status_bytes);
     }
@@ -64,6 +66,7 @@ struct DeviceWriter : BatchWriter {
   BufferPool& tensor_pool;
   BufferPool& scratch_pool;
   std::optional<DeviceDecoder> decoder;
+  std::optional<Mover> mover;  ///< with the decoder
   std::vector<Lane> lanes;
   std::vector<ViewKernels> kernels;  ///< for each view
   std::unique_ptr<Memory> statuses;  ///< pinned; batches use its parts in turn
@@ -79,6 +82,8 @@ class DeviceBatch : public OpenBatch {
         rows_(rows),
         packer_(writer.spec, writer.budget, slot, rows) {}
 
+  std::uint8_t* lend(std::size_t size) override { return packer_.lend(size); }
+
   WrittenRow write_row(const RowInput& input) override {
     if (input.row == 0) first_row_ = &input.planned;
     return packer_.write(input);
@@ -86,11 +91,7 @@ class DeviceBatch : public OpenBatch {
 
   std::size_t seal() override {
     ListWriter lists(slot_, packer_.end());
-    std::vector<PackedScan> scans;
-    for (const std::optional<PackedScan>& scan : packer_.scans) {
-      if (scan) scans.push_back(*scan);
-    }
-    if (writer_.decoder) decode_lists_ = writer_.decoder->write_lists(scans, lists);
+    write_decode_lists(lists);
     for (std::size_t view = 0; view < packer_.views.size(); ++view) {
       const RowPacker::ViewRows& packed = packer_.views[view];
       ViewLists& made = view_lists_.emplace_back();
@@ -107,12 +108,7 @@ class DeviceBatch : public OpenBatch {
 
   std::vector<Tensor> launch(const Launch& launch, std::span<const std::size_t> wanted) override {
     Lane& lane = writer_.lanes[launch.lane];
-    Memory* scratch =
-        lane.scratch && decode_lists_.images.count != 0 ? &lane.scratch->memory() : nullptr;
-    if (writer_.decoder && scratch != nullptr) {
-      writer_.decoder->launch(launch.queue, launch.slot, *scratch, decode_lists_,
-                              launch.stage_ended);
-    }
+    Memory* scratch = launch_decoding(launch, lane);
     std::vector<Tensor> tensors;
     for (const std::size_t view : wanted) {
       tensors.emplace_back(writer_.tensor_pool,
@@ -125,7 +121,7 @@ class DeviceBatch : public OpenBatch {
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       launch_view(launch, memory, wanted[i], tensors[i].memory(Access::write));
     }
-    if (scratch != nullptr) {
+    if (decode_lists_.images.count != 0 && scratch != nullptr) {
       statuses_ = writer_.next_statuses();
       launch.queue.stream().read(statuses_, *scratch, 0, DeviceDecoder::status_bytes(rows_));
     }
@@ -146,6 +142,43 @@ class DeviceBatch : public OpenBatch {
     std::vector<Stage> stages;
     WorkList composed;
   };
+
+  void write_decode_lists(ListWriter& lists) {
+    if (!writer_.decoder) return;
+    std::vector<const PackedScan*> scans;
+    std::vector<Move> gathers;
+    std::vector<Move> to_cache;
+    gathers.reserve(rows_ * Gather().size());
+    for (std::size_t row = 0; row < rows_; ++row) {
+      gathers.insert(gathers.end(), packer_.gathers[row].begin(), packer_.gathers[row].end());
+      const std::optional<PackedScan>& scan = packer_.scans[row];
+      if (!scan) continue;
+      scans.push_back(&*scan);
+      to_cache.push_back(scan->to_cache);
+    }
+    gathers_ = {std::move(gathers), MoveLists::Direction::to_scratch, lists};
+    to_cache_ = {std::move(to_cache), MoveLists::Direction::from_scratch, lists};
+    decode_lists_ = writer_.decoder->write_lists(scans, lists);
+  }
+
+  /// Leaves each row's planes in scratch. Returns that, or null if no row needs it.
+  Memory* launch_decoding(const Launch& launch, Lane& lane) {
+    if (!lane.scratch || !writer_.decoder || !writer_.mover) return nullptr;
+    if (decode_lists_.images.count == 0 && gathers_.empty()) return nullptr;
+    Memory& scratch = lane.scratch->memory();
+    const auto move = [&, &mover = *writer_.mover](const MoveLists& lists) {
+      if (lists.empty()) return;
+      lists.launch(mover, launch.queue, launch.slot, scratch);
+      launch.stage_ended(DeviceStage::upload);
+    };
+    move(gathers_);
+    if (decode_lists_.images.count != 0) {
+      writer_.decoder->launch(launch.queue, launch.slot, scratch, decode_lists_,
+                              launch.stage_ended);
+    }
+    move(to_cache_);
+    return &scratch;
+  }
 
   Size size_of_view(std::size_t view) const { return first_row_->views[view].size(); }
 
@@ -172,7 +205,9 @@ class DeviceBatch : public OpenBatch {
   std::size_t rows_;
   RowPacker packer_;
   const PlannedSample* first_row_ = nullptr;
+  MoveLists gathers_;
   DecodeLists decode_lists_;
+  MoveLists to_cache_;
   std::vector<ViewLists> view_lists_;
   std::byte* statuses_ = nullptr;  // where the decoder's verdicts arrive, if it has work
 };

@@ -8,13 +8,13 @@
 #include "sources/folder/scan.h"
 #include "sources/labels.h"
 #include "sources/sample_stamps.h"
-#include "storage/read_file.h"
 #include "sources/typical_bytes.h"
+#include "storage/read_file.h"
 
 namespace pinfeed {
 namespace {
 
-class ImageFolder : public Source {
+class ImageFolder : public Source, public detail::StoredSource {
  public:
   ImageFolder(const std::filesystem::path& root, const ImageFolderOptions& options)
       : shown_root_((root / "").string()),
@@ -39,6 +39,14 @@ class ImageFolder : public Source {
     return detail::file_stamp(path(index));
   }
 
+  std::string location() const override { return std::filesystem::path(root_).lexically_normal(); }
+
+  detail::SampleKey key(std::size_t index) const override {
+    Sample sample;
+    if (labelled()) sample.columns["label"] = label(index);
+    return detail::file_key(path(index), sample);
+  }
+
   std::vector<std::string> columns() const override {
     if (!labelled()) return {};
     return {"label"};
@@ -57,7 +65,8 @@ class ImageFolder : public Source {
   }
 
   std::optional<std::size_t> typical_bytes() const override {
-    return detail::mean_of_some(size(), [&](std::size_t i) { return detail::size_of_file(path(i)); });
+    return detail::mean_of_some(size(),
+                                [&](std::size_t i) { return detail::size_of_file(path(i)); });
   }
 
   std::uint64_t digest() const override {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/cache_entry.h"
-#include "sources/index/crc32c.h"
+#include "core/crc32c.h"
 #include "sources/index/encoding.h"
 
 namespace pinfeed::detail {

@@ -10,9 +10,9 @@
 #include "core/warnings.h"
 #include "sources/listing/listing.h"
 #include "sources/sample_stamps.h"
+#include "sources/typical_bytes.h"
 #include "sources/value_digest.h"
 #include "storage/read_file.h"
-#include "sources/typical_bytes.h"
 
 namespace pinfeed::detail::listing {
 namespace {
@@ -66,7 +66,7 @@ class Locator {
   std::string template_;
 };
 
-class FileList : public Source {
+class FileList : public Source, public StoredSource {
  public:
   FileList(Listing listing, Locator locator)
       : listing_(std::move(listing)), locator_(std::move(locator)) {}
@@ -75,10 +75,7 @@ class FileList : public Source {
 
   void read(std::size_t index, Sample& sample) const override {
     const std::string_view listed = listing_.paths[index];
-    if (listing_.labels) sample.columns["label"] = value_at(listing_.labels->values, index);
-    if (!listing_.path_column.empty()) sample.columns[listing_.path_column] = std::string(listed);
-    for (const auto& [name, values] : listing_.columns)
-      sample.columns[name] = value_at(values, index);
+    fill_columns(index, sample);
     try {
       read_file(locator_.path(listed), sample);
     } catch (const SampleError& error) {
@@ -97,6 +94,19 @@ class FileList : public Source {
     const std::string_view listed = listing_.paths[index];
     const std::uint64_t stamp = file_stamp(locator_.path(listed));
     return stamp != 0 ? stamp : file_stamp(locator_.find(listed).value_or(""));
+  }
+
+  /// By its first file, which tells the splits of one root apart.
+  std::string location() const override {
+    return size() == 0 ? locator_.root()
+                       : "a list that starts with " + locator_.path(listing_.paths[0]);
+  }
+
+  SampleKey key(std::size_t index) const override {
+    Sample sample;
+    fill_columns(index, sample);
+    const std::string_view listed = listing_.paths[index];
+    return file_key(locator_.find(listed).value_or(locator_.path(listed)), sample);
   }
 
   std::vector<std::string> columns() const override {
@@ -140,6 +150,14 @@ class FileList : public Source {
   }
 
  private:
+  void fill_columns(std::size_t index, Sample& sample) const {
+    const std::string_view listed = listing_.paths[index];
+    if (listing_.labels) sample.columns["label"] = value_at(listing_.labels->values, index);
+    if (!listing_.path_column.empty()) sample.columns[listing_.path_column] = std::string(listed);
+    for (const auto& [name, values] : listing_.columns)
+      sample.columns[name] = value_at(values, index);
+  }
+
   Listing listing_;
   Locator locator_;
 };

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "core/crc32c.h"
 #include "core/text.h"
-#include "sources/index/crc32c.h"
 
 namespace pinfeed::detail {
 namespace {

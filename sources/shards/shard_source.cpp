@@ -20,6 +20,13 @@ ShardSource::ShardSource(const std::vector<std::string>& paths, const Indexer& i
     digest.add(known_by.find(name).value_or(kNoClass));
   }
   digest_ = digest.add(label_offset_).add(index_.summary.digest).value();
+
+  reading_.add(options.image)
+      .add(label_)
+      .add(static_cast<int>(index_.summary.labels))
+      .add(labels_.classes().size());
+  for (const auto& [name, kind] : index_.summary.columns)
+    reading_.add(name).add(static_cast<int>(kind));
 }
 
 void ShardSource::check_contents(const Options& options) const {
@@ -100,6 +107,13 @@ std::optional<std::size_t> ShardSource::typical_bytes() const {
 
 std::uint64_t ShardSource::sample_stamp(std::size_t sample) const {
   return file_stamp(shard(index_.rows[sample]).absolute_path());
+}
+
+SampleKey ShardSource::key(std::size_t sample) const {
+  const Rows::Row row = index_.rows[sample];
+  Digest version = reading_;
+  version.add(shard(row).stamp().value).add(has_classes() ? class_of(row.part, row.place) : 0);
+  return {Digest().add(shard(row).absolute_path()).add(row.place).value(), version.value()};
 }
 
 void ShardSource::refuse_changed_shard() {

@@ -3,11 +3,12 @@
 #include "pinfeed/source.h"
 #include "sources/labels.h"
 #include "sources/shards/shard_index.h"
+#include "sources/stored_source.h"
 
 namespace pinfeed::detail {
 
 /// What tar and TFRecord sources share: all but the meaning of a row.
-class ShardSource : public Source {
+class ShardSource : public Source, public StoredSource {
  public:
   std::size_t size() const override { return index_.rows.size(); }
   std::vector<std::string> columns() const override;
@@ -17,6 +18,8 @@ class ShardSource : public Source {
   std::optional<std::size_t> typical_bytes() const override;
   std::uint64_t digest() const override { return digest_; }
   std::uint64_t sample_stamp(std::size_t sample) const override;
+  std::string location() const override { return shards_.front().absolute_path(); }
+  SampleKey key(std::size_t sample) const override;
 
  protected:
   struct Options {
@@ -55,6 +58,7 @@ class ShardSource : public Source {
   std::int64_t label_offset_;
   Labels labels_;
   std::uint64_t digest_ = 0;
+  Digest reading_;  // of the options and the kinds of column, which decide what a row gives
 };
 
 /// Makes a `Kind` of ShardSource. If that refuses the shards, what it put in the cache is removed.

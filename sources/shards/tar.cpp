@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/crc32c.h"
 #include "core/text.h"
-#include "sources/index/crc32c.h"
 #include "sources/lower.h"
 
 namespace pinfeed::detail {

@@ -8,10 +8,10 @@
 #include "pinfeed/error.h"
 #include "sources/labels.h"
 #include "sources/sample_stamps.h"
+#include "sources/typical_bytes.h"
 #include "sources/value_digest.h"
 #include "storage/page_in.h"
 #include "storage/read_file.h"
-#include "sources/typical_bytes.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -167,6 +167,10 @@ struct ProxyBackend : detail::Backend, Proxy<Device> {
     attempt("allocate");
     return std::make_unique<ProxyMemory>(sabotage_, real.backend().allocate(kind, bytes));
   }
+  std::unique_ptr<Memory> borrow(std::span<std::byte> bytes) override {
+    attempt("borrow");
+    return std::make_unique<ProxyMemory>(sabotage_, real.backend().borrow(bytes));
+  }
   std::shared_ptr<detail::Stream> new_stream() override {
     attempt("new_stream");
     return std::make_shared<ProxyStream>(sabotage_, real.backend().new_stream());

@@ -28,12 +28,12 @@ struct pinfeed::detail::BaselineDecoder::State {
 HWY_BEFORE_NAMESPACE();
 namespace pinfeed::detail::HWY_NAMESPACE {
 
-/// Reads the block at (x, y) of a component, and transforms its group once that is full.
+/// Reads the rest of the block at (x, y) of a component, and transforms its group once that is
+/// full.
 HWY_INLINE bool read_block(BaselineDecoder::State& state, ScanReader& reader, std::size_t c,
-                           unsigned x, unsigned y, std::int16_t& dc) {
+                           unsigned x, unsigned y, std::int16_t dc) {
   const kernel::ScanComponent& window = state.image.component[c];
   const HuffmanTables& tables = state.tables[window.pair];
-  dc = static_cast<std::int16_t>(dc + reader.read_dc(tables));
   const std::size_t column = x - window.left;
   const std::size_t row = y - window.top;
   if (column >= window.across || row >= window.down) {
@@ -49,22 +49,29 @@ HWY_INLINE bool read_block(BaselineDecoder::State& state, ScanReader& reader, st
   return transform_group(group, plane, &plane.words[8 * row * plane.stride + 2 * (column - lane)]);
 }
 
-/// Reads the MCUs from `first` up to `end`, which are one restart segment of `size` bytes or its
-/// start.
-HWY_FLATTEN bool read_segment(BaselineDecoder::State& state, std::size_t size, unsigned first,
-                              unsigned end) {
+/// Reads MCUs of one restart segment, from `first` up to `end`, and keeps those from `wanted` on.
+/// It starts at `point`, or without one at the start of `scan`.
+HWY_FLATTEN bool read_mcus(BaselineDecoder::State& state, Bytes scan,
+                           const kernel::SeekPoint* point, unsigned first, unsigned wanted,
+                           unsigned end) {
   const kernel::ScanImage& image = state.image;
-  ScanReader reader(state.segment.data(), size);
-  std::array<std::int16_t, 3> dc{};
+  const kernel::SeekPoint start = point != nullptr ? *point : kernel::SeekPoint{};
+  ScanReader reader(scan.data() + start.bit / 8, scan.size() - start.bit / 8);
+  reader.take(static_cast<int>(start.bit % 8));
+  std::array<std::uint16_t, 3> dc{start.dc[0], start.dc[1], start.dc[2]};
+  bool has_dc = point != nullptr;
   unsigned x = first % image.mcus_across;
   unsigned y = first / image.mcus_across;
   for (unsigned mcu = first; mcu < end; ++mcu) {
+    const unsigned row = mcu < wanted ? 1U << 30 : y;  // no window reaches so far down
     for (std::size_t c = 0; c < image.components; ++c) {
       const unsigned wide = image.component[c].h - 1;  // h and v are 1 or 2
       const unsigned tall = image.component[c].v - 1;
       for (unsigned i = 0; i < 1U << (wide + tall); ++i) {
-        if (!read_block(state, reader, c, (x << wide) + (i & wide), (y << tall) + (i >> wide),
-                        dc[c]))
+        if (!std::exchange(has_dc, false))
+          dc[c] += reader.read_dc(state.tables[image.component[c].pair]);
+        if (!read_block(state, reader, c, (x << wide) + (i & wide), (row << tall) + (i >> wide),
+                        static_cast<std::int16_t>(dc[c])))
           return false;
       }
     }
@@ -77,48 +84,74 @@ HWY_FLATTEN bool read_segment(BaselineDecoder::State& state, std::size_t size, u
   return true;
 }
 
+/// Writes the seek points of a restart segment of `mcus` MCUs, which lies in `scan`.
+HWY_FLATTEN bool index_segment(const BaselineDecoder::State& state, const std::uint8_t* scan,
+                               Bytes segment, unsigned mcus, kernel::SeekPoint* points) {
+  const kernel::ScanImage& image = state.image;
+  ScanReader reader(segment.data(), segment.size());
+  kernel::SeekPoint now{};
+  for (unsigned mcu = 0, next_point = 0; mcu < mcus; ++mcu) {
+    for (unsigned block = 0; block < image.mcu_blocks; ++block) {
+      const HuffmanTables& tables = state.tables[image.block_pair >> 2 * block & 3];
+      now.dc[image.block_component >> 2 * block & 3] += reader.read_dc(tables);
+      if (mcu == next_point) {
+        now.bit = reader.bits_since(scan);
+        *points++ = now;
+        next_point += image.runs.mcus;
+      }
+      reader.skip_ac(tables);
+    }
+    if (!reader.is_sound()) return false;
+  }
+  return true;
+}
+
 }  // namespace pinfeed::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace pinfeed::detail {
 
-HWY_EXPORT(read_segment);
+HWY_EXPORT(read_mcus);
+HWY_EXPORT(index_segment);
 
 namespace {
 
-void prepare(BaselineDecoder::State& state, std::size_t coded_bytes) {
-  const kernel::ScanImage& image = state.image;
-  const auto grow = [](auto& vector, std::size_t size) {
-    vector.resize(std::max(vector.size(), size));
-  };
-  grow(state.segment, coded_bytes + std::max(kUnstuffOverrun, ScanReader::kMcuOverrun));
-  for (std::size_t pair = 0; pair < image.pairs; ++pair)
-    state.tables[pair].build(&image.codes[2 * pair]);
-  for (std::size_t k = 0; k < state.places.size(); ++k) {
-    state.places[k] =
-        (image.component[0].steps[std::min<std::size_t>(k, 63)] & 63) * BlockGroup::kBlocks;
-  }
-  grow(state.samples, place_planes(state.image) / sizeof(std::uint32_t));
-  state.planes = planes_in(image, state.samples.data());
-}
+constexpr std::size_t kSegmentOverrun = std::max(kUnstuffOverrun, ScanReader::kMcuOverrun);
 
-bool read_scan(BaselineDecoder::State& state, Bytes coded, unsigned restart_interval) {
+bool read_scan(BaselineDecoder::State& state, Bytes coded) {
   const kernel::ScanImage& image = state.image;
+  state.segment.resize(std::max(state.segment.size(), coded.size() + kSegmentOverrun));
+  const unsigned wanted = image.first_row * image.mcus_across;
   const unsigned end = image.needed_blocks / image.mcu_blocks;
-  unsigned start = end;  // the first MCU of the first row that is needed
-  for (const kernel::ScanComponent& window : std::span(image.component, image.components)) {
-    start = std::min(start, window.top / window.v * image.mcus_across);
-  }
-  const unsigned interval = restart_interval == 0 ? end : restart_interval;
+  const unsigned interval = image.segment_blocks / image.mcu_blocks;
   ScanSegments segments(coded);
   for (unsigned first = 0;; first += interval) {
-    const std::size_t size = segments.copy_to(state.segment.data());
+    const Bytes segment(state.segment.data(), segments.copy_to(state.segment.data()));
     const unsigned next = std::min(first + interval, end);
-    if (next > start && !HWY_DYNAMIC_DISPATCH(read_segment)(state, size, first, next)) return false;
+    if (next > wanted &&
+        !HWY_DYNAMIC_DISPATCH(read_mcus)(state, segment, nullptr, first, wanted, next))
+      return false;
     if (next == end) return true;
     if (!segments.pass_restart()) return false;
   }
+}
+
+bool read_runs(BaselineDecoder::State& state, Bytes body, kernel::Runs runs) {
+  const kernel::ScanImage& image = state.image;
+  const auto* points = reinterpret_cast<const kernel::SeekPoint*>(body.data());
+  const Bytes scan = body.subspan(seek_point_bytes(image, runs));
+  for (unsigned row = image.first_row; row < image.first_row + image.rows; ++row) {
+    const unsigned left = row * image.mcus_across + image.first_column;
+    for (unsigned mcu = left, end = 0; mcu < left + image.columns; mcu = end) {
+      const unsigned run = run_with(runs, mcu);
+      end = std::min(left + image.columns, round_up(mcu + 1, runs.segment_mcus));
+      if (!HWY_DYNAMIC_DISPATCH(read_mcus)(state, scan, points + run, first_mcu_of(runs, run), mcu,
+                                           end))
+        return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -128,21 +161,70 @@ BaselineDecoder::BaselineDecoder(BaselineDecoder&&) noexcept = default;
 BaselineDecoder& BaselineDecoder::operator=(BaselineDecoder&&) noexcept = default;
 BaselineDecoder::~BaselineDecoder() = default;
 
-std::optional<ImageView> BaselineDecoder::decode(Bytes file, const JpegHeader& header, Rect region,
-                                                 ImageBuffer& buffer) {
+bool BaselineDecoder::prepare(const JpegHeader& header, Rect region) {
   if (!state_) state_ = std::make_unique<State>();
   State& state = *state_;
-  state.image = {};
-  if (!describe_scan(header, region, state.image)) return {};
-  const Bytes coded = file.subspan(header.scan_offset);
-  prepare(state, coded.size());
-  if (!read_scan(state, coded, header.restart_interval)) {
-    state.groups = {};  // they are otherwise left clear
+  kernel::ScanImage& image = state.image = {};
+  if (!describe_scan(header, region, image)) return false;
+  for (std::size_t pair = 0; pair < image.pairs; ++pair)
+    state.tables[pair].build(&image.codes[2 * pair]);
+  for (std::size_t k = 0; k < state.places.size(); ++k) {
+    state.places[k] =
+        (image.component[0].steps[std::min<std::size_t>(k, 63)] & 63) * BlockGroup::kBlocks;
+  }
+  state.samples.resize(std::max(state.samples.size(), place_planes(image) / sizeof(std::uint32_t)));
+  state.planes = planes_in(image, state.samples.data());
+  return true;
+}
+
+std::optional<ImageView> BaselineDecoder::finish(bool sound, Rect region, ImageBuffer& buffer) {
+  if (!sound) {
+    state_->groups = {};  // they are otherwise left clear
     return {};
   }
   const ImageView image = buffer.reshape(region.size());
-  convert_planes(state.image, state.planes, region, image);
+  convert_planes(state_->image, state_->planes, region, image);
   return image;
+}
+
+std::optional<ImageView> BaselineDecoder::decode(Bytes file, const JpegHeader& header, Rect region,
+                                                 ImageBuffer& buffer) {
+  if (!prepare(header, region)) return {};
+  return finish(read_scan(*state_, file.subspan(header.scan_offset)), region, buffer);
+}
+
+std::optional<ImageView> BaselineDecoder::decode_indexed(Bytes body, const IndexedScan& scan,
+                                                         Rect region, ImageBuffer& buffer) {
+  if (!prepare(scan.header, region)) return {};
+  return finish(read_runs(*state_, body, runs_of(state_->image, scan.run_mcus)), region, buffer);
+}
+
+std::optional<IndexedScan> BaselineDecoder::index(Bytes file, const JpegHeader& header,
+                                                  std::vector<std::uint8_t>& body) {
+  const Bytes coded = file.subspan(header.scan_offset);
+  if (!prepare(header, {0, 0, 1, 1}) || !is_worth_indexing(state_->image, coded.size())) return {};
+  kernel::ScanImage& image = state_->image;
+  image.runs = choose_runs(image, coded.size());
+  const std::size_t scan_start = seek_point_bytes(image, image.runs);
+  body.assign(
+      scan_start + scan_granules(image, coded.size()) * kernel::GRANULE_BYTES + kSegmentOverrun, 0);
+  auto* points = reinterpret_cast<kernel::SeekPoint*>(body.data());
+
+  ScanSegments segments(coded);
+  std::size_t end = scan_start;
+  for (unsigned first = 0; first < image.mcus; first += image.runs.segment_mcus) {
+    const Bytes segment(&body[end], segments.copy_to(&body[end]));
+    std::fill_n(&body[end + segment.size()], kUnstuffOverrun, 0);
+    const unsigned mcus = std::min(image.runs.segment_mcus, image.mcus - first);
+    if (!HWY_DYNAMIC_DISPATCH(index_segment)(*state_, &body[scan_start], segment, mcus,
+                                             points + run_with(image.runs, first)) ||
+        !(first + mcus < image.mcus ? segments.pass_restart() : segments.pass_end())) {
+      return {};
+    }
+    end += segment_granules(segment.size()) * kernel::GRANULE_BYTES;
+  }
+  body.resize(end + kScanPadding);
+  return IndexedScan{header, image.runs.mcus};
 }
 
 }  // namespace pinfeed::detail

@@ -2,8 +2,10 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "decoders/jpeg/header.h"
+#include "decoders/jpeg/scan/indexed_scan.h"
 #include "pinfeed/image.h"
 
 namespace pinfeed::detail {
@@ -23,9 +25,23 @@ class BaselineDecoder {
   std::optional<ImageView> decode(Bytes file, const JpegHeader& header, Rect region,
                                   ImageBuffer& buffer);
 
+  /// Writes the file's seek index and scan to `body`. Nothing for another kind of JPEG, for damage
+  /// anywhere in it, or if it is not worth indexing.
+  std::optional<IndexedScan> index(Bytes file, const JpegHeader& header,
+                                   std::vector<std::uint8_t>& body);
+
+  /// decode(), from such a body. It reads only the runs that touch `region`.
+  std::optional<ImageView> decode_indexed(Bytes body, const IndexedScan& scan, Rect region,
+                                          ImageBuffer& buffer);
+
   struct State;
 
  private:
+  /// False for a JPEG that it does not take.
+  bool prepare(const JpegHeader& header, Rect region);
+  /// The pixels, once the blocks have been read.
+  std::optional<ImageView> finish(bool sound, Rect region, ImageBuffer& buffer);
+
   std::unique_ptr<State> state_;
 };
 

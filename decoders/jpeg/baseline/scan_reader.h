@@ -14,6 +14,8 @@ class ScanReader : private BitReader {
   static constexpr std::size_t kMcuOverrun = 10 * 64 * 4 + 32;
 
   using BitReader::BitReader;
+  using BitReader::bits_since;
+  using BitReader::take;
 
   /// Whether every code so far was valid, and lay within the bytes.
   bool is_sound() const { return !bad_code_ && is_within(); }

@@ -10,7 +10,11 @@ namespace pinfeed::detail {
 
 struct DecodeLists {
   WorkList images;
+  WorkList files;  ///< the images that are not from the cache
+  WorkList stuffed_tiles;
   WorkList tiles;
+  WorkList runs_to_read;
+  WorkList points_to_make;
   WorkList chunks;
 };
 
@@ -30,14 +34,15 @@ class DeviceDecoder {
   static bool is_flagged(const std::byte* statuses, std::size_t sample);
 
   /// Safe on any thread.
-  DecodeLists write_lists(std::span<const PackedScan> scans, ListWriter& writer) const;
+  DecodeLists write_lists(std::span<const PackedScan* const> scans, ListWriter& writer) const;
   void launch(const Device& queue, const Memory& slot, Memory& scratch, const DecodeLists& lists,
               const StageEnded& stage_ended);
 
  private:
   std::shared_ptr<const BuiltProgram> program_;
-  std::size_t tile_;  // the group size that mark_blocks and index_blocks share
-  Kernel make_lookups_, mark_blocks_, mend_marks_, index_blocks_, join_tiles_, decode_blocks_;
+  std::size_t tile_;  // the group size of the kernels that take tiles
+  Kernel find_stuffing_, unstuff_, make_lookups_, mark_blocks_, mend_marks_, index_blocks_,
+      join_tiles_, seek_blocks_, make_seek_points_, decode_blocks_;
 };
 
 }  // namespace pinfeed::detail

@@ -3,15 +3,25 @@
 // work-item decodes one stretch from a guess, and again for as long as its neighbour ends
 // elsewhere. No coefficient is kept: the result is a mark on the first bit of every block.
 
-FUNCTION Stretch stretch_of(GLOBAL const uchar* slot, GLOBAL const ScanImage* image, uint number) {
+// The host counted the stretches before the stuffing was removed, so the last few may be empty.
+FUNCTION Stretch stretch_of(GLOBAL const uchar* slot, GLOBAL uchar* scratch,
+                            GLOBAL const ScanImage* image, uint number) {
   if (image->stretch_table != 0) return IN_SLOT(Stretch, image->stretch_table)[number];
+  const uint most = STRETCH_GRANULES * GRANULE_BITS;
+  const uint bits = *IN_SCRATCH(uint, image->length);
+  const uint rest = bits - min(bits, number * most);
   Stretch stretch;
   stretch.granule = number * STRETCH_GRANULES;
-  stretch.bits =
-      min((uint)STRETCH_GRANULES * GRANULE_BITS, image->bits - stretch.granule * GRANULE_BITS);
+  stretch.bits = min(most, rest);
   stretch.segment = 0;
-  stretch.ends = (number == 0 ? 1 : 0) | (number + 1 == image->stretches ? 2 : 0);
+  stretch.ends = (number == 0 || rest == 0 ? 1 : 0) | (rest <= most ? 2 : 0);
   return stretch;
+}
+
+FUNCTION uint first_granule_of(GLOBAL const uchar* slot, GLOBAL const ScanImage* image,
+                               uint number) {
+  return image->stretch_table != 0 ? IN_SLOT(Stretch, image->stretch_table)[number].granule
+                                   : number * STRETCH_GRANULES;
 }
 
 typedef struct {
@@ -36,6 +46,37 @@ FUNCTION void advance(Skimmer* s, uint found) {
   }
 }
 
+// The entry that skips the most symbols. It is 0 for a code that must be searched for.
+FUNCTION uint look_up_skip(const Skimmer* s, uint next16) {
+  const uint section = s->k == 0                     ? LOOKUP_DC
+                       : s->k < 64 - MAX_RUN_ADVANCE ? LOOKUP_AC_RUNS
+                                                     : LOOKUP_AC;
+  const bool is_long = next16 >= LONG_CODES && s->k != 0;
+  return s->lookups[s->table +
+                    (is_long ? next16 - LONG_CODES + LOOKUP_AC_LONG : section + (next16 >> 6))];
+}
+
+FUNCTION uint search_skip(const Skimmer* s, uint next16) {
+  const bool is_ac = s->k != 0;
+  return search_code(s->codes + s->table / LOOKUP_ENTRIES * 2 + is_ac, is_ac, next16, 17);
+}
+
+// For a state as StretchState has it.
+FUNCTION Skimmer skimmer_at(GLOBAL const ScanImage* image, LOCAL const ushort* lookups,
+                            uint state) {
+  Skimmer s;
+  s.lookups = lookups;
+  s.codes = image->codes;
+  s.tables = image->block_pair * LOOKUP_ENTRIES;
+  s.period = 2 * image->pair_period;
+  s.bit = state & 31;
+  s.bits_left = 0;
+  s.k = state >> 5 & 63;
+  s.block = 2 * (state >> 11);
+  s.table = s.tables >> s.block & 3 * LOOKUP_ENTRIES;
+  return s;
+}
+
 // Skips the symbols that begin in `word`, and returns the marks for it.
 FUNCTION uint skim_word(Skimmer* s, uint word, uint next_word) {
   const ulong window = (ulong)word << 32 | next_word;
@@ -46,18 +87,10 @@ FUNCTION uint skim_word(Skimmer* s, uint word, uint next_word) {
     do {
       if (s->k == 0) marks |= 0x80000000U >> s->bit;
       next16 = (uint)(window << s->bit >> 48);
-      const uint section = s->k == 0                     ? LOOKUP_DC
-                           : s->k < 64 - MAX_RUN_ADVANCE ? LOOKUP_AC_RUNS
-                                                         : LOOKUP_AC;
-      const bool is_long = next16 >= LONG_CODES && s->k != 0;
-      found = s->lookups[s->table + (is_long ? next16 - LONG_CODES + LOOKUP_AC_LONG
-                                             : section + (next16 >> 6))];
+      found = look_up_skip(s, next16);
       advance(s, found);
     } while (found != 0 && s->bit < limit);
-    if (found == 0) {
-      const bool is_ac = s->k != 0;
-      advance(s, search_code(s->codes + s->table / LOOKUP_ENTRIES * 2 + is_ac, is_ac, next16, 17));
-    }
+    if (found == 0) advance(s, search_skip(s, next16));
   }
   s->bit -= 32;
   s->bits_left -= 32;
@@ -67,20 +100,12 @@ FUNCTION uint skim_word(Skimmer* s, uint word, uint next_word) {
 // Decodes `bits` bits from `state`. Returns the state after them, with the number of marks in the
 // high half. All lanes of a vector unit step from word to word together, so that loads and stores
 // are wide and stay out of the inner loop.
-FUNCTION uint skim(GLOBAL const uchar* slot, GLOBAL uchar* scratch, GLOBAL const ScanImage* image,
+FUNCTION uint skim(GLOBAL uchar* scratch, GLOBAL const ScanImage* image,
                    LOCAL const ushort* lookups, uint granule, uint bits, uint state,
                    bool keep_marks) {
-  Skimmer s;
-  s.lookups = lookups;
-  s.codes = image->codes;
-  s.tables = image->block_pair * LOOKUP_ENTRIES;
-  s.period = 2 * image->pair_period;
-  s.bit = state & 31;
+  Skimmer s = skimmer_at(image, lookups, state);
   s.bits_left = bits;
-  s.k = state >> 5 & 63;
-  s.block = 2 * (state >> 11);
-  s.table = s.tables >> s.block & 3 * LOOKUP_ENTRIES;
-  GLOBAL const uint4* data = IN_SLOT(uint4, image->data) + granule;
+  GLOBAL const uint4* data = IN_SCRATCH(uint4, image->data) + granule;
   GLOBAL uint4* out = IN_SCRATCH(uint4, image->marks) + granule;
   uint count = 0;
   uint4 next = *data;
@@ -158,10 +183,10 @@ KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch
     } else {
       // The guess comes from a run-up through the stretch before. Neighbours start from different
       // blocks of the MCU, so that one of them is likely to be right.
-      const Stretch own = stretch_of(slot, image, first + ITEM);
+      const Stretch own = stretch_of(slot, scratch, image, first + ITEM);
       uint guess = 0;
       if (!(own.ends & 1)) {
-        guess = skim(slot, scratch, image, lookups, own.granule - STRETCH_GRANULES,
+        guess = skim(scratch, image, lookups, own.granule - STRETCH_GRANULES,
                      STRETCH_GRANULES * GRANULE_BITS, ITEM % image->pair_period << 11, false);
       }
       entries[ITEM] = (ushort)guess;
@@ -177,9 +202,8 @@ KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch
     BARRIER();
     if (ITEM < queued) {
       const uint mine = queue[ITEM];
-      const Stretch own = stretch_of(slot, image, first + mine);
-      const uint result =
-          skim(slot, scratch, image, lookups, own.granule, own.bits, entries[mine], true);
+      const Stretch own = stretch_of(slot, scratch, image, first + mine);
+      const uint result = skim(scratch, image, lookups, own.granule, own.bits, entries[mine], true);
       const uint exit = own.ends & 2 ? 0 : result & 0xffff;  // a new segment starts afresh
       exits[mine + 1] = (ushort)exit;
       counts[mine] = (ushort)(result >> 16);

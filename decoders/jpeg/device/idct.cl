@@ -2,31 +2,17 @@
 // local memory and transforms them, so coefficients never reach global memory, and blocks outside
 // the window are never decoded.
 
-// The sum of a component's DC differences from the start of the scan to a block.
-FUNCTION uint dc_sum(GLOBAL uchar* scratch, GLOBAL const ScanImage* image, uint tile_shift,
-                     BlockEntry entry, uint component) {
-  const ulong before = IN_SCRATCH(Tile, image->tiles)[entry.stretch >> tile_shift].dc +
-                       IN_SCRATCH(ulong, image->stretch_dc)[entry.stretch];
-  return entry.dc + (uint)(before >> 20 * component);
-}
-
 // Decodes a block into coefficients[0], [IDCT_CHUNK], ... Returns non-zero if one is out of range.
 FUNCTION uint decode_block(GLOBAL const uchar* slot, GLOBAL uchar* scratch,
                            GLOBAL const ScanImage* image, uint tile_shift, uint c, uint block,
                            LOCAL const ushort* lookup, LOCAL const uint* steps,
                            LOCAL short* coefficients) {
   GLOBAL const ScanComponent* component = &image->component[c];
-  GLOBAL const BlockEntry* index = IN_SCRATCH(BlockEntry, image->index);
-  const BlockEntry entry = index[block];
-  uint dc = dc_sum(scratch, image, tile_shift, entry, c);
-  if (block >= image->segment_blocks) {  // prediction restarts with each segment
-    const uint previous_mcu = block - block % image->segment_blocks - image->mcu_blocks;
-    dc -= dc_sum(scratch, image, tile_shift,
-                 index[previous_mcu + component->first_block + component->h * component->v - 1], c);
-  }
+  const BlockEntry entry = IN_SCRATCH(BlockEntry, image->index)[block];
+  const uint dc = image->from_cache ? entry.dc : dc_of(scratch, image, tile_shift, block, c);
 
-  GLOBAL const uint* data = IN_SLOT(uint, image->data) +
-                            stretch_of(slot, image, entry.stretch).granule * 4 + entry.bit / 32;
+  GLOBAL const uint* data = IN_SCRATCH(uint, image->data) +
+                            first_granule_of(slot, image, entry.stretch) * 4 + entry.bit / 32;
   ulong window = (ulong)SWAP_BYTES(data[0]) << 32 | SWAP_BYTES(data[1]);
   uint ahead = data[2];
   uint bit = entry.bit % 32;

@@ -1,28 +1,14 @@
 // Turns marks into an index with one entry for each block, up to the last that is needed, and
 // checks that the scan has the blocks that its header promises.
 //
-// The host lengthens each restart segment by one bit, so a whole one has a mark for each of its
-// blocks and one more, where the next would begin.
+// Each restart segment counts as one bit longer than it is, so a whole one has a mark for each of
+// its blocks and one more, where the next would begin.
 
 // The coefficient that a look-up found at the top of `next32`: T.81's EXTEND.
 FUNCTION int value_of(uint found, uint next32) {
   const uint ones = (1U << (found >> 5 & 15)) - 1;
   const uint value = next32 >> (32 - (found & 31)) & ones;
   return (int)(value > ones / 2 ? value : value - ones);
-}
-
-// Replaces each work-item's value by the sum of those before it. `mask` is applied to every sum.
-FUNCTION ulong sum_before(LOCAL ulong* sums, ulong value, ulong mask) {
-  BARRIER();
-  sums[ITEM] = value;
-  for (uint reach = 1; reach < GROUP_SIZE; reach *= 2) {
-    BARRIER();
-    const ulong earlier = ITEM >= reach ? sums[ITEM - reach] : 0;
-    BARRIER();
-    sums[ITEM] = (sums[ITEM] + earlier) & mask;
-  }
-  BARRIER();
-  return ITEM == 0 ? 0 : sums[ITEM - 1];
 }
 
 // Three components' DC sums share a word, 20 bits apart. Coefficients wrap at 16 bits.
@@ -90,7 +76,7 @@ KERNEL void index_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratc
   uint blocks = 0;
   ulong dc = 0;
   if (present) {
-    const Stretch own = stretch_of(slot, image, number);
+    const Stretch own = stretch_of(slot, scratch, image, number);
     const uint segment_start = own.segment * per_segment;
     if (segment_start < image->needed_blocks) {
       const uint wanted = min(per_segment, image->needed_blocks - segment_start);
@@ -117,7 +103,7 @@ KERNEL void index_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratc
                  number,
                  0,
                  0};
-    GLOBAL const uint4* data = IN_SLOT(uint4, image->data) + own.granule;
+    GLOBAL const uint4* data = IN_SCRATCH(uint4, image->data) + own.granule;
     GLOBAL const uint4* marked = IN_SCRATCH(uint4, image->marks) + own.granule;
     uint4 next = *data;
     while (s.blocks_left != 0) {
@@ -157,4 +143,28 @@ KERNEL void join_tiles(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch,
     dc = (dc + own) & DC_FIELDS;
   }
   IN_SCRATCH(ScanStatus, 0)[image->sample] = status;
+}
+
+// The sum of a component's DC differences from the start of the scan to a block.
+FUNCTION uint dc_sum(GLOBAL uchar* scratch, GLOBAL const ScanImage* image, uint tile_shift,
+                     uint block, uint c) {
+  const BlockEntry entry = IN_SCRATCH(BlockEntry, image->index)[block];
+  const ulong before = IN_SCRATCH(Tile, image->tiles)[entry.stretch >> tile_shift].dc +
+                       IN_SCRATCH(ulong, image->stretch_dc)[entry.stretch];
+  return entry.dc + (uint)(before >> 20 * c);
+}
+
+// A component's last block before the MCU that starts with `block`.
+FUNCTION uint block_before(GLOBAL const ScanImage* image, uint block, uint c) {
+  GLOBAL const ScanComponent* component = &image->component[c];
+  return block - image->mcu_blocks + component->first_block + component->h * component->v - 1;
+}
+
+// The DC coefficient of a block of component `c`, in the low 16 bits, once join_tiles has run.
+FUNCTION uint dc_of(GLOBAL uchar* scratch, GLOBAL const ScanImage* image, uint tile_shift,
+                    uint block, uint c) {
+  const uint sum = dc_sum(scratch, image, tile_shift, block, c);
+  if (block < image->segment_blocks) return sum;
+  const uint restart = block - block % image->segment_blocks;  // where prediction began again
+  return sum - dc_sum(scratch, image, tile_shift, block_before(image, restart, c), c);
 }

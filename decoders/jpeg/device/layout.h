@@ -51,17 +51,17 @@ typedef struct {
 typedef struct {
   uint sample;  // in the batch
 
-  // In the slot. Without restart markers there is no table, and the stretches follow from `bits`.
-  uint data;
+  // In the slot: the scan as the file has it, or else, if the host has removed the stuffing and the
+  // markers, a table of its stretches. A scan from the cache has neither.
+  uint stuffed, stuffed_bytes;
   uint stretch_table;
-  uint bits;
-  uint stretches;
-
+  uint stretches;  // at most
   uint components;
-  uint mcus_across;
+  uint mcus_across, mcus;
+  uint first_column, columns, first_row, rows;  // the MCUs that hold the windows
   uint mcu_blocks;
   uint segment_blocks;
-  uint needed_blocks;    // up to the window's last MCU
+  uint needed_blocks;    // how many are indexed: up to the window's last MCU, or all
   uint block_component;  // two bits for each block of an MCU
   uint block_pair;       // likewise
   uint pair_period;      // after how many blocks the pairs repeat
@@ -72,7 +72,15 @@ typedef struct {
   uint chroma_width, chroma_height;
   uint smooth;  // whether it is interpolated or repeated
 
+  // For a scan from the cache, or for the cache. Only a part of the first is in scratch.
+  uint from_cache;
+  Runs runs;
+  uint first_run, first_granule;
+  uint runs_in_row;  // at most, that touch the windows
   // In scratch. The planes overwrite the last three, which are done with by then.
+  uint seek_points;
+  uint data;    // the scan without its stuffing
+  uint length;  // a word for its bits, which unstuff counts
   uint lookups;
   uint tiles;
   uint index;
@@ -97,13 +105,14 @@ typedef struct {
   ushort first_entry, first_exit;  // the whole tile's, before any mending
   uint marks;
   uint damaged;
-  ulong dc;  // the sums of its DC differences; later, of all before it
+  uint unstuffed_bytes, first_marker;  // of its share of the file: see unstuff.cl
+  ulong dc;                            // the sums of its DC differences; later, of all before it
 } Tile;
 
 typedef struct {
   uint stretch;
   ushort bit;  // the one after the DC coefficient, from the start of the stretch
-  ushort dc;   // the sum of the component's differences, likewise
+  ushort dc;   // the sum of the component's differences, likewise; from the cache, the value itself
 } ALIGNED(8) BlockEntry;
 
 // Two words for each sample, at the start of scratch. Either one sends the image to the host.

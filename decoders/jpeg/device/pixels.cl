@@ -5,7 +5,7 @@ typedef struct {
   // Sample (x, y) of a component is at scratch[origin + y * stride + x]; the sum wraps.
   uint origin[3];
   uint stride[3];
-  uint components, shift_x, shift_y, smooth;
+  uint components, shift_x, shift_y, smooth, is_rgb;
   int last_x, last_y;  // of chroma
 } Planes;
 
@@ -21,6 +21,7 @@ FUNCTION Planes planes_of(GLOBAL const DeviceImage* image) {
   planes.shift_x = image->shift_x;
   planes.shift_y = image->shift_y;
   planes.smooth = image->smooth;
+  planes.is_rgb = image->is_rgb;
   planes.last_x = (image->width - 1) >> image->shift_x;
   planes.last_y = (image->height - 1) >> image->shift_y;
   return planes;
@@ -59,6 +60,10 @@ FUNCTION uint chroma_quad(GLOBAL const uchar* scratch, const Planes* planes, uin
          (3 * s[2] + s[1] + left) >> 4 << 16 | (3 * s[2] + s[3] + right) >> 4 << 24;
 }
 
+FUNCTION uint interleave(uint reds, uint greens, uint blues, uint shift) {
+  return (reds >> shift & 255) | (greens >> shift & 255) << 8 | (blues >> shift & 255) << 16;
+}
+
 FUNCTION uint to_rgb(uint lumas, uint blues, uint reds, uint shift) {
   return ycbcr_to_rgb(lumas >> shift & 255, blues >> shift & 255, reds >> shift & 255);
 }
@@ -69,6 +74,14 @@ FUNCTION uint4 pixel_quad(GLOBAL const uchar* scratch, const Planes* planes, int
   const uint blues = planes->components == 1 ? 0x80808080 : chroma_quad(scratch, planes, 1, x, y);
   const uint reds = planes->components == 1 ? 0x80808080 : chroma_quad(scratch, planes, 2, x, y);
   uint4 pixels;
+  if (planes->is_rgb) {
+    const uint first = lumas, second = blues, third = reds;
+    pixels.x = interleave(first, second, third, 0);
+    pixels.y = interleave(first, second, third, 8);
+    pixels.z = interleave(first, second, third, 16);
+    pixels.w = interleave(first, second, third, 24);
+    return pixels;
+  }
   pixels.x = to_rgb(lumas, blues, reds, 0);
   pixels.y = to_rgb(lumas, blues, reds, 8);
   pixels.z = to_rgb(lumas, blues, reds, 16);

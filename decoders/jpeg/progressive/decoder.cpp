@@ -30,8 +30,18 @@ std::optional<ImageView> ProgressiveDecoder::decode(Bytes file, const JpegHeader
   return pixels;
 }
 
-bool ProgressiveDecoder::decode_planes(Bytes file, JpegHeader header,
+bool ProgressiveDecoder::decode_planes(Bytes file, const JpegHeader& header,
                                        const kernel::ScanImage& image, std::uint32_t* memory) {
+  if (!read_coefficients(file, header, image)) return false;
+  const std::array<Plane, 3> planes = planes_in(image, memory);
+  for (std::size_t c = 0; c < image.components; ++c) {
+    if (!transform(coefficients_[c], planes[c])) return false;
+  }
+  return true;
+}
+
+bool ProgressiveDecoder::read_coefficients(Bytes file, JpegHeader header,
+                                           const kernel::ScanImage& image) {
   // Every block takes a bit at least, so a short file is declined before memory is spent on it.
   if (image.needed_blocks / image.mcu_blocks / 8 > file.size()) return false;
   grow_to(segment_, file.size() + kScanOverrun);
@@ -44,15 +54,10 @@ bool ProgressiveDecoder::decode_planes(Bytes file, JpegHeader header,
     if (!rest) return false;
     next = read_next_scan(file, file.size() - rest->size(), header);
   }
-  if (next != AfterScan::end) return false;
-
-  const std::array<Plane, 3> planes = planes_in(image, memory);
-  for (std::size_t c = 0; c < image.components; ++c) {
-    // libjpeg smooths the blocks of a file whose scans leave bits out.
-    if (std::ranges::count(known_down_to_[c], 0) != 64) return false;
-    if (!transform(coefficients_[c], planes[c])) return false;
-  }
-  return true;
+  // libjpeg smooths the blocks of a file whose scans leave bits out.
+  return next == AfterScan::end &&
+         std::ranges::all_of(std::span(known_down_to_).first(image.components),
+                             [](const auto& bits) { return std::ranges::count(bits, 0) == 64; });
 }
 
 void ProgressiveDecoder::prepare(const JpegHeader& header, const kernel::ScanImage& image) {

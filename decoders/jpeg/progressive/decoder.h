@@ -19,8 +19,12 @@ class ProgressiveDecoder {
                                   ImageBuffer& buffer);
   /// The same up to the planes, which it writes to `memory` as place_planes lays them out. `image`
   /// is from describe_frame.
-  bool decode_planes(Bytes file, JpegHeader header, const kernel::ScanImage& image,
+  bool decode_planes(Bytes file, const JpegHeader& header, const kernel::ScanImage& image,
                      std::uint32_t* memory);
+
+  /// The same up to the coefficients, which last until the next call.
+  bool read_coefficients(Bytes file, JpegHeader header, const kernel::ScanImage& image);
+  const Coefficients& coefficients(std::size_t component) const { return coefficients_[component]; }
 
  private:
   void prepare(const JpegHeader& header, const kernel::ScanImage& image);

@@ -22,6 +22,9 @@ class BitReader {
     refill();
   }
 
+  /// How many bits it has taken since `start`, which is at or before its first byte.
+  std::size_t bits_since(const std::uint8_t* start) const { return (next_ - start) * 8 - count_; }
+
   bool is_within() const { return (next_ - end_) * 8 <= count_; }
   /// The next bits, from the top. At least 24 are there after any of the calls below.
   std::uint64_t peek() const { return bits_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <tuple>
 
 #include "core/arithmetic.h"
@@ -96,6 +97,8 @@ bool describe_tables(const JpegHeader& header, ScanImage& image) {
   // A decoder tells blocks apart only by their tables, so it can know its place no better than to
   // the period of those. Asking for more would keep it from ever agreeing with its neighbour.
   image.pair_period = image.pairs == 1 ? 1 : image.mcu_blocks;
+  const unsigned interval = header.restart_interval;
+  image.segment_blocks = (interval == 0 ? image.mcus : interval) * image.mcu_blocks;
   return true;
 }
 
@@ -115,7 +118,10 @@ bool describe_chroma(Size size, ScanImage& image) {
 void describe_windows(Size size, Rect region, ScanImage& image) {
   const ScanComponent& luma = image.component[0];
   image.mcus_across = divide_up<unsigned>(size.width, 8 * luma.h);
-  unsigned last_mcu = 0;
+  image.mcus = image.mcus_across * divide_up<unsigned>(size.height, 8 * luma.v);
+  image.first_column = image.first_row = UINT_MAX;
+  unsigned last_column = 0;
+  unsigned last_row = 0;
   for (std::size_t c = 0; c < image.components; ++c) {
     const auto blocks = [](int first, int last, int shift, int length) {
       first = std::max((first >> shift) - shift, 0);
@@ -129,11 +135,14 @@ void describe_windows(Size size, Rect region, ScanImage& image) {
     std::tie(component.top, component.down) =
         blocks(region.y, region.y + region.height - 1, c == 0 ? 0 : static_cast<int>(image.shift_y),
                size.height);
-    last_mcu =
-        std::max(last_mcu, (component.top + component.down - 1) / component.v * image.mcus_across +
-                               (component.left + component.across - 1) / component.h);
+    image.first_column = std::min(image.first_column, component.left / component.h);
+    image.first_row = std::min(image.first_row, component.top / component.v);
+    last_column = std::max(last_column, (component.left + component.across - 1) / component.h);
+    last_row = std::max(last_row, (component.top + component.down - 1) / component.v);
   }
-  image.needed_blocks = (last_mcu + 1) * image.mcu_blocks;
+  image.columns = last_column + 1 - image.first_column;
+  image.rows = last_row + 1 - image.first_row;
+  image.needed_blocks = (last_row * image.mcus_across + last_column + 1) * image.mcu_blocks;
 }
 
 }  // namespace
@@ -178,10 +187,29 @@ bool describe_frame(const JpegHeader& header, Rect region, ScanImage& image) {
   return true;
 }
 
+kernel::Runs runs_of(const ScanImage& image, unsigned mcus) {
+  const unsigned segment_mcus = image.segment_blocks / image.mcu_blocks;
+  return {mcus, segment_mcus, divide_up(segment_mcus, mcus)};
+}
+
+kernel::Runs choose_runs(const ScanImage& image, std::size_t bytes) {
+  // Shorter runs waste less decoding, and give a device more work-items. With these the index adds
+  // at most 7.5% to the scan.
+  constexpr std::size_t kRunBytes = 160;
+  const std::size_t mcus = divide_up(kRunBytes * image.mcus, bytes + 1);
+  return runs_of(image, std::min<std::size_t>(mcus, image.mcus));
+}
+
+std::size_t seek_point_bytes(const ScanImage& image, kernel::Runs runs) {
+  const std::size_t points = run_with(runs, image.mcus - 1) + 1;
+  return round_up<std::size_t>(points * sizeof(kernel::SeekPoint), kernel::GRANULE_BYTES);
+}
+
 kernel::DeviceImage planes_of(const ScanImage& image, Size size, unsigned buffer,
                               unsigned group_blocks) {
-  kernel::DeviceImage planes{buffer, size.width,    size.height,   image.components,
-                             {},     image.shift_x, image.shift_y, image.smooth};
+  kernel::DeviceImage planes{buffer,           size.width,   size.height,
+                             image.components, {},           image.shift_x,
+                             image.shift_y,    image.smooth, 0};
   for (std::size_t c = 0; c < image.components; ++c) {
     const ScanComponent& window = image.component[c];
     planes.window[c] = {window.plane, 8 * round_up(window.across, group_blocks),

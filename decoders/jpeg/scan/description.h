@@ -7,8 +7,10 @@
 namespace pinfeed::detail {
 
 namespace kernel {
+#include "decoders/jpeg/scan/seek_index.h"
+// It uses the first.
 #include "decoders/jpeg/device/layout.h"
-}
+}  // namespace kernel
 
 /// Fills in what a JPEG's header says about decoding `region` of the stored image: the components,
 /// their windows and their quantisers. Returns false for a kind of JPEG that is left to
@@ -17,6 +19,15 @@ namespace kernel {
 bool describe_frame(const JpegHeader& header, Rect region, kernel::ScanImage& image);
 /// The same, and the Huffman tables, for a baseline JPEG of one scan. False for any other.
 bool describe_scan(const JpegHeader& header, Rect region, kernel::ScanImage& image);
+/// How a scan that describe_scan has described is cut into runs of at most `mcus` MCUs.
+kernel::Runs runs_of(const kernel::ScanImage& image, unsigned mcus);
+
+/// The runs for a new seek index, for a scan of about `bytes` bytes.
+kernel::Runs choose_runs(const kernel::ScanImage& image, std::size_t bytes);
+
+/// The room that the points of a seek index take, in whole granules.
+std::size_t seek_point_bytes(const kernel::ScanImage& image, kernel::Runs runs);
+
 /// `table` is 16 counts and then the symbols. False if it is missing or malformed.
 bool describe_code(Bytes table, bool is_ac, kernel::HuffmanCode& code);
 

@@ -23,6 +23,8 @@ class Feed:
     """The time that the delivered batches have spent in each stage."""
     finish: Callable[[], None] = lambda: None
     """Waits for any device work that the delivered batches still need."""
+    cache_hits: Callable[[], int] = lambda: 0
+    """How many of the delivered images came from a cache."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Contender:
     """Where its work differs from the recipe's."""
     distance: tuple[float, float] | None = None
     """The mean and the largest difference from Pillow's pixels, in levels."""
+    filling_items: int = 0
+    """With a cache, the images that fill it. They are timed apart from the rest."""
     left_out: str = ""
     """Why it cannot run. It is then listed, and never opened."""
     explain_failure: Callable[[BaseException], str] | None = None

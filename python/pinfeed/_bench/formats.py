@@ -49,4 +49,5 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) 
         source = pf.FileList(paths, labels=[0] * len(paths), classes=dataset._classes() or ["all"])
         repeated = pf.Subset(source, np.arange(len(dataset)) % len(paths))
         found += loader.contenders(repeated, paths, settings, f"pinfeed-{name}")
+        found += loader.cached_contenders(source, len(dataset), settings, f"pinfeed-{name}")
     return found

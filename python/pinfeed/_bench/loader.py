@@ -1,6 +1,7 @@
 """pinfeed's own Loader, as a training script uses it."""
 
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,22 @@ def contenders(
     return found
 
 
+def cached_contenders(
+    once: Source, epoch_size: int, settings: bench.Settings, name: str = "pinfeed"
+) -> list[Contender]:
+    """`once` has each file once, so that its first pass fills the cache."""
+    found = []
+    for recipe, tier in product(settings.chosen_recipes(), settings.caches):
+        transforms = transforms_of(recipe, normalize=settings.dtype != "uint8")
+        cache = "auto" if tier == "memory" else pf.Cache(device=settings.device_cache_bytes())
+        opens = partial(open_feed, once, transforms, settings, cache=cache, epoch_size=epoch_size)
+        device = device_name(settings.device)
+        found.append(
+            Contender(f"{name}-cached-{tier}", device, opens, recipe, filling_items=len(once))
+        )
+    return found
+
+
 def _distance(source: Source, paths: list[Path], settings: bench.Settings) -> tuple[float, float]:
     floats = settings.dtype != "uint8"
     with pf.Loader(
@@ -42,7 +59,7 @@ def _distance(source: Source, paths: list[Path], settings: bench.Settings) -> tu
 
 
 def open_feed(
-    source: Source, transforms: Transforms, settings: bench.Settings, threads: int
+    source: Source, transforms: Transforms, settings: bench.Settings, threads: int, **more: Any
 ) -> Feed:
     loader = pf.Loader(
         source,
@@ -59,9 +76,15 @@ def open_feed(
         transfer=settings.transfer,
         threads=threads,
         depth=settings.depth,
+        **more,
     )
     prefetch = settings.depth + bench.BATCHES_PAST_RING
-    return Feed(_batches(loader), prefetch, stage_seconds=lambda: stage_seconds(loader.stats()))
+    return Feed(
+        _batches(loader),
+        prefetch,
+        stage_seconds=lambda: stage_seconds(loader.stats()),
+        cache_hits=lambda: loader.stats()["cache_hits"],
+    )
 
 
 def _batches(loader: pf.Loader) -> Batches:

@@ -26,7 +26,14 @@ def _counts(words: str) -> list[int]:
     return [_count(word) for word in words.split(",")]
 
 
-_OTHERS = ("pinfeed-torch", "dataloader-pillow", "dataloader-v2", *peers.PACKAGES, "libjpeg-turbo")
+_OTHERS = (
+    "pinfeed-torch",
+    "dataloader-pillow",
+    "dataloader-v2",
+    *peers.PACKAGES,
+    "libjpeg-turbo",
+    "bare-read",
+)
 
 
 def _others(words: str) -> list[str]:
@@ -88,6 +95,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     parser.set_defaults(device=None)
     parser.add_argument(
+        "--cache",
+        action="extend",
+        type=lambda words: words.split(","),
+        default=[],
+        help="memory or device: adds rows with that sample cache; a,b gives both",
+    )
+    parser.add_argument(
         "--compare",
         action="store_true",
         help="measure PyTorch's DataLoader, other installed loaders and bare libjpeg-turbo too",
@@ -119,6 +133,7 @@ def run(arguments: argparse.Namespace) -> int:
     settings = bench.Settings()
     arguments.device = arguments.device or ("cuda" if arguments.train else settings.device)
     settings.recipes = arguments.recipe or settings.recipes
+    settings.caches = arguments.cache
     settings.compare = arguments.compare or bool(arguments.against)
     for name in ("data", *_OPTIONS, "against"):
         setattr(settings, name, getattr(arguments, name))
@@ -130,6 +145,7 @@ def run(arguments: argparse.Namespace) -> int:
         settings.files = settings.files or bench.COMPARED_FILES
     dataset = bench.Dataset(settings)
     contenders = loader.contenders(dataset, dataset.paths() if settings.compare else [], settings)
+    contenders += loader.cached_contenders(dataset.once(), len(dataset), settings)
     try:
         if settings.compares_with("pinfeed-torch"):
             if "basic" in settings.chosen_recipes():

@@ -1,4 +1,4 @@
-#include "sources/index/crc32c.h"
+#include "core/crc32c.h"
 
 #include <isa-l/crc.h>
 

@@ -1,0 +1,215 @@
+#include "cache/cached_source.h"
+
+#include <algorithm>
+#include <cstring>
+#include <typeinfo>
+
+#include "core/digest.h"
+#include "core/text.h"
+#include "pinfeed/decoder.h"
+#include "sources/answers.h"
+#include "sources/sample_stamps.h"
+
+namespace pinfeed::detail {
+namespace {
+
+std::uint64_t digest_of(const DecodeOptions& options) {
+  Digest digest;
+  digest.add(options.allow_truncated ? 1 : 0).add(options.clip_deep_gray ? 1 : 0);
+  for (const auto& decoder : options.decoders) {
+    if (const Decoder* kind = decoder.get()) digest.add(typeid(*kind).name());
+  }
+  return digest.value();
+}
+
+std::string name_of_dataset(const Source& source) {
+  if (const StoredSource* stored = StoredSource::of(source)) return stored->location();
+  const Source& whole = whole_of(source);
+  return text("a dataset of ", whole.size(), " samples, with the digest ", std::hex,
+              whole.digest());
+}
+
+std::size_t expected_bytes_of(const Source& source) {
+  const std::size_t files =
+      source.typical_bytes().value_or(0) * std::min(source.size(), whole_of(source).size());
+  return files + files / 8;
+}
+
+KeptImage with_columns(const EntryHead& head, KeptBody body, Sample& sample) {
+  head.read_columns(sample);
+  return {head.layout, head.jpeg_header(), body};
+}
+
+}  // namespace
+
+CachedSource::CachedSource(const Source& source, const Cache& sizes, const DecodeOptions& decoding,
+                           const Device& device, bool device_decodes)
+    : stored_(StoredSource::of(source)),
+      decoding_(digest_of(decoding)),
+      cache_({sizes, name_of_dataset(source), expected_bytes_of(source), device, device_decodes}) {}
+
+SampleKey CachedSource::salted(SampleKey key) const {
+  return {key.place, Digest().add(key.version).add(decoding_).value()};
+}
+
+void CachedSource::wait_for_keeper(std::size_t index, std::uint64_t batch,
+                                   const std::atomic<bool>& stopping) {
+  Shelf& shelf = shelf_of(index);
+  if (shelf.claims == 0) return;
+  std::unique_lock lock(shelf.mutex);
+  const auto is_free = [&] {
+    const auto found = shelf.standings.find(index);
+    return stopping || found == shelf.standings.end() ||
+           found->second.state != Standing::State::claimed ||
+           found->second.claimed_in_batch >= batch;
+  };
+  while (!shelf.released.wait_for(lock, std::chrono::milliseconds(10), is_free)) {
+  }
+}
+
+CachedSource::Standing CachedSource::look_or_claim(std::size_t index, std::uint64_t batch,
+                                                   Claim& claim) {
+  Shelf& shelf = shelf_of(index);
+  const std::lock_guard lock(shelf.mutex);
+  Standing& standing = shelf.standings[index];
+  const Standing before = standing;
+  if (standing.state != Standing::State::wanted) return before;
+  standing.state = Standing::State::claimed;
+  standing.claimed_in_batch = batch;
+  ++shelf.claims;
+  claim.owner_ = this;
+  claim.index_ = index;
+  claim.room_ = standing.held;
+  claim.needs_host_ = standing.needs_host;
+  return before;
+}
+
+void CachedSource::end_claim(Claim& claim, Standing::State state, Held held) {
+  Shelf& shelf = shelf_of(claim.index_);
+  const std::lock_guard lock(shelf.mutex);
+  if (state == Standing::State::wanted && !held && !claim.needs_host_) {
+    shelf.standings.erase(claim.index_);  // so that a dataset larger than the cache costs no memory
+  } else {
+    shelf.standings[claim.index_] = {state, claim.needs_host_, 0, claim.key_, held};
+  }
+  --shelf.claims;
+  shelf.released.notify_all();
+  claim.owner_ = nullptr;
+}
+
+void CachedSource::bypass(std::size_t index) {
+  Shelf& shelf = shelf_of(index);
+  const std::lock_guard lock(shelf.mutex);
+  Standing& standing = shelf.standings[index];
+  if (standing.state != Standing::State::claimed) standing.state = Standing::State::bypassed;
+}
+
+std::optional<KeptImage> CachedSource::read(std::size_t index, std::uint64_t batch, Sample& sample,
+                                            Claim& claim,
+                                            const std::function<void()>& read_source) {
+  const Standing standing = look_or_claim(index, batch, claim);
+  if (standing.state == Standing::State::held) {
+    return with_columns(*standing.held.head, standing.held.image().body, sample);
+  }
+  if (standing.state == Standing::State::on_disk) {
+    if (const EntryHead* head = cache_.read_from_disk(standing.key, sample)) {
+      return with_columns(*head, {head->body_bytes, head->body_after()}, sample);
+    }
+    {
+      Shelf& shelf = shelf_of(index);
+      const std::lock_guard lock(shelf.mutex);
+      Standing& lost = shelf.standings[index];
+      if (lost.state == Standing::State::on_disk) lost = {};
+    }
+    look_or_claim(index, batch, claim);
+  }
+
+  claim.sample_ = &sample;
+  if (claim && stored_ != nullptr) {
+    claim.key_ = salted(stored_->key(index));
+    if (std::optional<KeptImage> kept = find(claim, sample, sample)) return kept;
+  }
+  read_source();
+  if (!claim || stored_ != nullptr) return {};
+  claim.key_ = salted(content_key(sample));
+  Sample buffer;
+  std::optional<KeptImage> kept = find(claim, sample, buffer);
+  if (kept && !buffer.bytes.empty()) {  // it came from disk, into the buffer
+    buffer.columns = std::move(sample.columns);
+    sample = std::move(buffer);
+  }
+  return kept;
+}
+
+std::optional<KeptImage> CachedSource::find(Claim& claim, Sample& sample, Sample& buffer) {
+  if (const Held held = cache_.find(claim.key_)) {
+    end_claim(claim, Standing::State::held, held);
+    return with_columns(*held.head, held.image().body, sample);
+  }
+  const EntryHead* head = cache_.read_from_disk(claim.key_, buffer);
+  if (head == nullptr) return {};
+  const Bytes body(head->body_after(), head->body_bytes);
+  claim.reserve_for({reinterpret_cast<const char*>(head), head->head_bytes()});
+  if (const Held room = claim.room_) {
+    room.tier->write_body(*room.head, body);
+    SampleCache::publish(room);
+  }
+  end_claim(claim, claim.room_ ? Standing::State::held : Standing::State::on_disk, claim.room_);
+  return with_columns(*head, {body.size(), body.data()}, sample);
+}
+
+void Claim::release() {
+  if (owner_ != nullptr) owner_->end_claim(*this, CachedSource::Standing::State::wanted, room_);
+}
+
+bool Claim::has_room_for(std::size_t bytes) const {
+  return room_ || owner_->cache_.has_room_for(bytes) || owner_->cache_.disk_wants(bytes);
+}
+
+bool Claim::suits_device(std::size_t bytes) const {
+  return !needs_host_ && !owner_->cache_.disk_wants(bytes);
+}
+
+void Claim::reserve_for(std::string_view head) {
+  const bool fits = room_ && room_.head->head_bytes() == head.size() &&
+                    room_.head->body_bytes >= head_in(head).body_bytes;
+  if (fits) {
+    std::memcpy(const_cast<EntryHead*>(room_.head), head.data(), head.size());
+  } else {
+    room_ = owner_->cache_.reserve(head);
+  }
+}
+
+void Claim::keep(const KeptImage& image) {
+  using State = CachedSource::Standing::State;
+  const std::string head = write_head(key_, image, *sample_);
+  const Bytes body(image.body.host, image.body.size);
+  const bool disk_wants = owner_->cache_.disk_wants(body.size());
+  reserve_for(head);
+  if (room_) {
+    room_.tier->write_body(*room_.head, body);
+    SampleCache::publish(room_);
+  }
+  const bool is_on_disk = (disk_wants || !room_) && owner_->cache_.write_to_disk(head, body);
+  owner_->end_claim(*this,
+                    room_        ? State::held
+                    : is_on_disk ? State::on_disk
+                                 : State::wanted,
+                    room_);
+}
+
+std::optional<KeptBody> Claim::reserve(const KeptImage& image) {
+  reserve_for(write_head(key_, image, *sample_));
+  if (!room_) return {};
+  const KeptBody body = room_.image().body;
+  return body.memory != nullptr ? std::optional(body) : std::nullopt;
+}
+
+void Claim::finish_on_device(bool is_filled) {
+  needs_host_ = !is_filled;
+  if (!is_filled) return release();
+  SampleCache::publish(room_);
+  owner_->end_claim(*this, CachedSource::Standing::State::held, room_);
+}
+
+}  // namespace pinfeed::detail
