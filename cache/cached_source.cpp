@@ -29,9 +29,13 @@ std::string name_of_dataset(const Source& source) {
               whole.digest());
 }
 
+/// A subset may name a sample many times.
+std::size_t most_distinct_samples(const Source& source) {
+  return std::min(source.size(), whole_of(source).size());
+}
+
 std::size_t expected_bytes_of(const Source& source) {
-  const std::size_t files =
-      source.typical_bytes().value_or(0) * std::min(source.size(), whole_of(source).size());
+  const std::size_t files = source.typical_bytes().value_or(0) * most_distinct_samples(source);
   return files + files / 8;
 }
 
@@ -46,7 +50,8 @@ CachedSource::CachedSource(const Source& source, const Cache& sizes, const Decod
                            const Device& device, bool device_decodes)
     : stored_(StoredSource::of(source)),
       decoding_(digest_of(decoding)),
-      cache_({sizes, name_of_dataset(source), expected_bytes_of(source), device, device_decodes}) {}
+      cache_({sizes, name_of_dataset(source), most_distinct_samples(source),
+              expected_bytes_of(source), device, device_decodes}) {}
 
 SampleKey CachedSource::salted(SampleKey key) const {
   return {key.place, Digest().add(key.version).add(decoding_).value()};

@@ -7,7 +7,8 @@
 
 namespace pinfeed::detail {
 
-SampleCache::SampleCache(const Spec& spec) : expected_bytes_(spec.expected_bytes) {
+SampleCache::SampleCache(const Spec& spec)
+    : samples_(spec.samples), expected_bytes_(spec.expected_bytes) {
   const Cache& sizes = spec.sizes;
   if (sizes.device != 0 && spec.device.is_host()) {
     notices_.add("device", "is not used, because this loader's device is 'cpu'");
@@ -55,8 +56,8 @@ bool SampleCache::has_room_for(std::size_t bytes) const {
 bool SampleCache::disk_wants(std::size_t bytes) const {
   // A disk that can hold the whole dataset gets all of it, for the next run. A smaller one is worth
   // more for what memory lacks.
-  return disk_ && disk_->free_bytes() >= bytes &&
-         (disk_->limit() >= expected_bytes_ || !has_room_for(bytes));
+  const std::size_t whole = expected_bytes_ != 0 ? expected_bytes_ : bytes * samples_;
+  return disk_ && disk_->free_bytes() >= bytes && (disk_->limit() >= whole || !has_room_for(bytes));
 }
 
 Held SampleCache::reserve(std::string_view head) {

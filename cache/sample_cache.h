@@ -32,6 +32,7 @@ class SampleCache {
     Cache sizes;
     /// Those that give the same share the memory and the disk tier.
     std::string dataset;
+    std::size_t samples;
     /// A guess at what all of its entries take, or 0.
     std::size_t expected_bytes;
     Device device;
@@ -60,6 +61,7 @@ class SampleCache {
 
  private:
   Notices notices_;
+  std::size_t samples_;
   std::size_t expected_bytes_;
   std::optional<DeviceTier> device_;
   std::optional<MemoryTier> memory_;

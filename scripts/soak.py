@@ -164,7 +164,7 @@ class Trial:
 def soak(trials: list[Trial], seconds: float, flags: argparse.Namespace) -> tuple[Usage, Usage]:
     """Returns the usage before and after its long-lived loaders close."""
     rng = random.Random(f"{flags.seed} {seconds}")
-    where = {"device": flags.device, "threads": flags.threads}
+    where = {"device": flags.device, "threads": flags.threads, "cache": flags.cache}
     decodes = ["auto"] if flags.device == "cpu" else ["device", "host", "auto"]
     loaders = [trial.open(**where, decode=decodes[0]) for trial in trials]
     end = time.monotonic() + seconds
@@ -189,11 +189,14 @@ def main() -> None:
     parser.add_argument("--threads", type=int)
     parser.add_argument("--images", type=int, default=150, help="how many files to use")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cache", metavar="SIZE", help="a sample cache, this large in each tier")
     flags = parser.parse_args()
     warnings.filterwarnings("ignore", ".*it is replaced")
     steady_malloc()
 
     with tempfile.TemporaryDirectory() as scratch:
+        if size := flags.cache:
+            flags.cache = pf.Cache(size, 0 if flags.device == "cpu" else size, size, scratch)
         if flags.data:
             suffixes = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
             found = sorted(

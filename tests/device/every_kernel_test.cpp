@@ -68,6 +68,17 @@ TEST_P(TinyInputs, DamagedScansEqualTheHosts) {
   EXPECT_GT(stats.host_reasons["flagged"], 2U);
 }
 
+TEST_P(TinyInputs, KeptImagesEqualTheHosts) {
+  const std::vector<Bytes> files{make_jpeg({.size = 48, .quality = 95}),
+                                 make_jpeg({.size = {33, 40}, .across = 1, .restart = 4}),
+                                 make_jpeg({.size = 24, .progressive = true}),
+                                 make_jpeg({.size = {9, 20}, .space = Space::cmyk})};
+  for (const Cache& cache : {Cache{.memory = 1 << 16}, Cache{.device = 1 << 16}}) {
+    const LoaderOptions options{.batch_size = 4, .depth = 1, .cache = cache};
+    EXPECT_EQ(compare(files, {RandomResizedCrop{6}}, options, 2).stats.cache_hits, 4U);
+  }
+}
+
 TEST_P(TinyInputs, EveryEffectEqualsTheHosts) {
   const auto turn = [](Interpolation filter) {
     return RandomRotation{.degrees = {20, 70}, .interpolation = filter};

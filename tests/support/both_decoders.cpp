@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "pinfeed/error.h"
 #include "tests/support/memory_source.h"
@@ -44,26 +45,31 @@ std::vector<Route> device_routes() {
 }
 
 BothDecoders::Outcome BothDecoders::compare(std::vector<Bytes> files, const Graph& graph,
-                                            LoaderOptions options) const {
+                                            LoaderOptions options, int epochs) const {
   const auto source = std::make_shared<MemorySource>(std::move(files));
+  const Cache cache = std::exchange(options.cache, {});
   options.threads = 2;
   options.tuning = Tuning::off;
   options.decode = Decode::host;
   Loader on_host(source, graph, options);
   options.device = device;
   options.transfer = transfer;
-  options.decode = Decode::device;
+  options.decode = device.is_host() ? Decode::host : Decode::device;
+  options.cache = cache;
   Loader on_device(source, graph, options);
 
   Outcome outcome;
-  Epoch host_epoch = on_host.next_epoch();
-  Epoch device_epoch = on_device.next_epoch();
-  for (std::size_t first = 0; first < source->size(); first += options.batch_size) {
-    const BatchOrError expected = next_or_error(host_epoch);
-    const BatchOrError actual = next_or_error(device_epoch);
-    EXPECT_EQ(actual.error, expected.error) << "in the batch from sample " << first;
-    if (!expected.error.empty()) ++outcome.errors;
-    if (actual.error.empty()) expect_same_rows(actual.batch, expected.batch, first);
+  for (int epoch = 0; epoch < epochs; ++epoch) {
+    SCOPED_TRACE("epoch " + std::to_string(epoch));
+    Epoch host_epoch = on_host.next_epoch();
+    Epoch device_epoch = on_device.next_epoch();
+    for (std::size_t first = 0; first < source->size(); first += options.batch_size) {
+      const BatchOrError expected = next_or_error(host_epoch);
+      const BatchOrError actual = next_or_error(device_epoch);
+      EXPECT_EQ(actual.error, expected.error) << "in the batch from sample " << first;
+      if (!expected.error.empty()) ++outcome.errors;
+      if (actual.error.empty()) expect_same_rows(actual.batch, expected.batch, first);
+    }
   }
   outcome.stats = on_device.stats();
   return outcome;

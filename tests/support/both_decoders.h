@@ -26,8 +26,9 @@ class BothDecoders : public OnRoute {
   };
 
   /// Expects each batch of an epoch to have the host's bytes or the host's error. Returns what the
-  /// device did.
-  Outcome compare(std::vector<Bytes> files, const Graph& graph, LoaderOptions options) const;
+  /// device did. Only the device's loader has the cache.
+  Outcome compare(std::vector<Bytes> files, const Graph& graph, LoaderOptions options,
+                  int epochs = 1) const;
 
   /// From `low` to `high`, both included, and the same with every standard library.
   int draw(int low, int high) { return low + static_cast<int>(random_() % (high - low + 1)); }

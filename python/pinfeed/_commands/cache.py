@@ -3,9 +3,9 @@
 import argparse
 import json
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pinfeed import Error, _native
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     entries = [_describe(kind, path) for kind, path in places]
     if arguments.clear:
         for _, path in places:
-            shutil.rmtree(path)
+            _remove(path)
     total = sum(entry["bytes"] for entry in entries)
     if arguments.json:
         report = {"folder": str(folder), "bytes": total, "entries": entries}
@@ -63,6 +63,12 @@ def _places(folder: Path) -> list[tuple[str, Path]]:
     datasets = sorted(ledger.parent for ledger in folder.glob("samples/*-*/usage"))
     others = [(kind, (folder / kind).resolve()) for kind in _KINDS if kind != "samples"]
     return [("samples", path) for path in datasets] + [each for each in others if each[1].is_dir()]
+
+
+def _remove(path: Path) -> None:
+    """It is moved aside first, because a running job may still add files under its name."""
+    with TemporaryDirectory(dir=path.parent) as aside:
+        path.rename(Path(aside, path.name))
 
 
 def _describe(kind: str, path: Path) -> dict[str, Any]:

@@ -256,3 +256,20 @@ def test_contenders_that_lack_the_recipe_are_listed_and_spoil_no_ratio(report, j
     output = report(jpegs, "--recipe", "eval", "--threads", "1,2", "--against", ",".join(absent))
     assert [row["pinfeed_ratio"] for row in output["results"]] == [1, 1]
     assert [entry["name"] for entry in output["left_out"]] == absent * 2
+
+
+def test_cached_rows_are_labelled_and_timed_after_the_cache_is_full(jpegs, report, device):
+    tiers = ["memory"] if device == "cpu" else ["memory", "device"]
+    flags = ["--device", device, "--cache", ",".join(tiers), "--batch-size", "2"]
+    plain, *cached = report(jpegs, *flags)["results"]
+    assert (plain["name"], plain["cached"], plain["cached_share"]) == ("pinfeed", False, 0)
+    assert [row["name"] for row in cached] == [f"pinfeed-cached-{tier}" for tier in tiers]
+    for row in cached:
+        assert (row["cached"], row["cached_share"]) == (True, 1)
+        assert row["filling_images_per_s"] > 0
+
+
+def test_a_bare_read_is_measured_beside_a_device(jpegs, report, device):
+    results = report(jpegs, "--device", device, "--against", "bare-read")["results"]
+    assert [row["name"] for row in results] == ["pinfeed", "bare-read"][: 1 + (device != "cpu")]
+    assert results[-1]["images_per_s"] > 0

@@ -124,12 +124,13 @@ def test_the_verdict_follows_the_run():
         assert_named(loader, "decode")
 
 
-def test_raw_images_with_nothing_to_do_are_transfer(gpu):
-    # So many views of one image take longer to cross the bus than the threads take to copy them.
-    views = {"view": pf.Views([pf.CenterCrop(256)], 16)}
-    with pf.Loader(blank(256, 256), views, batch_size=64, **gpu | {"decode": "host"}) as loader:
-        run(loader, 40)
-        assert_named(loader, "transfer", "fewer views")
+def test_kept_pixels_of_which_little_is_used_are_transfer(gpu):
+    # Whole rows cross the bus from the cache, with no work for the threads and little for kernels.
+    distinct = pf.Arrays(np.random.default_rng(0).integers(0, 256, (128, 1024, 1024, 3), np.uint8))
+    options = {"batch_size": 64, "cache": "auto", **gpu}
+    with pf.Loader(distinct, [pf.CenterCrop((1024, 8))], **options) as loader:
+        run(loader, 260)
+        assert_named(loader, "transfer")
 
 
 def test_many_large_blurs_are_device(gpu):
