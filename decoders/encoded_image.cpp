@@ -106,6 +106,11 @@ ImageView EncodedImage::decode_stored(Rect region, DecodeBuffers& buffers) const
         !has_every_block(file_.bytes)) {
       throw SampleError(kTruncated);
     }
+    if (to_index_ != nullptr) {
+      if (const auto image =
+              buffers.baseline.decode_and_index(file_.bytes, *jpeg_, region, buffer, *to_index_))
+        return *image;
+    }
     if (const auto image = buffers.baseline.decode(file_.bytes, *jpeg_, region, buffer))
       return *image;
     if (const auto image = buffers.progressive.decode(file_.bytes, *jpeg_, region, buffer))

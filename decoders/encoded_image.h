@@ -38,6 +38,9 @@ class EncodedImage {
   /// The same, for a region of the stored image.
   ImageView decode_stored(Rect region, DecodeBuffers& buffers) const;
 
+  /// If the host decodes this image and it is a baseline JPEG, that also leaves it in `body`.
+  void index_while_decoding(IndexedBody& body) { to_index_ = &body; }
+
   const ImageHeader& header() const { return header_; }
   /// Empty if it is kept.
   Bytes bytes() const { return file_.bytes; }
@@ -57,6 +60,7 @@ class EncodedImage {
   ImageFile file_;
   ImageHeader header_;
   Orientation orientation_;
+  IndexedBody* to_index_ = nullptr;
   const KeptImage* kept_ = nullptr;
   // Otherwise exactly one of these is set. JPEG is no Decoder, because it is decoded by region or
   // on a device.

@@ -30,11 +30,16 @@ void Worker::write(Job& job, std::size_t row, const Fetched& read, const RingLev
 // A sample is kept only once its row is written, so that a bad one is read again.
 WrittenRow Worker::write_and_keep(OpenBatch& batch, const RowInput& input, Claim& claim) {
   const EncodedImage& image = input.image;
-  const bool is_baseline = image.jpeg() != nullptr && image.jpeg()->has_one_scan();
-  if (is_baseline && !recipe_.placement.host_only && claim.suits_device(image.bytes().size())) {
-    const WrittenRow written =
-        batch.write_row({input.row, image, input.planned, renderer_, false, &claim});
-    if (!written.fills_cache) claim.keep(PreparedImage(image, renderer_.buffers_for(image)).kept());
+  if (image.jpeg() != nullptr && image.jpeg()->has_one_scan()) {
+    // Whoever decodes a baseline JPEG indexes it on the way.
+    IndexedBody indexed;
+    EncodedImage indexing = image;
+    indexing.index_while_decoding(indexed);
+    ScanKeeper* keeper = claim.suits_device(image.bytes().size()) ? &claim : nullptr;
+    const WrittenRow written = batch.write_row(
+        {input.row, indexing, input.planned, renderer_, input.host_has_time, keeper});
+    if (!written.fills_cache)
+      claim.keep(PreparedImage(image, renderer_.buffers_for(image), std::move(indexed)).kept());
     return written;
   }
 

@@ -7,14 +7,16 @@
 
 namespace pinfeed::detail {
 
-PreparedImage::PreparedImage(const EncodedImage& image, DecodeBuffers& buffers) {
+PreparedImage::PreparedImage(const EncodedImage& image, DecodeBuffers& buffers,
+                             IndexedBody indexed) {
   const ImageHeader& header = image.header();
   kept_.layout = {KeptForm::file, header.size.height, header.size.width, header.orientation};
   kernel::ScanImage scan{};
   // A baseline scan that cannot be indexed is still decoded by region, and on a device.
   const bool is_baseline =
       image.jpeg() != nullptr && describe_scan(*image.jpeg(), Rect::of(header.size), scan);
-  if (try_scan(image, buffers) || (!is_baseline && try_planes(image, buffers))) {
+  if (try_scan(image, buffers, std::move(indexed)) ||
+      (!is_baseline && try_planes(image, buffers))) {
     kept_.body.size = body_.size();
     body_.resize(body_.size() + KeptBody::kOverrun);
     kept_.body.host = body_.data();
@@ -31,16 +33,20 @@ std::size_t PreparedImage::expected_bytes(const EncodedImage& image) {
   return scans + scans / (jpeg->progressive ? 5 : 12);
 }
 
-bool PreparedImage::try_scan(const EncodedImage& image, DecodeBuffers& buffers) {
+bool PreparedImage::try_scan(const EncodedImage& image, DecodeBuffers& buffers,
+                             IndexedBody indexed) {
   const JpegHeader* jpeg = image.jpeg();
   if (jpeg == nullptr) return false;
-  const std::optional<IndexedScan> scan =
-      jpeg->progressive ? recode(image.bytes(), *jpeg, buffers.progressive, body_)
-                        : buffers.baseline.index(image.bytes(), *jpeg, body_);
-  if (!scan) return false;
-  header_ = write_jpeg_header(scan->header);
+  if (jpeg->progressive) {
+    indexed.scan = recode(image.bytes(), *jpeg, buffers.progressive, indexed.bytes);
+  } else if (!indexed.scan) {
+    buffers.baseline.decode_and_index(image.bytes(), *jpeg, {0, 0, 1, 1}, buffers.stored, indexed);
+  }
+  if (!indexed.scan) return false;
+  header_ = write_jpeg_header(indexed.scan->header);
+  body_ = std::move(indexed.bytes);
   kept_.layout.form = KeptForm::scan;
-  kept_.layout.run_mcus = scan->run_mcus;
+  kept_.layout.run_mcus = indexed.scan->run_mcus;
   return true;
 }
 

@@ -8,8 +8,9 @@ namespace pinfeed::detail {
 /// An image that the host has brought into the form in which the cache keeps it.
 class PreparedImage {
  public:
-  /// It never refuses an image: a bad one stays a file, whose bytes it borrows.
-  PreparedImage(const EncodedImage& image, DecodeBuffers& buffers);
+  /// It never refuses an image: a bad one stays a file, whose bytes it borrows. `indexed` is
+  /// what decoding the image has already made of it.
+  PreparedImage(const EncodedImage& image, DecodeBuffers& buffers, IndexedBody indexed = {});
   PreparedImage(const PreparedImage&) = delete;
   PreparedImage& operator=(const PreparedImage&) = delete;
 
@@ -20,7 +21,7 @@ class PreparedImage {
 
  private:
   /// False if the image should take another form.
-  bool try_scan(const EncodedImage& image, DecodeBuffers& buffers);
+  bool try_scan(const EncodedImage& image, DecodeBuffers& buffers, IndexedBody indexed);
   bool try_planes(const EncodedImage& image, DecodeBuffers& buffers);
 
   std::vector<std::uint8_t> header_;

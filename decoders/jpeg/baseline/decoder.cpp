@@ -50,16 +50,18 @@ HWY_INLINE bool read_block(BaselineDecoder::State& state, ScanReader& reader, st
 }
 
 /// Reads MCUs of one restart segment, from `first` up to `end`, and keeps those from `wanted` on.
-/// It starts at `point`, or without one at the start of `scan`.
+/// It starts at `point`, or without one at the start of `scan`. It writes the seek point of each
+/// run to `made`, unless that is null.
 HWY_FLATTEN bool read_mcus(BaselineDecoder::State& state, Bytes scan,
                            const kernel::SeekPoint* point, unsigned first, unsigned wanted,
-                           unsigned end) {
+                           unsigned end, kernel::SeekPoint* made) {
   const kernel::ScanImage& image = state.image;
   const kernel::SeekPoint start = point != nullptr ? *point : kernel::SeekPoint{};
   ScanReader reader(scan.data() + start.bit / 8, scan.size() - start.bit / 8);
   reader.take(static_cast<int>(start.bit % 8));
   std::array<std::uint16_t, 3> dc{start.dc[0], start.dc[1], start.dc[2]};
   bool has_dc = point != nullptr;
+  unsigned next_run = made != nullptr ? first : end;
   unsigned x = first % image.mcus_across;
   unsigned y = first / image.mcus_across;
   for (unsigned mcu = first; mcu < end; ++mcu) {
@@ -70,6 +72,10 @@ HWY_FLATTEN bool read_mcus(BaselineDecoder::State& state, Bytes scan,
       for (unsigned i = 0; i < 1U << (wide + tall); ++i) {
         if (!std::exchange(has_dc, false))
           dc[c] += reader.read_dc(state.tables[image.component[c].pair]);
+        if (mcu == next_run) {
+          *made++ = {static_cast<unsigned>(reader.bits_since(scan.data())), {dc[0], dc[1], dc[2]}};
+          next_run += image.runs.mcus;
+        }
         if (!read_block(state, reader, c, (x << wide) + (i & wide), (row << tall) + (i >> wide),
                         static_cast<std::int16_t>(dc[c])))
           return false;
@@ -84,28 +90,6 @@ HWY_FLATTEN bool read_mcus(BaselineDecoder::State& state, Bytes scan,
   return true;
 }
 
-/// Writes the seek points of a restart segment of `mcus` MCUs, which lies in `scan`.
-HWY_FLATTEN bool index_segment(const BaselineDecoder::State& state, const std::uint8_t* scan,
-                               Bytes segment, unsigned mcus, kernel::SeekPoint* points) {
-  const kernel::ScanImage& image = state.image;
-  ScanReader reader(segment.data(), segment.size());
-  kernel::SeekPoint now{};
-  for (unsigned mcu = 0, next_point = 0; mcu < mcus; ++mcu) {
-    for (unsigned block = 0; block < image.mcu_blocks; ++block) {
-      const HuffmanTables& tables = state.tables[image.block_pair >> 2 * block & 3];
-      now.dc[image.block_component >> 2 * block & 3] += reader.read_dc(tables);
-      if (mcu == next_point) {
-        now.bit = reader.bits_since(scan);
-        *points++ = now;
-        next_point += image.runs.mcus;
-      }
-      reader.skip_ac(tables);
-    }
-    if (!reader.is_sound()) return false;
-  }
-  return true;
-}
-
 }  // namespace pinfeed::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -113,7 +97,6 @@ HWY_AFTER_NAMESPACE();
 namespace pinfeed::detail {
 
 HWY_EXPORT(read_mcus);
-HWY_EXPORT(index_segment);
 
 namespace {
 
@@ -130,7 +113,7 @@ bool read_scan(BaselineDecoder::State& state, Bytes coded) {
     const Bytes segment(state.segment.data(), segments.copy_to(state.segment.data()));
     const unsigned next = std::min(first + interval, end);
     if (next > wanted &&
-        !HWY_DYNAMIC_DISPATCH(read_mcus)(state, segment, nullptr, first, wanted, next))
+        !HWY_DYNAMIC_DISPATCH(read_mcus)(state, segment, nullptr, first, wanted, next, nullptr))
       return false;
     if (next == end) return true;
     if (!segments.pass_restart()) return false;
@@ -147,10 +130,38 @@ bool read_runs(BaselineDecoder::State& state, Bytes body, kernel::Runs runs) {
       const unsigned run = run_with(runs, mcu);
       end = std::min(left + image.columns, round_up(mcu + 1, runs.segment_mcus));
       if (!HWY_DYNAMIC_DISPATCH(read_mcus)(state, scan, points + run, first_mcu_of(runs, run), mcu,
-                                           end))
+                                           end, nullptr))
         return false;
     }
   }
+  return true;
+}
+
+bool read_and_index(BaselineDecoder::State& state, Bytes coded, std::vector<std::uint8_t>& body) {
+  kernel::ScanImage& image = state.image;
+  image.runs = choose_runs(image, coded.size());
+  const std::size_t scan_start = seek_point_bytes(image, image.runs);
+  body.assign(
+      scan_start + scan_granules(image, coded.size()) * kernel::GRANULE_BYTES + kSegmentOverrun, 0);
+  auto* points = reinterpret_cast<kernel::SeekPoint*>(body.data());
+
+  ScanSegments segments(coded);
+  std::size_t end = scan_start;
+  for (unsigned first = 0; first < image.mcus; first += image.runs.segment_mcus) {
+    const Bytes segment(&body[end], segments.copy_to(&body[end]));
+    std::fill_n(&body[end + segment.size()], kUnstuffOverrun, 0);
+    const unsigned next = std::min(first + image.runs.segment_mcus, image.mcus);
+    const unsigned first_run = run_with(image.runs, first);
+    if (!HWY_DYNAMIC_DISPATCH(read_mcus)(state, segment, nullptr, first, first, next,
+                                         points + first_run) ||
+        !(next < image.mcus ? segments.pass_restart() : segments.pass_end())) {
+      return false;
+    }
+    for (unsigned run = first_run; run <= run_with(image.runs, next - 1); ++run)
+      points[run].bit += 8 * (end - scan_start);
+    end += segment_granules(segment.size()) * kernel::GRANULE_BYTES;
+  }
+  body.resize(end + kScanPadding);
   return true;
 }
 
@@ -199,32 +210,14 @@ std::optional<ImageView> BaselineDecoder::decode_indexed(Bytes body, const Index
   return finish(read_runs(*state_, body, runs_of(state_->image, scan.run_mcus)), region, buffer);
 }
 
-std::optional<IndexedScan> BaselineDecoder::index(Bytes file, const JpegHeader& header,
-                                                  std::vector<std::uint8_t>& body) {
+std::optional<ImageView> BaselineDecoder::decode_and_index(Bytes file, const JpegHeader& header,
+                                                           Rect region, ImageBuffer& buffer,
+                                                           IndexedBody& made) {
   const Bytes coded = file.subspan(header.scan_offset);
-  if (!prepare(header, {0, 0, 1, 1}) || !is_worth_indexing(state_->image, coded.size())) return {};
-  kernel::ScanImage& image = state_->image;
-  image.runs = choose_runs(image, coded.size());
-  const std::size_t scan_start = seek_point_bytes(image, image.runs);
-  body.assign(
-      scan_start + scan_granules(image, coded.size()) * kernel::GRANULE_BYTES + kSegmentOverrun, 0);
-  auto* points = reinterpret_cast<kernel::SeekPoint*>(body.data());
-
-  ScanSegments segments(coded);
-  std::size_t end = scan_start;
-  for (unsigned first = 0; first < image.mcus; first += image.runs.segment_mcus) {
-    const Bytes segment(&body[end], segments.copy_to(&body[end]));
-    std::fill_n(&body[end + segment.size()], kUnstuffOverrun, 0);
-    const unsigned mcus = std::min(image.runs.segment_mcus, image.mcus - first);
-    if (!HWY_DYNAMIC_DISPATCH(index_segment)(*state_, &body[scan_start], segment, mcus,
-                                             points + run_with(image.runs, first)) ||
-        !(first + mcus < image.mcus ? segments.pass_restart() : segments.pass_end())) {
-      return {};
-    }
-    end += segment_granules(segment.size()) * kernel::GRANULE_BYTES;
-  }
-  body.resize(end + kScanPadding);
-  return IndexedScan{header, image.runs.mcus};
+  if (!prepare(header, region) || !is_worth_indexing(state_->image, coded.size())) return {};
+  const bool sound = read_and_index(*state_, coded, made.bytes);
+  if (sound) made.scan = {header, state_->image.runs.mcus};
+  return finish(sound, region, buffer);
 }
 
 }  // namespace pinfeed::detail

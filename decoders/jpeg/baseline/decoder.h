@@ -25,12 +25,12 @@ class BaselineDecoder {
   std::optional<ImageView> decode(Bytes file, const JpegHeader& header, Rect region,
                                   ImageBuffer& buffer);
 
-  /// Writes the file's seek index and scan to `body`. Nothing for another kind of JPEG, for damage
-  /// anywhere in it, or if it is not worth indexing.
-  std::optional<IndexedScan> index(Bytes file, const JpegHeader& header,
-                                   std::vector<std::uint8_t>& body);
+  /// decode(), in a pass over the whole scan that also makes its seek index. It declines damage
+  /// anywhere in the file, and a scan that is not worth indexing.
+  std::optional<ImageView> decode_and_index(Bytes file, const JpegHeader& header, Rect region,
+                                            ImageBuffer& buffer, IndexedBody& made);
 
-  /// decode(), from such a body. It reads only the runs that touch `region`.
+  /// decode(), from the bytes of an IndexedBody. It reads only the runs that touch `region`.
   std::optional<ImageView> decode_indexed(Bytes body, const IndexedScan& scan, Rect region,
                                           ImageBuffer& buffer);
 

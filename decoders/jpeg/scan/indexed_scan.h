@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <vector>
 
 #include "core/arithmetic.h"
 #include "decoders/jpeg/scan/description.h"
@@ -11,6 +13,12 @@ namespace pinfeed::detail {
 struct IndexedScan {
   JpegHeader header;
   unsigned run_mcus;
+};
+
+/// A seek index and its scan, as the host makes them.
+struct IndexedBody {
+  std::optional<IndexedScan> scan;  ///< set once the bytes are whole
+  std::vector<std::uint8_t> bytes;
 };
 
 /// Bit positions have 32 bits.
