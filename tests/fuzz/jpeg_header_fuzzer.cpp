@@ -2,7 +2,8 @@
 // scripts/fuzz.sh.
 //
 // Links: decoders/jpeg/header.cpp decoders/orientation.cpp decoders/jpeg/scan/description.cpp
-// Links: decoders/jpeg/device/scan_packer.cpp decoders/jpeg/scan/unstuff.cpp -lhwy
+// Links: decoders/jpeg/device/scan_packer.cpp decoders/jpeg/header_writer.cpp
+// Links: decoders/jpeg/scan/unstuff.cpp -lhwy
 #include <cstdlib>
 #include <memory>
 
@@ -22,12 +23,19 @@ void require(bool condition) {
 void check_packed(const std::byte* slot, Room room, const PackedScan& packed) {
   using namespace kernel;
   const auto& image = *reinterpret_cast<const ScanImage*>(slot + packed.image);
-  const auto* table = reinterpret_cast<const Stretch*>(slot + image.stretch_table);
   require(image.stretches > 0);
-  const Stretch last =
-      image.stretch_table == 0 ? Stretch{0, image.bits, 0, 3} : table[image.stretches - 1];
-  const std::size_t granules = last.granule + (last.bits + GRANULE_BITS - 1) / GRANULE_BITS;
-  require(image.data + (granules + 1) * GRANULE_BYTES <= room.slot_bytes);  // they read one ahead
+  std::size_t granules = 0;
+  if (packed.is_stuffed) {
+    require(image.stuffed + image.stuffed_bytes <= room.slot_bytes);
+    granules = image.stuffed_bytes / GRANULE_BYTES + 1;
+  } else {
+    const auto* table = reinterpret_cast<const Stretch*>(slot + image.stretch_table);
+    const Stretch last = table[image.stretches - 1];
+    granules = last.granule + (last.bits + GRANULE_BITS - 1) / GRANULE_BITS;
+    require(packed.gather[0].offset + packed.gather[0].bytes <= room.slot_bytes);
+    require(packed.gather[0].bytes >= (granules + 1) * GRANULE_BYTES);
+  }
+  require(image.data + (granules + 1) * GRANULE_BYTES <= room.scratch_bytes);  // they read ahead
   require(image.marks + granules * GRANULE_BYTES <= room.scratch_bytes);
   require(image.index + image.needed_blocks * sizeof(BlockEntry) <= room.scratch_bytes);
   std::size_t assignments = 1 + (packed.stretches + kMinTile - 1) / kMinTile;
@@ -41,14 +49,16 @@ void check_packed(const std::byte* slot, Room room, const PackedScan& packed) {
 void pack_region(Bytes file, const JpegHeader& header, Rect region) {
   // An arena refuses what is larger than its slot or than kernels can address.
   constexpr std::size_t kLargestSlot = 16 << 20;
-  ScanPacker packer;
-  const std::optional<Room> room = packer.measure(file, header, region);
+  const std::optional<Room> room = ScanPacker({}).measure(file, header, region, nullptr);
   if (!room || room->slot_bytes > kLargestSlot || room->scratch_bytes > UINT32_MAX) return;
   // Exactly the room that was asked for, so that AddressSanitizer sees one byte too many.
   const std::unique_ptr<std::byte[]> slot(new std::byte[room->slot_bytes]);
-  const std::optional<PackedScan> packed = packer.pack({slot.get(), room->slot_bytes}, {}, 0);
+  ScanPacker packer({slot.get(), room->slot_bytes});
+  packer.measure(file, header, region, nullptr);
+  const std::optional<PackedScan> packed = packer.pack({}, 0);
   if (!packed) return;
-  require(!lacks_end_marker(file, header));  // the host would have refused it
+  // The markers in a stuffed scan are for the device to check.
+  require(packed->is_stuffed || !lacks_end_marker(file, header));
   check_packed(slot.get(), *room, *packed);
 }
 
