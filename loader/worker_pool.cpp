@@ -1,51 +1,61 @@
 #include "loader/worker_pool.h"
 
-#include <algorithm>
 
 namespace pinfeed::detail {
 
 WorkerPool::WorkerPool(const Recipe& recipe) {
-  while (workers_.size() < recipe.options.threads) {
-    free_.push_back(&workers_.emplace_back(recipe));
+  while (workers_.size() < recipe.options.threads) workers_.emplace_back(recipe);
+}
+
+WorkerPool::Lendable* WorkerPool::take(std::size_t usual) {
+  for (std::size_t i = 0; i < workers_.size(); ++i) {
+    if (Lendable& each = workers_[(usual + i) % workers_.size()]; each.take()) return &each;
   }
+  return nullptr;
+}
+
+void WorkerPool::serve(Worker& worker) {
+  std::unique_lock lock(mutex_);
+  if (waiting_.empty()) return;
+  Request& request = *waiting_.front();
+  waiting_.pop_front();
+  --waiters_;
+  lock.unlock();
+  try {
+    request.work(worker);
+  } catch (...) {
+    request.error = std::current_exception();
+  }
+  lock.lock();
+  request.done = true;
+  request.finished.notify_one();  // under the lock: its owner destroys it on waking
 }
 
 void WorkerPool::Loan::run(const Work& work) {
-  if (worker_ == nullptr) {
+  if (taken_ == nullptr) taken_ = pool_.take(usual_);
+  if (taken_ == nullptr) {
+    Request request{work};
     std::unique_lock lock(pool_.mutex_);
-    std::vector<Worker*>& free = pool_.free_;
-    if (free.empty()) {
-      Request request{work};
-      pool_.waiting_.push_back(&request);
+    pool_.waiting_.push_back(&request);
+    ++pool_.waiters_;
+    taken_ = pool_.take(usual_);
+    if (taken_ == nullptr) {
       request.finished.wait(lock, [&] { return request.done; });
       if (request.error) std::rethrow_exception(request.error);
       return;
     }
-    const auto chosen =
-        std::find(free.begin(), free.end() - 1, &pool_.workers_[usual_ % pool_.workers_.size()]);
-    worker_ = *chosen;
-    free.erase(chosen);
+    pool_.waiting_.pop_back();
+    --pool_.waiters_;
   }
-  work(*worker_);
+  work(taken_->worker);
 }
 
 WorkerPool::Loan::~Loan() {
-  if (worker_ == nullptr) return;
-  std::unique_lock lock(pool_.mutex_);
-  while (!pool_.waiting_.empty()) {
-    Request& request = *pool_.waiting_.front();
-    pool_.waiting_.pop_front();
-    lock.unlock();
-    try {
-      request.work(*worker_);
-    } catch (...) {
-      request.error = std::current_exception();
-    }
-    lock.lock();
-    request.done = true;
-    request.finished.notify_one();  // under the lock: its owner destroys it on waking
-  }
-  pool_.free_.push_back(worker_);
+  if (taken_ == nullptr) return;
+  do {
+    while (pool_.waiters_ != 0) pool_.serve(taken_->worker);
+    taken_->is_taken = false;
+  } while (pool_.waiters_ != 0 && taken_->take());
 }
 
 }  // namespace pinfeed::detail

@@ -5,7 +5,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
-#include <vector>
+#include <atomic>
 
 #include "loader/worker.h"
 
@@ -16,6 +16,14 @@ namespace pinfeed::detail {
 /// does the work instead: handing the worker over would leave a core idle until the other thread
 /// woke.
 class WorkerPool {
+  struct alignas(64) Lendable {
+    explicit Lendable(const Recipe& recipe) : worker(recipe) {}
+    bool take() { return !is_taken && !is_taken.exchange(true); }
+
+    std::atomic<bool> is_taken = false;
+    Worker worker;  // for the thread that took it
+  };
+
  public:
   using Work = std::function<void(Worker&)>;
 
@@ -37,7 +45,7 @@ class WorkerPool {
    private:
     WorkerPool& pool_;
     std::size_t usual_;
-    Worker* worker_ = nullptr;
+    Lendable* taken_ = nullptr;
   };
 
  private:
@@ -48,11 +56,18 @@ class WorkerPool {
     std::condition_variable finished{};
   };
 
-  std::deque<Worker> workers_;
+  /// Null if none is free.
+  Lendable* take(std::size_t usual);
+  /// Does the oldest request, if there is one.
+  void serve(Worker& worker);
+
+  // While nobody waits, no lock is taken: with samples of a few microseconds, threads would queue
+  // for it. A thread counts itself in `waiters_` before its last look for a worker, and one that
+  // frees a worker looks at `waiters_` afterwards, so at least one of them sees the other.
+  std::deque<Lendable> workers_;
   std::mutex mutex_;
-  // Both are under mutex_, and one of them is always empty.
-  std::vector<Worker*> free_;
-  std::deque<Request*> waiting_;
+  std::atomic<std::size_t> waiters_ = 0;  // changes under mutex_
+  std::deque<Request*> waiting_;          // under mutex_
 };
 
 }  // namespace pinfeed::detail
