@@ -57,19 +57,17 @@ SampleKey CachedSource::salted(SampleKey key) const {
   return {key.place, Digest().add(key.version).add(decoding_).value()};
 }
 
-void CachedSource::wait_for_keeper(std::size_t index, std::uint64_t batch,
-                                   const std::atomic<bool>& stopping) {
+void CachedSource::wait_or_claim(std::size_t index, std::uint64_t batch,
+                                 const std::atomic<bool>& stopping, Claim& claim) {
   Shelf& shelf = shelf_of(index);
-  if (shelf.claims == 0) return;
   std::unique_lock lock(shelf.mutex);
   const auto is_free = [&] {
-    const auto found = shelf.standings.find(index);
-    return stopping || found == shelf.standings.end() ||
-           found->second.state != Standing::State::claimed ||
-           found->second.claimed_in_batch >= batch;
+    const Standing& standing = shelf.standings[index];
+    return standing.state != Standing::State::claimed || standing.claimed_in_batch >= batch ||
+           stopping;
   };
-  while (!shelf.released.wait_for(lock, std::chrono::milliseconds(10), is_free)) {
-  }
+  while (!is_free()) shelf.released.wait_for(lock, std::chrono::milliseconds(10));
+  claim_if_wanted(shelf.standings[index], index, batch, claim);
 }
 
 CachedSource::Standing CachedSource::look_or_claim(std::size_t index, std::uint64_t batch,
@@ -78,15 +76,19 @@ CachedSource::Standing CachedSource::look_or_claim(std::size_t index, std::uint6
   const std::lock_guard lock(shelf.mutex);
   Standing& standing = shelf.standings[index];
   const Standing before = standing;
-  if (standing.state != Standing::State::wanted) return before;
+  claim_if_wanted(standing, index, batch, claim);
+  return before;
+}
+
+void CachedSource::claim_if_wanted(Standing& standing, std::size_t index, std::uint64_t batch,
+                                   Claim& claim) {
+  if (standing.state != Standing::State::wanted) return;
   standing.state = Standing::State::claimed;
   standing.claimed_in_batch = batch;
-  ++shelf.claims;
   claim.owner_ = this;
   claim.index_ = index;
   claim.room_ = standing.held;
   claim.needs_host_ = standing.needs_host;
-  return before;
 }
 
 void CachedSource::end_claim(Claim& claim, Standing::State state, Held held) {
@@ -97,7 +99,6 @@ void CachedSource::end_claim(Claim& claim, Standing::State state, Held held) {
   } else {
     shelf.standings[claim.index_] = {state, claim.needs_host_, 0, claim.key_, held};
   }
-  --shelf.claims;
   shelf.released.notify_all();
   claim.owner_ = nullptr;
 }
@@ -206,8 +207,7 @@ void Claim::keep(const KeptImage& image) {
 std::optional<KeptBody> Claim::reserve(const KeptImage& image) {
   reserve_for(write_head(key_, image, *sample_));
   if (!room_) return {};
-  const KeptBody body = room_.image().body;
-  return body.memory != nullptr ? std::optional(body) : std::nullopt;
+  return room_.image().body;
 }
 
 void Claim::finish_on_device(bool is_filled) {

@@ -64,8 +64,10 @@ class CachedSource {
 
   SampleCache& cache() { return cache_; }
 
-  /// Waits while an earlier batch is about to keep the sample, or until `stopping` is set.
-  void wait_for_keeper(std::size_t index, std::uint64_t batch, const std::atomic<bool>& stopping);
+  /// Waits while an earlier batch is about to keep the sample, or until `stopping` is set. If the
+  /// sample is then still wanted, the caller gets the claim to it.
+  void wait_or_claim(std::size_t index, std::uint64_t batch, const std::atomic<bool>& stopping,
+                     Claim& claim);
 
   /// Gives the kept image and fills in the sample's columns; or else has `read_source` fill the
   /// sample, and perhaps gives the caller the claim to it.
@@ -94,12 +96,13 @@ class CachedSource {
     std::mutex mutex;
     std::condition_variable released;
     std::unordered_map<std::size_t, Standing> standings;  // under mutex
-    std::atomic<std::size_t> claims = 0;                  // changes under mutex
   };
 
   Shelf& shelf_of(std::size_t index) { return shelves_[index % shelves_.size()]; }
   /// Returns how the sample stood. If that is `wanted`, the caller now has the claim.
   Standing look_or_claim(std::size_t index, std::uint64_t batch, Claim& claim);
+  /// Under its shelf's mutex.
+  void claim_if_wanted(Standing& standing, std::size_t index, std::uint64_t batch, Claim& claim);
   void end_claim(Claim& claim, Standing::State state, Held held);
   /// For a claim whose key is known.
   std::optional<KeptImage> find(Claim& claim, Sample& sample, Sample& buffer);

@@ -119,7 +119,7 @@ EntryHead* MemoryTier::reserve(std::string_view head) {
   } while (!word_at(kUsedBytesAt).compare_exchange_weak(used, used + bytes));
 
   const std::size_t start = first_entry_ + used;
-  // Waiting is cheaper than having the host make an entry that the device could.
+  // It waits, because several threads there give pages faster than this one could.
   const bool is_pinned = pinned_ && pinned_->wait_for(start + bytes);
   if (!is_pinned && !commit(start, bytes)) return nullptr;
   return static_cast<EntryHead*>(

@@ -97,13 +97,18 @@ void PinnedChunks::run() {
   pthread_setname_np(pthread_self(), "pinfeed-pin");
   try {
     Mover mover(queue_);
-    if (!is_borrowed_in_place(queue_, mover))
-      throw DeviceError("its driver cannot address the host's memory");
+    // NVIDIA's OpenCL driver fails this. The chunks then only get their pages.
+    const bool can_pin = is_borrowed_in_place(queue_, mover);
+    std::future<bool> given_ahead;
     for (std::size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
       std::unique_lock lock(mutex_);
       changed_.wait(lock, [&] { return ended_ || starts_[chunk] < wanted_; });
       lock.unlock();
-      if (ended_ || !pin(chunk, mover)) break;
+      if (ended_ || !(given_ahead.valid() ? given_ahead.get() : give_pages(chunk))) break;
+      if (chunk + 1 < chunks_.size() && starts_[chunk + 1] < wanted_) {
+        given_ahead = std::async(std::launch::async, &PinnedChunks::give_pages, this, chunk + 1);
+      }
+      if (can_pin) pin(chunk, mover);
       lock.lock();
       ++pinned_;
       changed_.notify_all();
@@ -117,24 +122,32 @@ void PinnedChunks::run() {
   changed_.notify_all();
 }
 
-bool PinnedChunks::pin(std::size_t chunk, Mover& mover) {
-  // Clearing fresh pages takes most of the time.
-  constexpr std::size_t kThreads = 4;
-  const std::size_t start = starts_[chunk];
-  const std::size_t size = starts_[chunk + 1] - start;
-  std::array<std::future<bool>, kThreads> parts;
-  for (std::size_t i = 0; i < kThreads; ++i) {
-    parts[i] =
-        std::async(std::launch::async, commit_, start + i * (size / kThreads), size / kThreads);
-  }
-  if (!std::ranges::all_of(parts, [](std::future<bool>& part) { return part.get(); })) return false;
+bool PinnedChunks::give_pages(std::size_t chunk) {
+  // Clearing fresh pages takes most of the time, so threads share it. They take small pieces,
+  // because meanwhile the process can map no other memory.
+  constexpr std::size_t kThreads = 8;
+  constexpr std::size_t kPieceBytes = 2 << 20;
+  const std::size_t end = starts_[chunk + 1];
+  std::atomic<std::size_t> next = starts_[chunk];
+  const auto give_some = [&] {
+    for (std::size_t at = 0; (at = next.fetch_add(kPieceBytes)) < end;) {
+      if (ended_ || !commit_(at, std::min(kPieceBytes, end - at))) return false;
+    }
+    return true;
+  };
+  std::vector<std::future<bool>> parts(kThreads);
+  for (std::future<bool>& part : parts) part = std::async(std::launch::async, give_some);
+  return std::ranges::all_of(parts, [](std::future<bool>& part) { return part.get(); });
+}
 
-  std::unique_ptr<Memory> memory = queue_.backend().borrow(memory_.subspan(start, size));
+void PinnedChunks::pin(std::size_t chunk, Mover& mover) {
+  const std::size_t start = starts_[chunk];
+  std::unique_ptr<Memory> memory =
+      queue_.backend().borrow(memory_.subspan(start, starts_[chunk + 1] - start));
   // An OpenCL driver pins at first use, and a refusal must show here and not in a batch.
   mover.launch(queue_, *memory, 0, 0, *memory, *memory);
   queue_.finish();
   chunks_[chunk] = std::move(memory);
-  return true;
 }
 
 }  // namespace pinfeed::detail

@@ -19,7 +19,7 @@ namespace pinfeed::detail {
 /// of its use. The CPU copies entries that are not pinned.
 class PinnedChunks {
  public:
-  /// `commit(offset, size)` gives a chunk its pages, or returns false.
+  /// `commit(offset, size)` gives those bytes their pages, or returns false.
   using Commit = std::function<bool(std::size_t, std::size_t)>;
 
   PinnedChunks(std::span<std::byte> memory, Commit commit, const Device& device, Notices& notices);
@@ -38,7 +38,8 @@ class PinnedChunks {
  private:
   void run();
   /// False if there is no memory for it.
-  bool pin(std::size_t chunk, Mover& mover);
+  bool give_pages(std::size_t chunk);
+  void pin(std::size_t chunk, Mover& mover);
 
   std::span<std::byte> memory_;
   Commit commit_;

@@ -143,7 +143,9 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
   record.read_thread = number_of_this_thread;
   try {
     record.index = job.span.order->index_at(job.span.position(sample));
-    if (resources_.cached) resources_.cached->wait_for_keeper(record.index, job.number, stopping_);
+    if (resources_.cached) {
+      resources_.cached->wait_or_claim(record.index, job.number, stopping_, record.claim);
+    }
     reader.with_replacement(job, sample, [&] {
       const Fetched read = reader.read(job, sample);
       const auto work = [&](Worker& worker) {

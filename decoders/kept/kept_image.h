@@ -67,7 +67,7 @@ struct NeedsTheFile : std::exception {};
 /// Lets a device that decodes a scan also leave it in the cache, which costs the host nothing.
 class ScanKeeper {
  public:
-  /// Room that kernels can write, for a body of the size that `image` states. Nothing if there is
+  /// Room for a body of the size that `image` states. Nothing if there is
   /// none.
   virtual std::optional<KeptBody> reserve(const KeptImage& image) = 0;
 

@@ -154,7 +154,7 @@ class DeviceBatch : public OpenBatch {
       const std::optional<PackedScan>& scan = packer_.scans[row];
       if (!scan) continue;
       scans.push_back(&*scan);
-      to_cache.push_back(scan->to_cache);
+      if (scan->to_cache_on_host == nullptr) to_cache.push_back(scan->to_cache);
     }
     gathers_ = {std::move(gathers), MoveLists::Direction::to_scratch, lists};
     to_cache_ = {std::move(to_cache), MoveLists::Direction::from_scratch, lists};
@@ -177,6 +177,11 @@ class DeviceBatch : public OpenBatch {
                               launch.stage_ended);
     }
     move(to_cache_);
+    for (const std::optional<PackedScan>& scan : packer_.scans) {
+      if (!scan || scan->to_cache_on_host == nullptr) continue;
+      launch.queue.stream().read(scan->to_cache_on_host, scratch, scan->to_cache.in_scratch,
+                                 scan->to_cache.bytes);
+    }
     return &scratch;
   }
 

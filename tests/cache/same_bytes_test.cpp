@@ -156,7 +156,9 @@ TEST_P(CachedSamples, MemoryThatCannotBePinnedCostsNoBatch) {
     for (int epoch = 0; epoch < 2; ++epoch) {
       EXPECT_EQ(values(loader.next_epoch().next().value()["image"]), expected);
     }
-    EXPECT_TRUE(failing.mend());
+    // A driver that fails the probe is asked for no more.
+    EXPECT_TRUE(failing.mend() || borrows_that_pass == 1);
+    EXPECT_EQ(loader.stats().decoded_on_device, 16U);
     EXPECT_EQ(loader.stats().cache_hits, 8U);
   }
 }

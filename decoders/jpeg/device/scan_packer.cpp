@@ -188,6 +188,8 @@ std::optional<PackedScan> ScanPacker::pack(Place place, std::size_t sample) {
   if (in_cache_) {
     packed.points_to_make = run_with(image_.runs, image_.mcus - 1) + 1;
     packed.to_cache = {in_cache_->memory, in_cache_->offset, image_.seek_points, in_cache_->size};
+    if (in_cache_->memory == nullptr)
+      packed.to_cache_on_host = const_cast<std::uint8_t*>(in_cache_->host);
   }
   // The slot is not in the CPU's cache, so the codes that are not used are left out.
   std::memcpy(&slot_[packed.image], &image_,

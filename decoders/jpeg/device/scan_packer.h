@@ -22,6 +22,8 @@ struct PackedScan {
   std::array<std::size_t, 3> blocks{};  ///< in each component's window
   Gather gather{};
   Move to_cache{};
+  /// If kernels cannot reach the cache, `to_cache` is a read to this address instead.
+  void* to_cache_on_host = nullptr;
 };
 
 /// The smallest work-group that the Huffman kernels accept.

@@ -105,7 +105,8 @@ def test_a_dataset_larger_than_the_cache_hits_in_proportion(tmp_path, device, ti
 
 def test_a_kept_photograph_takes_little_more_than_its_file(shared_data, device, tier):
     source = pf.Subset(pf.ImageFolder(shared_data / "imagenet"), range(0, 250, 5))
-    with make(source, device, cache=pf.Cache(**{tier: PLENTY})) as loader:
+    size = (64 << 20) + os.getpid()  # another test process would share one of the same size
+    with make(source, device, cache=pf.Cache(**{tier: size})) as loader:
         assert epochs(loader, 2) == uncached(source, 2)
         stats = loader.stats()
     assert stats["cache_hits"] == 50
