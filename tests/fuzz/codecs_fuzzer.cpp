@@ -15,7 +15,6 @@ namespace pinfeed::detail {
 namespace {
 
 void decode_if_small(const Codec& decoder, const ImageFile& file) {
-  bool must_be_sound = false;
   try {
     const std::optional<ImageHeader> header = decoder.read_header(file);
     if (!header) return;
@@ -31,7 +30,8 @@ void decode_if_small(const Codec& decoder, const ImageFile& file) {
     ImageBuffer buffer;
     std::vector<std::uint8_t> scratch;
     const std::optional<ImageView> part = decoder.decode_region(*header, region, buffer, scratch);
-    must_be_sound = part && header->format == "PNG";  // a WebP may be damaged below the region
+    // This can throw though the region was given: a WebP may be damaged below it, and libdeflate
+    // overlooks flaws in a PNG's code tables that leave its pixels and their checksum right.
     decoder.decode(file, *header, whole);
     for (int y = 0; part && y < region.height; ++y) {
       for (int x = 0; x < region.width; ++x) {
@@ -39,7 +39,6 @@ void decode_if_small(const Codec& decoder, const ImageFile& file) {
       }
     }
   } catch (const SampleError&) {  // the right answer to most inputs
-    if (must_be_sound) std::abort();
   }
 }
 
