@@ -76,6 +76,8 @@ Graph recipe_graph(std::string_view name, bool normalize) {
     before_basic(RandAugment{});
   } else if (name == "jitter-first") {
     before_basic(ColorJitter{about(1, 0.4), about(1, 0.4), about(1, 0.4), about(0, 0.1)});
+  } else if (name == "timm") {
+    views.add("image", 1, {RandomResizedCrop{kCropSide}, RandomHorizontalFlip{}, TimmAugment{}});
   } else {
     throw std::invalid_argument("there is no recipe '" + std::string(name) + "'");
   }

@@ -10,6 +10,7 @@ enum {
   EFFECT_GRAY,
   EFFECT_SOLARIZE,   // threshold
   EFFECT_POSTERIZE,  // mask
+  EFFECT_LOOK_UP,    // for each level, the pixel that holds its new red, green and blue
   EFFECT_ERASE,      // x, y, width, height, pixel or noise key, channels of noise
   // Through tables made from the image's histograms.
   EFFECT_CONTRAST,  // factor
@@ -19,11 +20,14 @@ enum {
   EFFECT_SHARPEN,  // factor
   EFFECT_BLUR_X,
   EFFECT_BLUR_Y,
+  EFFECT_BOX_X,  // radius, the weight of the pixels within it, and of the two next to them
+  EFFECT_BOX_Y,
   EFFECT_PAD,  // fill, left, top, mode
   EFFECT_PICK,
   EFFECT_WARP_NEAREST,
   EFFECT_WARP_BILINEAR,
   EFFECT_WARP_BICUBIC,
+  EFFECT_PERSPECTIVE,
   EFFECT_USER,  // and up, in the order of FullOutline::kernels
 };
 

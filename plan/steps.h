@@ -70,6 +70,8 @@ struct WarpStep {
   Size result;
   Interpolation interpolation;
   Pixel fill;
+  bool is_perspective = false;
+  std::array<double, 2> tilt{};  ///< the last two numbers of Plan::perspective
 };
 
 /// A change of levels, which keeps the image's size. See effect_kinds.h.
@@ -125,6 +127,9 @@ inline kernel::Mix weights_for(double own_share) {
 
 /// The largest coordinate that any corner of a warp's result shows; NaN counts as too large.
 double farthest(const Matrix& m, Size result);
+
+/// Throws std::invalid_argument for a filter that only resizes have.
+void check_warp_filter(Interpolation interpolation);
 
 /// No side of a view, at any step, may be longer.
 constexpr int kMaxSide = 1 << 20;

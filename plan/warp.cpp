@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "plan/plan.h"
 
@@ -17,6 +18,29 @@ double detail::farthest(const Matrix& m, Size result) {
   return most;
 }
 
+void detail::check_warp_filter(Interpolation interpolation) {
+  if (interpolation <= Interpolation::bicubic) return;
+  throw std::invalid_argument("interpolation must be nearest, bilinear or bicubic for a warp");
+}
+
+void Plan::perspective(const std::array<double, 8>& m, Size size, Interpolation interpolation,
+                       Fill fill) {
+  detail::FullPlan& self = detail::FullPlan::on_levels(*this);
+  detail::check_size(size);
+  detail::check_warp_filter(interpolation);
+  // Corners that lie on one line give no numbers, or huge ones. The image is then a speck.
+  if (!std::ranges::all_of(m, [](double value) { return std::fabs(value) < 1e30; })) {
+    return warp({0, 0, -1, 0, 0, -1}, size, interpolation, fill);
+  }
+  self.append(detail::WarpStep{{m[0], m[1], m[2], m[3], m[4], m[5]},
+                               size,
+                               interpolation,
+                               self.pixel_of(fill),
+                               true,
+                               {m[6], m[7]}});
+  self.size_ = size;
+}
+
 void Plan::warp(const detail::Matrix& m, Size size, Interpolation interpolation, Fill fill) {
   detail::FullPlan::on_levels(*this).append_warp(m, size, interpolation, fill);
 }
@@ -24,6 +48,7 @@ void Plan::warp(const detail::Matrix& m, Size size, Interpolation interpolation,
 void detail::FullPlan::append_warp(const Matrix& m, Size result, Interpolation interpolation,
                                    Fill fill) {
   check_size(result);
+  check_warp_filter(interpolation);
   if (result == size_ && m == Matrix{1, 0, 0, 0, 1, 0}) return;
   // Past this the image is a speck in the result, and fixed point would overflow.
   const bool shows_image = farthest(m, result) < 0x1p29;

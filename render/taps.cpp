@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <mutex>
+#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -37,6 +38,41 @@ double cubic(double x) {
   return x < 2 ? (((x - 5) * x + 8) * x - 4) * a : 0;
 }
 
+double sinc(double x) {
+  return x == 0 ? 1 : std::sin(x * std::numbers::pi) / (x * std::numbers::pi);
+}
+
+double lanczos(double x) { return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0; }
+
+double box(double x) { return x > -0.5 && x <= 0.5 ? 1 : 0; }
+
+/// Pillow has the window's two constants as floats.
+double hamming(double x) {
+  x = std::fabs(x);
+  if (x == 0) return 1;
+  return x < 1 ? sinc(x) * (0.54F + 0.46F * std::cos(x * std::numbers::pi)) : 0;
+}
+
+struct Curve {
+  double (*at)(double);
+  double reach;  ///< it is 0 further from the middle
+};
+
+Curve curve_of(Interpolation interpolation) {
+  switch (interpolation) {
+    case Interpolation::bicubic:
+      return {cubic, 2};
+    case Interpolation::lanczos:
+      return {lanczos, 3};
+    case Interpolation::box:
+      return {box, 0.5};
+    case Interpolation::hamming:
+      return {hamming, 1};
+    default:
+      return {triangle, 1};
+  }
+}
+
 /// Pillow steps through the input by repeated addition, and its rounding errors choose pixels.
 void fill_nearest(Filter& filter) {
   const double step = static_cast<double>(filter.from) / filter.to;
@@ -50,10 +86,10 @@ void fill_nearest(Filter& filter) {
 
 /// The operations and their order are Pillow's, so that each weight rounds as its does.
 void fill_smooth(Filter& filter) {
-  const bool is_cubic = filter.interpolation == Interpolation::bicubic;
+  const Curve curve = curve_of(filter.interpolation);
   const double scale = static_cast<double>(filter.from) / filter.to;
   const double stretch = std::max(scale, 1.0);
-  const double reach = (is_cubic ? 2 : 1) * stretch;
+  const double reach = curve.reach * stretch;
   const auto centre = [&](int i) { return (i + 0.5) * scale; };
   // NOLINTBEGIN(bugprone-incorrect-roundings)
   const auto low = [&](int i) { return std::max(static_cast<int>(centre(i) - reach + 0.5), 0); };
@@ -70,7 +106,7 @@ void fill_smooth(Filter& filter) {
     double sum = 0;
     for (int x = low(i); x < high(i); ++x) {
       const double distance = (x - centre(i) + 0.5) * (1 / stretch);
-      sum += exact.emplace_back(is_cubic ? cubic(distance) : triangle(distance));
+      sum += exact.emplace_back(curve.at(distance));
     }
     filter.starts[i] = std::min(low(i), filter.from - filter.count);
     std::size_t at = static_cast<std::size_t>(i) * filter.count + (low(i) - filter.starts[i]);
@@ -90,7 +126,7 @@ std::shared_ptr<const Filter> filter_for(int from, int to, Interpolation interpo
   };
   static auto& cache = *new std::array<Entry, 2048>;
   const auto kind = static_cast<std::uint64_t>(interpolation);
-  Entry& entry = cache[(from + mix(std::uint64_t{4} * to + kind)) % cache.size()];
+  Entry& entry = cache[(from + mix(std::uint64_t{8} * to + kind)) % cache.size()];
   // Never wait for an entry: its holder may have been lost in a fork.
   if (const std::unique_lock lock(entry.mutex, std::try_to_lock); lock) {
     const Filter* known = entry.filter.get();

@@ -11,7 +11,8 @@
 
 namespace pinfeed {
 
-enum class Interpolation { nearest, bilinear, bicubic };
+/// Pillow's filters. Warps take only the first three.
+enum class Interpolation { nearest, bilinear, bicubic, lanczos, box, hamming };
 enum class PaddingMode { constant, edge, reflect, symmetric };
 
 struct Range {
@@ -102,6 +103,10 @@ class Plan {
   /// Point (x, y) of the result shows point (m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5]) of the
   /// input, as in Pillow's affine transform.
   void warp(const std::array<double, 6>& m, Size size, Interpolation interpolation, Fill fill);
+  /// The same, with both coordinates divided by m[6] x + m[7] y + 1, as in Pillow's perspective
+  /// transform. It leaves region() as it is.
+  void perspective(const std::array<double, 8>& m, Size size, Interpolation interpolation,
+                   Fill fill);
   /// The operator's outline has called Outline::uses; if not, the host runs the kernel.
   void apply(const PixelKernel& kernel, std::vector<int> arguments = {});
   /// `function` outlives the plan. It will draw from a copy of `random`.

@@ -13,6 +13,10 @@ namespace pinfeed::detail {
 void adjust_brightness(Plan& plan, double factor);
 void adjust_contrast(Plan& plan, double factor);
 void adjust_saturation(Plan& plan, double factor);
+void adjust_hue(Plan& plan, double turns);
+void to_gray(Plan& plan);
+/// `pixels` has 256: each holds the new red, green and blue of one level.
+void look_up(Plan& plan, std::vector<int> pixels);
 void solarize(Plan& plan, double threshold);
 void posterize(Plan& plan, int bits);
 void autocontrast(Plan& plan);
@@ -20,6 +24,10 @@ void equalize(Plan& plan);
 
 // In filters.cpp.
 void adjust_sharpness(Plan& plan, double factor);
+/// torchvision's. The image is larger than half of the kernel.
+void gaussian_blur(Plan& plan, Size kernel, double sigma_x, double sigma_y);
+/// Pillow's ImageFilter.GaussianBlur.
+void pillow_blur(Plan& plan, double radius_x, double radius_y);
 
 // In warps.cpp.
 using Point = std::array<double, 2>;

@@ -32,15 +32,16 @@ void autocontrast(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_AUTOCONT
 
 void equalize(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_EQUALIZE}); }
 
-namespace {
-
 void adjust_hue(Plan& plan, double turns) {
   full(plan).append(Effect{kernel::EFFECT_HUE, {static_cast<int>(turns * 255)}});
 }
 
 void to_gray(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_GRAY}); }
 
-}  // namespace
+void look_up(Plan& plan, std::vector<int> pixels) {
+  full(plan).append(Effect{kernel::EFFECT_LOOK_UP, std::move(pixels)});
+}
+
 }  // namespace detail
 
 void ColorJitter::outline(Outline& outline) const {

@@ -27,6 +27,20 @@ std::vector<int> gaussian(int side, double sigma) {
   return filter;
 }
 
+/// The box of which three passes have this deviation (Gwosdek et al., SSVM 2011), in the form that
+/// box_at reads. Each value is rounded to a float where Pillow's is.
+std::vector<int> box_for(float deviation) {
+  const float variance = deviation * deviation / 3;
+  const auto side = static_cast<float>(std::sqrt(12.0 * variance + 1));
+  const auto whole = static_cast<float>(std::floor((side - 1.0) / 2));
+  const float part = (2 * whole + 1) * (whole * (whole + 1) - 3 * variance) /
+                     (6 * (variance - (whole + 1) * (whole + 1)));
+  const float exact = whole + part;
+  const auto radius = static_cast<int>(exact);
+  const auto weight = static_cast<int>(0x1p24F / (exact * 2 + 1));
+  return {radius, weight, ((1 << 24) - (2 * radius + 1) * weight) / 2};
+}
+
 std::optional<std::string> why_too_small(Size image, Size kernel) {
   if (image.width > kernel.width / 2 && image.height > kernel.height / 2) return {};
   return detail::text("the image is ", detail::describe(image),
@@ -37,6 +51,23 @@ std::optional<std::string> why_too_small(Size image, Size kernel) {
 
 void detail::adjust_sharpness(Plan& plan, double factor) {
   full(plan).append(Effect{kernel::EFFECT_SHARPEN, {float_argument(factor)}});
+}
+
+void detail::gaussian_blur(Plan& plan, Size kernel, double sigma_x, double sigma_y) {
+  for (auto [kind, filter] : {std::pair(kernel::EFFECT_BLUR_X, gaussian(kernel.width, sigma_x)),
+                              std::pair(kernel::EFFECT_BLUR_Y, gaussian(kernel.height, sigma_y))}) {
+    if (filter[0] > 0) full(plan).append(Effect{kind, std::move(filter)});
+  }
+}
+
+void detail::pillow_blur(Plan& plan, double radius_x, double radius_y) {
+  for (const auto& [kind, radius] :
+       {std::pair(kernel::EFFECT_BOX_X, radius_x), std::pair(kernel::EFFECT_BOX_Y, radius_y)}) {
+    const std::vector<int> box = box_for(static_cast<float>(radius));
+    // Neighbours that together weigh under half a level change nothing.
+    if (box[1] > (1 << 24) - (1 << 15)) continue;
+    for (int pass = 0; pass < 3; ++pass) full(plan).append(Effect{kind, box});
+  }
 }
 
 void GaussianBlur::outline(Outline& outline) const {
@@ -56,11 +87,17 @@ void GaussianBlur::outline(Outline& outline) const {
 void GaussianBlur::plan(Plan& plan, Random& random) const {
   if (const auto why = why_too_small(plan.size(), kernel_size)) throw SampleError(*why);
   const double drawn = random.uniform(sigma.low, sigma.high);
-  for (const auto& [kind, side] : {std::pair(detail::kernel::EFFECT_BLUR_X, kernel_size.width),
-                                   std::pair(detail::kernel::EFFECT_BLUR_Y, kernel_size.height)}) {
-    std::vector<int> filter = gaussian(side, drawn);
-    if (filter[0] > 0) detail::full(plan).append(detail::Effect{kind, std::move(filter)});
-  }
+  detail::gaussian_blur(plan, kernel_size, drawn, drawn);
+}
+
+void PillowBlur::outline(Outline& outline) const {
+  outline.works_on(Reach::image);
+  detail::require_range("radius", radius, 0, 256);
+}
+
+void PillowBlur::plan(Plan& plan, Random& random) const {
+  const double drawn = random.uniform(radius.low, radius.high);
+  detail::pillow_blur(plan, drawn, drawn);
 }
 
 void RandomAdjustSharpness::outline(Outline& outline) const {

@@ -85,8 +85,9 @@ Change any_change(Random& random) {
   return static_cast<Change>(random.below(static_cast<int>(Change::invert)));
 }
 
-void require_policy(Outline& outline, Fill fill, int bins) {
+void require_policy(Outline& outline, Interpolation interpolation, Fill fill, int bins) {
   outline.works_on(Reach::image);
+  check_warp_filter(interpolation);
   require_fill(fill);
   require_within("num_magnitude_bins", bins, 1, 1 << 20);
 }
@@ -95,7 +96,7 @@ void require_policy(Outline& outline, Fill fill, int bins) {
 }  // namespace detail
 
 void AutoAugment::outline(Outline& outline) const {
-  detail::require_policy(outline, fill, detail::kLearnedBins);
+  detail::require_policy(outline, interpolation, fill, detail::kLearnedBins);
 }
 
 void AutoAugment::plan(Plan& plan, Random& random) const {
@@ -108,7 +109,7 @@ void AutoAugment::plan(Plan& plan, Random& random) const {
 }
 
 void RandAugment::outline(Outline& outline) const {
-  detail::require_policy(outline, fill, num_magnitude_bins);
+  detail::require_policy(outline, interpolation, fill, num_magnitude_bins);
   detail::require_within("num_ops", num_ops, 0, 1000);
   detail::require_within("magnitude", magnitude, 0, num_magnitude_bins - 1);
 }
@@ -121,7 +122,7 @@ void RandAugment::plan(Plan& plan, Random& random) const {
 }
 
 void TrivialAugmentWide::outline(Outline& outline) const {
-  detail::require_policy(outline, fill, num_magnitude_bins);
+  detail::require_policy(outline, interpolation, fill, num_magnitude_bins);
 }
 
 void TrivialAugmentWide::plan(Plan& plan, Random& random) const {

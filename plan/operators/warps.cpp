@@ -17,9 +17,11 @@ double radians(double degrees) { return degrees * (std::numbers::pi / 180); }
 
 Point middle_of(Size size) { return {size.width * 0.5, size.height * 0.5}; }
 
-void require_warp(Outline& outline, Range degrees, Fill fill, const std::optional<Point>& center) {
+void require_warp(Outline& outline, Range degrees, Interpolation interpolation, Fill fill,
+                  const std::optional<Point>& center) {
   outline.works_on(Reach::image);
   require_range("degrees", degrees, -kMaxDegrees, kMaxDegrees);
+  check_warp_filter(interpolation);
   require_fill(fill);
   for (const double at : center.value_or(Point{}))
     require_within("center", at, -kMaxSide, kMaxSide);
@@ -84,7 +86,7 @@ void rotate(Plan& plan, double degrees, Interpolation interpolation, Fill fill, 
 }  // namespace detail
 
 void RandomRotation::outline(Outline& outline) const {
-  detail::require_warp(outline, degrees, fill, center);
+  detail::require_warp(outline, degrees, interpolation, fill, center);
   if (!expand) return;
   outline.size.reset();
   detail::full(outline).reach = Reach::geometry;
@@ -96,7 +98,7 @@ void RandomRotation::plan(Plan& plan, Random& random) const {
 }
 
 void RandomAffine::outline(Outline& outline) const {
-  detail::require_warp(outline, degrees, fill, center);
+  detail::require_warp(outline, degrees, interpolation, fill, center);
   for (const double share : translate.value_or(detail::Point{})) {
     detail::require_within("translate", share, 0, 1);
   }

@@ -40,7 +40,10 @@ void bind_argument_types(py::module_& operators) {
   py::enum_<Interpolation>(operators, "Interpolation")
       .value("nearest", Interpolation::nearest)
       .value("bilinear", Interpolation::bilinear)
-      .value("bicubic", Interpolation::bicubic);
+      .value("bicubic", Interpolation::bicubic)
+      .value("lanczos", Interpolation::lanczos)
+      .value("box", Interpolation::box)
+      .value("hamming", Interpolation::hamming);
   py::enum_<PaddingMode>(operators, "PaddingMode")
       .value("constant", PaddingMode::constant)
       .value("edge", PaddingMode::edge)
@@ -78,6 +81,7 @@ void bind_operators(py::module_& module) {
   add<Normalize, std::vector<double>, std::vector<double>>(operators);
   add<Pad, Padding, Fill, PaddingMode>(operators);
   add<detail::PadThenCrop, Size, Padding, Fill, PaddingMode>(operators);
+  add<PillowBlur, Range>(operators);
   add<RandAugment, int, int, int, Interpolation, Fill>(operators);
   add<RandomAdjustSharpness, double, double>(operators);
   add<RandomAffine, Range, Pair, MaybeRange, MaybeRange, MaybeRange, Interpolation, Fill, Pair>(
@@ -91,12 +95,14 @@ void bind_operators(py::module_& module) {
   add<RandomGrayscale, double>(operators);
   add<RandomHorizontalFlip, double>(operators);
   add<RandomInvert, double>(operators);
+  add<RandomPerspective, double, double, Interpolation, Fill>(operators);
   add<RandomPosterize, int, double>(operators);
   add<RandomResizedCrop, Size, Range, Range, Interpolation>(operators);
   add<RandomRotation, Range, Interpolation, bool, Pair, Fill>(operators);
   add<RandomSolarize, double, double>(operators);
   add<RandomVerticalFlip, double>(operators);
   add<Resize, decltype(Resize::size), Interpolation, std::optional<int>>(operators);
+  add<TimmAugment, std::string, Interpolation, Fill>(operators);
   add<TrivialAugmentWide, int, Interpolation, Fill>(operators);
 }
 

@@ -22,7 +22,7 @@ from ._operators.color import (
     RandomSolarize,
 )
 from ._operators.erasing import RandomErasing
-from ._operators.filters import GaussianBlur, RandomAdjustSharpness
+from ._operators.filters import GaussianBlur, PillowBlur, RandomAdjustSharpness
 from ._operators.function import Lambda
 from ._operators.geometry import (
     CenterCrop,
@@ -35,8 +35,8 @@ from ._operators.geometry import (
 )
 from ._operators.mixing import CutMix, MixUp
 from ._operators.normalize import IMAGENET_MEAN, IMAGENET_STD, Normalize
-from ._operators.policies import AutoAugment, RandAugment, TrivialAugmentWide
-from ._operators.warps import RandomAffine, RandomRotation
+from ._operators.policies import AutoAugment, RandAugment, TimmAugment, TrivialAugmentWide
+from ._operators.warps import RandomAffine, RandomPerspective, RandomRotation
 from ._samplers import RepeatedSampler, WeightedSampler
 from ._sources.arrays import Arrays
 from ._sources.arrow import Arrow
@@ -72,6 +72,7 @@ __all__ = [
     "MixUp",
     "Normalize",
     "Pad",
+    "PillowBlur",
     "RandAugment",
     "RandomAdjustSharpness",
     "RandomAffine",
@@ -84,6 +85,7 @@ __all__ = [
     "RandomGrayscale",
     "RandomHorizontalFlip",
     "RandomInvert",
+    "RandomPerspective",
     "RandomPosterize",
     "RandomResizedCrop",
     "RandomRotation",
@@ -97,6 +99,7 @@ __all__ = [
     "Subset",
     "TFRecord",
     "Tensor",
+    "TimmAugment",
     "TrivialAugmentWide",
     "Views",
     "WebDataset",

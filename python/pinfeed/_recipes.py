@@ -3,6 +3,7 @@
 benchmark/recipes.cpp has the same ones for `pinfeed-bench`.
 """
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import ModuleType
@@ -91,6 +92,16 @@ def _padded_crop(ops: ModuleType) -> Recipe:
     return Recipe({"image": View([ops.Resize(224), ops.RandomCrop(224, padding=16)])})
 
 
+def _timm(ops: ModuleType) -> Recipe:
+    if ops is pf:
+        augment = pf.TimmAugment()
+    else:
+        timm = importlib.import_module("timm.data.auto_augment")
+        options = {"interpolation": Resampling.BICUBIC}
+        augment = timm.rand_augment_transform(pf.TimmAugment.config, options)
+    return Recipe({"image": View([*_basic(ops).views["image"].levels, augment])})
+
+
 def _before_basic(operator: Any, ops: ModuleType) -> Recipe:
     return Recipe({"image": View([operator, *_basic(ops).views["image"].levels])})
 
@@ -106,6 +117,7 @@ RECIPES: dict[str, Callable[[ModuleType], Recipe]] = {
     "rotation-first": lambda ops: _before_basic(ops.RandomRotation(15), ops),
     "randaugment-first": lambda ops: _before_basic(ops.RandAugment(), ops),
     "jitter-first": lambda ops: _before_basic(ops.ColorJitter(0.4, 0.4, 0.4, 0.1), ops),
+    "timm": _timm,
 }
 """Each takes the module of operators: `pinfeed` or `torchvision.transforms.v2`."""
 

@@ -16,6 +16,9 @@ FUNCTION uint change_pixel(int kind, GLOBAL const int* arguments, uint pixel, in
       return solarize_pixel(pixel, arguments[0]);
     case EFFECT_POSTERIZE:
       return pixel & (uint)arguments[0];
+    case EFFECT_LOOK_UP:
+      return (uint)((arguments[red_of(pixel)] & 0xff) | (arguments[green_of(pixel)] & 0xff00) |
+                    (arguments[blue_of(pixel)] & 0xff0000));
     default: {
       const uint column = (uint)(x - arguments[0]), row = (uint)(y - arguments[1]);
       if (column >= (uint)arguments[2] || row >= (uint)arguments[3]) return pixel;
@@ -53,6 +56,11 @@ FUNCTION uint make_pixel(int kind, GLOBAL const int* arguments, LOCAL const int*
     case EFFECT_BLUR_X:
     case EFFECT_BLUR_Y:
       return blur_at(image, x, y, kind == EFFECT_BLUR_X, arguments);
+    case EFFECT_BOX_X:
+    case EFFECT_BOX_Y:
+      return box_at(image, x, y, kind == EFFECT_BOX_X, arguments);
+    case EFFECT_PERSPECTIVE:
+      return perspective_at(image, x, y, arguments);
     case EFFECT_PAD:
       return pad_at(image, x, y, arguments);
     case EFFECT_PICK:

@@ -35,3 +35,16 @@ FUNCTION uint blur_at(Picture image, int x, int y, bool along_x, GLOBAL const in
   }
   return pixel_of(red >> 22, green >> 22, blue >> 22);
 }
+
+// One pass of Pillow's box blur, whose weights have 24 fraction bits. Edges repeat.
+FUNCTION uint box_at(Picture image, int x, int y, bool along_x, GLOBAL const int* box) {
+  uint red = 1 << 23, green = 1 << 23, blue = 1 << 23;
+  for (int offset = -box[0] - 1; offset <= box[0] + 1; ++offset) {
+    const uint weight = (uint)box[max(offset, -offset) <= box[0] ? 1 : 2];
+    const uint pixel = along_x ? pixel_at(image, x + offset, y) : pixel_at(image, x, y + offset);
+    red += (uint)red_of(pixel) * weight;
+    green += (uint)green_of(pixel) * weight;
+    blue += (uint)blue_of(pixel) * weight;
+  }
+  return red >> 24 | green >> 24 << 8 | blue >> 24 << 16;
+}

@@ -61,6 +61,12 @@ Rect footprint(const Effect& effect, Size input, Rect made) {
     case kernel::EFFECT_BLUR_Y:
       add_neighbours(0, arguments[0]);
       break;
+    case kernel::EFFECT_BOX_X:
+      add_neighbours(arguments[0] + 1, 0);
+      break;
+    case kernel::EFFECT_BOX_Y:
+      add_neighbours(0, arguments[0] + 1);
+      break;
     case kernel::EFFECT_PAD:
       x.add_each(made.x - arguments[1], made.width,
                  [&](int at) { return kernel::fold(at, input.width, arguments[3]); });
@@ -82,7 +88,7 @@ Rect footprint(const Effect& effect, Size input, Rect made) {
         }
       }
       break;
-    default:  // it counts the whole image's levels, or is a user's kernel and may read anywhere
+    default:  // it counts the whole image's levels, or may read anywhere
       return Rect::of(input);
   }
   return {x.first(), y.first(), x.count(), y.count()};

@@ -68,9 +68,27 @@ void append_spans(std::vector<int>& arguments, const Matrix& m, Size input, Size
   }
 }
 
+/// Only the rows' ratios matter, so they are scaled to the most bits that perspective_at can take.
+Effect perspective_effect(const WarpStep& warp) {
+  const Matrix& m = warp.matrix;
+  const auto [across, down] = warp.tilt;
+  const double most_below =
+      1 + std::fabs(across) * warp.result.width + std::fabs(down) * warp.result.height;
+  const int shift =
+      std::min(39 - std::ilogb(most_below), 59 - std::ilogb(farthest(m, warp.result) + 1));
+  Effect effect{kernel::EFFECT_PERSPECTIVE,
+                {static_cast<int>(warp.fill), 1 << static_cast<int>(warp.interpolation)}};
+  for (std::array row : {std::array{m[0], m[1], m[2]}, {m[3], m[4], m[5]}, {across, down, 1}}) {
+    for (double& value : row) value = std::ldexp(value, shift - 32);
+    append_row(effect.arguments, row.data(), 32);
+  }
+  return effect;
+}
+
 }  // namespace
 
 Effect effect_for(const WarpStep& warp, Size input) {
+  if (warp.is_perspective) return perspective_effect(warp);
   const Matrix& m = warp.matrix;
   const bool nearest = warp.interpolation == Interpolation::nearest;
   Effect effect{kernel::EFFECT_PICK, {static_cast<int>(warp.fill)}};

@@ -41,15 +41,8 @@ FUNCTION float interpolate(const float* v, int taps, float t) {
                      t * (2 * (v[0] - v[1]) + v[2] - v[3] + t * (v[1] - v[0] - v[2] + v[3])));
 }
 
-// `arguments` is the fill, the matrix, and whether each row's span of columns that lie inside the
-// image follows. It samples 1, 2 or 4 `taps` along each axis.
-FUNCTION uint warp_at(Picture image, int x, int y, int taps, GLOBAL const int* arguments) {
-  long u = warp_coordinate(arguments + 1, x, y);
-  long v = warp_coordinate(arguments + 7, x, y);
-  const bool is_outside = taps > 1 && arguments[13] != 0
-                              ? x < arguments[14 + 2 * y] || x >= arguments[15 + 2 * y]
-                              : u < 0 || v < 0 || u >> 32 >= image.width || v >> 32 >= image.height;
-  if (is_outside) return (uint)arguments[0];
+// Point (u, v) has 32 fraction bits. It samples 1, 2 or 4 `taps` along each axis.
+FUNCTION uint sample_at(Picture image, long u, long v, int taps) {
   if (taps == 1) return image.pixels[(v >> 32) * image.stride + (u >> 32)];
   u -= 1L << 31;
   v -= 1L << 31;
@@ -71,4 +64,36 @@ FUNCTION uint warp_at(Picture image, int x, int y, int taps, GLOBAL const int* a
   }
   return pixel_of((int)interpolate(reds, taps, down), (int)interpolate(greens, taps, down),
                   (int)interpolate(blues, taps, down));
+}
+
+// `arguments` is the fill, the matrix, and whether each row's span of columns that lie inside the
+// image follows.
+FUNCTION uint warp_at(Picture image, int x, int y, int taps, GLOBAL const int* arguments) {
+  const long u = warp_coordinate(arguments + 1, x, y);
+  const long v = warp_coordinate(arguments + 7, x, y);
+  const bool is_outside = taps > 1 && arguments[13] != 0
+                              ? x < arguments[14 + 2 * y] || x >= arguments[15 + 2 * y]
+                              : u < 0 || v < 0 || u >> 32 >= image.width || v >> 32 >= image.height;
+  return is_outside ? (uint)arguments[0] : sample_at(image, u, v, taps);
+}
+
+// With 32 fraction bits, of which 23 count. Both numbers are positive, and `below` is under 2^40.
+FUNCTION long quotient(long above, long below) {
+  const long whole = above / below;
+  return whole << 32 | ((above - whole * below) << 23) / below << 9;
+}
+
+// `arguments` is the fill, the taps, and three rows: u's and v's numerators and their denominator.
+FUNCTION uint perspective_at(Picture image, int x, int y, GLOBAL const int* arguments) {
+  const long signed_below = warp_coordinate(arguments + 14, x, y);
+  const long sign = signed_below < 0 ? -1 : 1;
+  const long below = sign * signed_below;
+  const long across = sign * warp_coordinate(arguments + 2, x, y);
+  const long down = sign * warp_coordinate(arguments + 8, x, y);
+  if (across < 0 || down < 0 || across >= below * image.width || down >= below * image.height) {
+    return (uint)arguments[0];
+  }
+  const long u = quotient(across, below), v = quotient(down, below);
+  if (arguments[1] == 1) return sample_at(image, u, v, 1);
+  return arguments[1] == 2 ? sample_at(image, u, v, 2) : sample_at(image, u, v, 4);
 }

@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
 #include <hwy/highway.h>
+#include <vector>
 
 HWY_BEFORE_NAMESPACE();
 namespace pinfeed::detail::HWY_NAMESPACE {
@@ -25,6 +26,40 @@ template <int kKind>
 HWY_FLATTEN void change_row(const int* __restrict arguments, int y, int width,
                             Pixel* __restrict row) {
   for (int x = 0; x < width; ++x) row[x] = kernel::change_pixel(kKind, arguments, row[x], x, y);
+}
+
+/// What box_at gives for one row. The levels of all channels are summed alike, as one run of bytes.
+/// `line` and `sums` are working memory.
+HWY_FLATTEN void box_row(const int* box, bool along_x, pixels::Picture image, int y,
+                         std::vector<Pixel>& line, std::vector<std::uint32_t>& sums, Pixel* out) {
+  const int reach = box[0] + 1;
+  const auto row_at = [&](int at) {
+    return image.pixels + std::ptrdiff_t{std::clamp(at, 0, image.height - 1)} * image.stride;
+  };
+  if (along_x) {
+    line.assign(reach, row_at(y)[0]);
+    line.insert(line.end(), row_at(y), row_at(y) + image.width);
+    line.insert(line.end(), reach, row_at(y)[image.width - 1]);
+  }
+  const auto tap = [&](int offset) {
+    return reinterpret_cast<const std::uint8_t*>(along_x ? &line[reach + offset]
+                                                         : row_at(y + offset));
+  };
+  const std::size_t count = image.width * sizeof(Pixel);
+  sums.assign(count, 0);
+  std::uint32_t* __restrict sum = sums.data();
+  for (int offset = 1 - reach; offset < reach; ++offset) {
+    const std::uint8_t* __restrict levels = tap(offset);
+    for (std::size_t i = 0; i < count; ++i) sum[i] += levels[i];
+  }
+  const std::uint8_t* __restrict before = tap(-reach);
+  const std::uint8_t* __restrict after = tap(reach);
+  auto* __restrict made = reinterpret_cast<std::uint8_t*>(out);
+  const std::uint32_t inner = box[1];
+  const std::uint32_t outer = box[2];
+  for (std::size_t i = 0; i < count; ++i) {
+    made[i] = (sum[i] * inner + (before[i] + after[i]) * outer + (1 << 23)) >> 24;
+  }
 }
 
 template <int... kKinds>
@@ -44,8 +79,14 @@ void run_rows(const Effect* first, const int* tables, std::span<const Step> poin
       row_makers(std::make_integer_sequence<int, kernel::EFFECT_USER>());
   static constexpr auto kChangers =
       row_changers(std::make_integer_sequence<int, kernel::EFFECT_CONTRAST>());
+  const int kind = first != nullptr ? first->kind : -1;
+  std::vector<Pixel> line;
+  std::vector<std::uint32_t> sums;
   for (int y = 0; y < out.size.height; ++y) {
-    if (first != nullptr) {
+    if (kind == kernel::EFFECT_BOX_X || kind == kernel::EFFECT_BOX_Y) {
+      box_row(first->arguments.data(), kind == kernel::EFFECT_BOX_X, image, y, line, sums,
+              out.row(y));
+    } else if (first != nullptr) {
       kMakers[first->kind](first->arguments.data(), tables, image, y, out.size.width, out.row(y));
     }
     for (const Step& step : pointwise) {

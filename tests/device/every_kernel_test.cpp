@@ -95,6 +95,8 @@ TEST_P(TinyInputs, EveryEffectEqualsTheHosts) {
                               .then(RandomGrayscale{.p = 1}));
   graph.output("places", crop.then(RandomAdjustSharpness{.sharpness_factor = 2, .p = 1})
                              .then(GaussianBlur{5})
+                             .then(PillowBlur{{1, 2}})
+                             .then(RandomPerspective{.p = 1})
                              .then(RandomAffine{.degrees = {}, .scale = Range{1.2, 1.5}})
                              .then(turn(Interpolation::nearest))
                              .then(turn(Interpolation::bilinear))

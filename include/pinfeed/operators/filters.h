@@ -17,6 +17,16 @@ struct GaussianBlur {
   void plan(Plan& plan, Random& random) const;
 };
 
+/// Pillow's ImageFilter.GaussianBlur, which is three box blurs along each axis. The radius is drawn
+/// uniformly, and is at most 256.
+struct PillowBlur {
+  static constexpr std::string_view name = "PillowBlur";
+  Range radius{0.1, 2.0};
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
 /// A factor of 0 blurs, 1 changes nothing, and 2 sharpens.
 struct RandomAdjustSharpness {
   static constexpr std::string_view name = "RandomAdjustSharpness";

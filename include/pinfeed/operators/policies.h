@@ -1,6 +1,7 @@
 // Operators that draw from a fixed set of warps and colour changes.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "pinfeed/plan.h"
@@ -43,6 +44,32 @@ struct TrivialAugmentWide {
 
   void outline(Outline& outline) const;
   void plan(Plan& plan, Random& random) const;
+};
+
+/// timm's RandAugment, for one of its "rand-…" strings.
+class TimmAugment {
+ public:
+  static constexpr std::string_view name = "TimmAugment";
+
+  /// Throws std::invalid_argument for any other string.
+  explicit TimmAugment(std::string_view config = "rand-m9-mstd0.5-inc1",
+                       Interpolation interpolation = Interpolation::bicubic, Fill fill = 128);
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+
+ private:
+  void read_section(std::string_view section);
+
+  Interpolation interpolation_;
+  Fill fill_;
+  double magnitude_ = 10;
+  double deviation_ = 0;
+  double most_magnitude_ = 10;
+  double probability_ = 0.5;
+  int layers_ = 2;
+  bool increasing_ = false;
+  std::string set_;
 };
 
 }  // namespace pinfeed

@@ -40,4 +40,16 @@ struct RandomAffine {
   void plan(Plan& plan, Random& random) const;
 };
 
+/// Moves each corner inwards, by up to `distortion_scale` of half the width and height.
+struct RandomPerspective {
+  static constexpr std::string_view name = "RandomPerspective";
+  double distortion_scale = 0.5;
+  double p = 0.5;
+  Interpolation interpolation = Interpolation::bilinear;
+  Fill fill{};
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
 }  // namespace pinfeed

@@ -12,6 +12,8 @@ SizeLike = int | Sequence[int]
 RangeLike = float | Sequence[float]
 FillLike = float | Sequence[float] | None
 
+_PILLOWS_FILTERS = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming")
+
 
 class Operator:
     """The base of pinfeed's operators. A wrong argument is refused when one is made."""
@@ -88,7 +90,7 @@ def to_interpolation(mode: str | Enum) -> native.Interpolation:
     """Takes a name, torchvision's InterpolationMode, or Pillow's constant."""
     key = mode.value if isinstance(mode, Enum) else mode
     if isinstance(key, int):
-        key = {0: "nearest", 2: "bilinear", 3: "bicubic"}.get(key, key)
+        key = dict(enumerate(_PILLOWS_FILTERS)).get(key, key)
     # On PIL images torchvision's two nearest modes are the same.
     return choice(
         "interpolation", "nearest" if key == "nearest-exact" else key, native.Interpolation

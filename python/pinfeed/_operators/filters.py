@@ -25,6 +25,17 @@ class GaussianBlur(Operator):
 
 
 @dataclass(frozen=True)
+class PillowBlur(Operator):
+    """Pillow's `ImageFilter.GaussianBlur`, with a radius drawn uniformly from `radius`."""
+
+    radius: RangeLike = (0.1, 2.0)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        bounds = [number("radius", bound) for bound in several("radius", self.radius, 1, 2)]
+        return (native.Range(bounds[0], bounds[-1]),)
+
+
+@dataclass(frozen=True)
 class RandomAdjustSharpness(Operator):
     """A factor of 0 blurs, 1 changes nothing, and 2 sharpens."""
 

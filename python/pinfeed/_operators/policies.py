@@ -60,3 +60,17 @@ class TrivialAugmentWide(Operator):
             to_interpolation(self.interpolation),
             to_fill(self.fill),
         )
+
+
+@dataclass(frozen=True)
+class TimmAugment(Operator):
+    """timm's RandAugment, for one of its "rand-…" strings."""
+
+    config: str = "rand-m9-mstd0.5-inc1"
+    interpolation: str | Enum = "bicubic"
+    fill: FillLike = 128
+
+    def _arguments(self) -> tuple[Any, ...]:
+        if not isinstance(self.config, str):
+            raise TypeError(f"config must be a string, not {self.config!r}")
+        return self.config, to_interpolation(self.interpolation), to_fill(self.fill)

@@ -72,3 +72,21 @@ class RandomAffine(Operator):
             to_fill(self.fill),
             _pair("center", self.center),
         )
+
+
+@dataclass(frozen=True)
+class RandomPerspective(Operator):
+    """Moves each corner inwards, by up to `distortion_scale` of half the width and height."""
+
+    distortion_scale: float = 0.5
+    p: float = 0.5
+    interpolation: str | Enum = "bilinear"
+    fill: FillLike = 0
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return (
+            number("distortion_scale", self.distortion_scale),
+            number("p", self.p),
+            to_interpolation(self.interpolation),
+            to_fill(self.fill),
+        )

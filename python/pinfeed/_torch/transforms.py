@@ -19,7 +19,10 @@ _FLOATS = (torch.float32, torch.float16, torch.bfloat16)
 _AFTER_NORMALIZE = ("RandomHorizontalFlip", "RandomVerticalFlip", "RandomErasing")
 _MOVE_VALUES = {"RandomHorizontalFlip", "RandomVerticalFlip", "DivideLevels"}
 _FOR_TENSORS_ONLY = ("Normalize", "RandomErasing")
-_NAMESAKES_THAT_DIFFER = ("Lambda", "MixUp", "CutMix")
+# A translation draws other numbers than torchvision would, so what the first release did not
+# translate stays recorded.
+_NAMESAKES_LEFT_ALONE = ("Lambda", "MixUp", "CutMix", "RandomPerspective")
+_FILTERS_LEFT_ALONE = ("lanczos", "box", "hamming")
 # Matched by name, because one is private and the other's package is optional.
 _PRESET = "torchvision.transforms._presets.ImageClassification"
 _TIMM_TO_TENSOR = "timm.data.transforms.MaybeToTensor"
@@ -146,7 +149,7 @@ class _Walk:
     def _visit_operator(self, transform: Any, name: str) -> list[Operator]:
         form = self.form
         made: Any = getattr(pf, name, None)
-        if made is None or name in _NAMESAKES_THAT_DIFFER:
+        if made is None or name in _NAMESAKES_LEFT_ALONE:
             raise TypeError("it has no counterpart here")
         if form.normalized and name not in _AFTER_NORMALIZE:
             raise ValueError("only flips and RandomErasing can follow Normalize")
@@ -154,6 +157,8 @@ class _Walk:
             raise TypeError("it needs a tensor, so ToTensor or ToImage must come first")
         arguments = {field.name: getattr(transform, field.name) for field in fields(made)}
         arguments = {key: _plain(value) for key, value in arguments.items()}
+        if arguments.get("interpolation") in _FILTERS_LEFT_ALONE:
+            raise ValueError(f"interpolation {arguments['interpolation']!r} is not translated")
         if name == "Normalize":
             self.form = replace(form, normalized=True)
             self.on_values.append(transform)

@@ -10,9 +10,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from cached import PLENTY, digests, epochs, make, uncached, write_photos
 
 import pinfeed as pf
-from cached import PLENTY, digests, epochs, make, uncached, write_photos
 from pinfeed._cli import main
 
 RANK = """
@@ -34,7 +34,10 @@ class Rank(subprocess.Popen):
     def __init__(self, folder, sizes, prelude="", **options):
         super().__init__(
             [sys.executable, "-c", prelude + RANK, folder, json.dumps(sizes), json.dumps(options)],
-            env={**os.environ, "PYTHONPATH": f"{Path(__file__).parent}:{os.getenv('PYTHONPATH', '')}"},
+            env={
+                **os.environ,
+                "PYTHONPATH": f"{Path(__file__).parent}:{os.getenv('PYTHONPATH', '')}",
+            },
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

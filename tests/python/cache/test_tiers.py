@@ -9,10 +9,10 @@ import tarfile
 
 import numpy as np
 import pytest
+from cached import PLENTY, digests, epochs, make, uncached, write_photos
 from PIL import Image
 
 import pinfeed as pf
-from cached import PLENTY, digests, epochs, make, uncached, write_photos
 from encoders import exif, noise, saved
 from optional import require
 
@@ -125,7 +125,9 @@ def test_a_loader_does_not_look_again_at_a_kept_file(tmp_path, device, tier):
 
 
 @pytest.mark.parametrize("shared", ["memory", "disk"])
-def test_a_new_loader_takes_what_is_kept_but_not_of_a_changed_file_or_label(tmp_path, cache, shared):
+def test_a_new_loader_takes_what_is_kept_but_not_of_a_changed_file_or_label(
+    tmp_path, cache, shared
+):
     paths = write_photos(tmp_path, 12)
     options = {"cache": pf.Cache(**{shared: PLENTY})}
     with make(pf.ImageFolder(tmp_path), **options) as first:

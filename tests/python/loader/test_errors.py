@@ -51,7 +51,7 @@ def test_a_wrong_loader_argument_is_named_at_construction(folder, argument, valu
         ("Resize", {"size": (1, 2, 3)}, "size"),
         ("Resize", {"size": 32, "max_size": 16}, "max_size"),
         ("Resize", {"size": (8, 8), "max_size": 16}, "max_size"),
-        ("Resize", {"size": 8, "interpolation": "lanczos"}, "lanczos"),
+        ("Resize", {"size": 8, "interpolation": "area"}, "area"),
         ("CenterCrop", {"size": (4, -4)}, "size"),
         ("RandomCrop", {"size": 8, "padding": (1, 2, 3)}, "padding"),
         ("RandomCrop", {"size": 8, "padding_mode": "wrap"}, "wrap"),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import ImageFilter
 
 import pinfeed as pf
 from chance import assert_alike, copies, outputs
@@ -43,3 +44,23 @@ def test_an_image_too_small_for_the_kernel_is_a_bad_sample(tmp_path):
     write_noise(tmp_path / "small.jpg", 30, 4)
     with pytest.raises(pf.SampleError, match=r"small\.jpg.*too small for a GaussianBlur"):
         list(samples(tmp_path, [pf.GaussianBlur(9)]))
+
+
+def pillow_blur(radius):
+    return pf.PillowBlur(radius), lambda image: image.filter(ImageFilter.GaussianBlur(radius))
+
+
+@pytest.mark.parametrize("color", ["rgb", "gray"])
+def test_pillows_blur_is_exact(textures, assorted, color):
+    radii = [0, 0.05, 0.1, 1, 2**0.5, 2, 40, *np.random.default_rng(0).uniform(0, 3, 25)]
+    for radius in map(float, radii):
+        assert_matches_anywhere(textures, pillow_blur(radius), color=color)
+        assert_chain_matches(assorted, [pillow_blur(radius)], color=color)
+
+
+def test_the_radius_of_pillows_blur_is_uniform(tmp_path):
+    edge = np.zeros((2, 16, 3), np.uint8)
+    edge[:, 8:] = 255
+    draws = np.random.default_rng(0)
+    twin = pf.PillowBlur(), lambda image: pillow_blur(draws.uniform(0.1, 2))[1](image)
+    assert_alike(tmp_path, twin, edge, lambda x: x[0, 5:8, 0])

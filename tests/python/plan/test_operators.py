@@ -155,3 +155,9 @@ def test_flips_are_independent_and_as_likely_as_asked(tmp_path):
         flipped = np.flip(original, axes)
         share = np.mean([np.array_equal(image, flipped) for _, image, _ in results])
         assert share == pytest.approx(chance, abs=4 * np.sqrt(chance * (1 - chance) / 3000))
+
+
+@pytest.mark.parametrize("interpolation", ["lanczos", "box", "hamming"])
+def test_pillows_other_filters_are_exact(assorted, interpolation):
+    for size in [(1, 1), (7, 90), (32, 32), (64, 15), (133, 301)]:
+        assert_chain_matches(assorted, [op("Resize", size, interpolation=interpolation)])

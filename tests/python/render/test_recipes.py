@@ -28,6 +28,7 @@ SIDES = {
     "rotation-first": [224],
     "randaugment-first": [224],
     "jitter-first": [224],
+    "timm": [224],
 }
 
 
