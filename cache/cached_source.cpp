@@ -31,6 +31,7 @@ std::string name_of_dataset(const Source& source) {
 
 /// A subset may name a sample many times.
 std::size_t most_distinct_samples(const Source& source) {
+  if (source.size() == kUnknownSize) return 0;
   return std::min(source.size(), whole_of(source).size());
 }
 

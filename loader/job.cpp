@@ -21,6 +21,9 @@ void SparePlans::keep(std::vector<Record>& records) noexcept try {
 }
 
 void Job::plan(const Recipe& recipe, std::size_t row, Size image, PlannedSample& planned) const {
+  if (recipe.recorded != nullptr) {
+    return recipe.recorded->plan(span.order->epoch, span.position(row), image, planned);
+  }
   const DrawKey key{span.order->seed, span.order->epoch, span.position(row), span.position(0)};
   planned.draw(recipe.views, image, recipe.channels(), key);
 }

@@ -1,5 +1,6 @@
 #include "loader/loader_state.h"
 
+#include <malloc.h>
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
@@ -236,6 +237,21 @@ std::vector<BadSample> LoaderState::errors() const {
 void LoaderState::record_use(const Device& queue) {
   const auto lock = lock_open();
   resources_->device_pool.record_use(queue);
+}
+
+void LoaderState::rest() {
+  auto lock = lock_here();
+  if (!pipeline_ || taken_) return;
+  pipeline_->cancel();
+  const std::shared_ptr<ReadyQueue> ready_queue = pipeline_->ready_queue();
+  lock.unlock();
+  if (!ready_queue->wait_for_delivery(std::chrono::seconds(1))) return;  // a read is stuck
+  lock.lock();
+  if (!pipeline_ || pipeline_->ready_queue() != ready_queue) return;
+  pipeline_.reset();
+  resources_->host_pool.trim();
+  resources_->device_pool.trim();
+  malloc_trim(0);
 }
 
 void LoaderState::close(const std::function<void()>& while_waiting) {

@@ -19,7 +19,7 @@ double thread_cpu_seconds() {
 
 std::optional<KeptImage> Reader::fetch(Job& job, Record& record) {
   const auto read_source = [&] {
-    early_reads_.note(job.span.order->epoch, record.index);
+    if (recipe_.recorded == nullptr) early_reads_.note(job.span.order->epoch, record.index);
     recipe_.source->read(record.index, sample_);
     record.read_bytes += sample_.bytes.size();
   };

@@ -7,6 +7,7 @@
 
 #include "cache/cached_source.h"
 #include "loader/order/order.h"
+#include "loader/recorded_source.h"
 #include "pinfeed/loader.h"
 #include "render/batch_writer.h"
 
@@ -27,6 +28,8 @@ struct Recipe {
   Recipe& operator=(const Recipe&) = delete;
 
   std::shared_ptr<const Source> source;
+  /// The source, if it gives the plans too. The views' operators then draw nothing.
+  const RecordedSource* recorded = dynamic_cast<const RecordedSource*>(source.get());
   LoaderOptions options;  ///< with defaults filled in
   Sampling sampling;
   DecodeOptions decoding;

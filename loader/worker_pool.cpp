@@ -1,6 +1,5 @@
 #include "loader/worker_pool.h"
 
-
 namespace pinfeed::detail {
 
 WorkerPool::WorkerPool(const Recipe& recipe) {

@@ -28,6 +28,8 @@ struct FullOutline final : Outline {
   /// 1 or 3, if an operator has overruled the loader's `color`.
   std::optional<int> channels;
   std::optional<Normalization> normalization;
+  /// Unless it is empty, what each level of each channel becomes, whatever the dtype's usual scale.
+  std::vector<float> values;
   std::optional<Mixing> mixing;
   /// The most rectangles that are erased after Normalize.
   int patches = 0;

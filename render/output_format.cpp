@@ -80,6 +80,7 @@ OutputFormat::OutputFormat(const View& view, std::optional<DType> wanted, Layout
         value = (value - for_channel(normalization->mean, channel, channels)) /
                 for_channel(normalization->std, channel, channels);
       }
+      if (!view.outline.values.empty()) value = view.outline.values.at(256 * channel + level);
       *next++ = values[256 * channel + level] = value;
     }
   }

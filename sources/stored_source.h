@@ -17,6 +17,9 @@ struct SampleKey {
   bool operator==(const SampleKey&) const = default;
 };
 
+/// The size of a source whose samples are not known beforehand.
+constexpr std::size_t kUnknownSize = std::size_t{1} << 63;
+
 /// What a built-in source adds to Source, if its samples lie in storage. The sample cache knows
 /// such samples without reading them, and they can be read straight into a ring slot.
 class StoredSource {

@@ -1,7 +1,6 @@
 #include "decoders/png/chunks.h"
 
-#include <zlib.h>
-
+#include <libdeflate.h>
 #include <algorithm>
 #include <bit>
 #include <climits>
@@ -33,7 +32,7 @@ struct PngChunk {
   }
   bool is_critical() const { return (type[0] & 32) == 0; }
   bool is_intact() const {
-    return checksum == crc32_z(0, as_octets(type).data(), type.size() + body.size());
+    return checksum == libdeflate_crc32(0, as_octets(type).data(), type.size() + body.size());
   }
 };
 
@@ -123,6 +122,18 @@ PngChunks read_png_chunks(Bytes file, bool allow_truncated) {
   }
   png.orientation = metadata.orientation();
   return png;
+}
+
+bool is_whole_and_plain(const PngChunks& png, Bytes file) {
+  if (png.data.empty()) return false;
+  Bytes rest = file.subspan(kPngSignature.size());
+  while (const std::optional<PngChunk> chunk = take_chunk(rest)) {
+    if (!chunk->is_intact()) return false;
+    if (chunk->type == "IEND") return true;
+    const bool is_date = chunk->type == "tEXt" && as_chars(chunk->body).starts_with("date:");
+    if (chunk->body.data() > png.data.back().data() && !is_date) return false;
+  }
+  return false;
 }
 
 }  // namespace pinfeed::detail

@@ -33,4 +33,8 @@ bool is_png(Bytes file);
 /// critical chunks. Throws SampleError.
 PngChunks read_png_chunks(Bytes file, bool allow_truncated);
 
+/// Whether every chunk passes its checksum, and nothing but dates lies between the pixels and the
+/// end.
+bool is_whole_and_plain(const PngChunks& png, Bytes file);
+
 }  // namespace pinfeed::detail

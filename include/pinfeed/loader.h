@@ -255,6 +255,10 @@ class Loader {
   /// loader is closed all the same, and its threads end when their reads do.
   void close(const std::function<void()>& while_waiting = {});
 
+  /// For the library's own use. Drops what was prefetched, with its threads and memory, until the
+  /// next batch is asked for.
+  void rest();
+
  private:
   std::shared_ptr<detail::LoaderState> state_;
 };

@@ -63,7 +63,7 @@ Sampling::Sampling(std::size_t samples, const LoaderOptions& options)
     throw std::invalid_argument("epoch_size cannot be used with a sampler that is read each epoch");
   }
   positions_ = options.epoch_size.value_or(positions_);
-  if (positions_ < 1 || positions_ > kMostPositions) {
+  if (!is_external() && (positions_ < 1 || positions_ > kMostPositions)) {
     throw std::invalid_argument(
         text("an epoch must have from 1 to 2^52 samples, not ", positions_));
   }

@@ -134,6 +134,7 @@ void bind_loader(py::module_& module) {
       .def("stop_trace", &Loader::stop_trace, ReleaseGil())
       .def("describe", &Loader::describe, ReleaseGil())
       .def("record_use", &Loader::record_use, ReleaseGil())
+      .def("rest", &Loader::rest, ReleaseGil())
       .def("close", [](Loader& self) {
         const WithoutGil released;
         self.close([&] { released.check_signals(); });

@@ -68,6 +68,7 @@ PYBIND11_MODULE(_native, module) {
   bind_from_sequence(module);
   bind_loader_options(module);
   bind_loader(module);
+  bind_recorded(module);
   bind_bench(module);
   bind_check(module);
   bind_doctor(module);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "decoders/bytes.h"
+#include "pinfeed/types.h"
+
+namespace pinfeed::detail {
+
+/// Finds, for far less than a decode costs, that a file is an ordinary JPEG, PNG or WebP with
+/// nothing missing, and gives its stored size. A decoder will then hardly ever refuse it. Nothing
+/// for any other file, sound or not.
+std::optional<Size> look_over(Bytes file);
+
+}  // namespace pinfeed::detail
