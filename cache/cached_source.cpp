@@ -208,7 +208,8 @@ void Claim::keep(const KeptImage& image) {
 std::optional<KeptBody> Claim::reserve(const KeptImage& image) {
   reserve_for(write_head(key_, image, *sample_));
   if (!room_) return {};
-  return room_.image().body;
+  const KeptBody body = room_.image().body;
+  return body.crosses_pinned_end ? std::nullopt : std::optional(body);
 }
 
 void Claim::finish_on_device(bool is_filled) {

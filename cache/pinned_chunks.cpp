@@ -88,7 +88,9 @@ bool PinnedChunks::wait_for(std::size_t bytes) {
 void PinnedChunks::locate(std::size_t offset, KeptBody& body) {
   want(offset + kSmallestChunk / 2 + offset / 16);
   const std::size_t chunk = std::ranges::upper_bound(starts_, offset) - starts_.begin() - 1;
-  if (chunk >= pinned_ || offset + body.size > starts_[chunk + 1]) return;
+  if (chunk >= pinned_ || !chunks_[chunk]) return;
+  body.crosses_pinned_end = offset + body.size > starts_[chunk + 1];
+  if (body.crosses_pinned_end) return;
   body.memory = chunks_[chunk].get();
   body.offset = offset - starts_[chunk];
 }

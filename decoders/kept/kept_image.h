@@ -43,6 +43,8 @@ struct KeptBody {
   Memory* memory = nullptr;            ///< null if kernels cannot address it
   std::size_t offset = 0;              ///< in `memory`
   const Device* queue = nullptr;       ///< on which to read it back
+  /// It runs over the end of a pinned range. CUDA refuses a copy to such a place.
+  bool crosses_pinned_end = false;
 
   /// If only the device has it, this reads it into `buffer`.
   Bytes on_host(std::vector<std::uint8_t>& buffer) const {
@@ -67,8 +69,7 @@ struct NeedsTheFile : std::exception {};
 /// Lets a device that decodes a scan also leave it in the cache, which costs the host nothing.
 class ScanKeeper {
  public:
-  /// Room for a body of the size that `image` states. Nothing if there is
-  /// none.
+  /// Room that the device can fill, for a body of the size that `image` states, if there is any.
   virtual std::optional<KeptBody> reserve(const KeptImage& image) = 0;
 
  protected:

@@ -139,6 +139,20 @@ TEST_P(CachedSamples, LoadersThatShareACacheAndSeekAtAnyMomentKeepTheirBytes) {
   wander(2);
 }
 
+TEST_P(CachedSamples, AnEntryMayLieAcrossTwoPinnedChunks) {
+  if (device.info().kind != DeviceKind::cuda) GTEST_SKIP() << "only CUDA minds where chunks end";
+  constexpr std::size_t kFirstChunk = 64 << 20;
+  const Bytes file = make_jpeg({.size = {1200, 1200}, .quality = 90});
+  std::vector<Bytes> files(kFirstChunk / file.size() + 4, file);
+  for (std::size_t i = 0; i < files.size(); ++i) {  // a comment makes each a file of its own
+    files[i].insert(files[i].begin() + 2, {0xff, 0xfe, 0, 3, static_cast<std::uint8_t>(i)});
+  }
+  const auto [stats, errors] =
+      compare(files, crop, {.batch_size = 4, .cache = {.memory = 2 * kFirstChunk}}, 2);
+  EXPECT_EQ(errors, 0U);
+  EXPECT_EQ(stats.cache_hits, files.size());
+}
+
 TEST_P(CachedSamples, MemoryThatCannotBePinnedCostsNoBatch) {
   if (device.is_host()) return;
   const auto source = noise_source(8);
