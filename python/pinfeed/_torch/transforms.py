@@ -19,8 +19,7 @@ _FLOATS = (torch.float32, torch.float16, torch.bfloat16)
 _AFTER_NORMALIZE = ("RandomHorizontalFlip", "RandomVerticalFlip", "RandomErasing")
 _MOVE_VALUES = {"RandomHorizontalFlip", "RandomVerticalFlip", "DivideLevels"}
 _FOR_TENSORS_ONLY = ("Normalize", "RandomErasing")
-# A translation draws other numbers than torchvision would, so what the first release did not
-# translate stays recorded.
+# These differ from torchvision's, or no test compares their translation with it.
 _NAMESAKES_LEFT_ALONE = ("Lambda", "MixUp", "CutMix", "RandomPerspective")
 _FILTERS_LEFT_ALONE = ("lanczos", "box", "hamming")
 # Matched by name, because one is private and the other's package is optional.

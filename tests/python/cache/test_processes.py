@@ -142,9 +142,11 @@ def test_a_full_disk_gives_one_warning_and_the_same_batches(photos, cache):
 def test_a_folder_that_cannot_be_made_gives_one_warning(photos, tmp_path):
     (tmp_path / "file").touch()
     source, sizes = pf.ImageFolder(photos), pf.Cache(disk=PLENTY, folder=tmp_path / "file")
-    with pytest.warns(UserWarning, match="cannot be written") as caught:
-        with make(source, cache=sizes) as loader:
-            assert digests(loader) == uncached(source, 1)[0]
+    with (
+        pytest.warns(UserWarning, match="cannot be written") as caught,
+        make(source, cache=sizes) as loader,
+    ):
+        assert digests(loader) == uncached(source, 1)[0]
     assert len(caught) == 1
 
 

@@ -233,7 +233,8 @@ def test_both_give_the_same_mean_and_spread(ops, name, data):
 
 
 def test_no_translated_transform_or_argument_is_left_out():
-    namesakes = {name for name in pf.__all__ if hasattr(v2, name)} - {"Lambda", "MixUp", "CutMix"}
+    untranslated = {"Lambda", "MixUp", "CutMix", "RandomPerspective"}
+    namesakes = {name for name in pf.__all__ if hasattr(v2, name)} - untranslated
     for name in namesakes:
         covered = {*FEW_OUTCOMES.get(name, ()), *ENDLESS_OUTCOMES.get(name, ()), "transforms"}
         uncovered = set(inspect.signature(getattr(v2, name)).parameters) - covered

@@ -47,14 +47,15 @@ def assert_as_pytorch(dataset, ours=None, **options):
     assert type(ours.sampler) is type(theirs.sampler)
 
 
-def test_the_signature_is_pytorchs_plus_device():
+def test_the_signature_is_pytorchs_plus_device_and_cache():
     def defaults(kind):
         return [
             (p.name, p.kind, p.default)
             for p in inspect.signature(kind.__init__).parameters.values()
         ]
 
-    assert defaults(DataLoader)[:-1] == defaults(data.DataLoader)
+    assert defaults(DataLoader)[:-2] == defaults(data.DataLoader)
+    assert [name for name, _, _ in defaults(DataLoader)[-2:]] == ["device", "cache"]
     assert not issubclass(DataLoader, data.DataLoader)
 
 
