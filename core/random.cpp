@@ -1,9 +1,9 @@
 #include "pinfeed/random.h"
 
 #include <cmath>
-#include <numbers>
 
 #include "core/arithmetic.h"
+#include "core/draws.h"
 
 namespace pinfeed {
 namespace {
@@ -39,8 +39,7 @@ double Random::beta(double alpha) {
   const auto log_gamma = [&] {
     const double d = alpha + 1 - 1.0 / 3;
     for (;;) {
-      const double radius = std::sqrt(-2 * log_uniform());
-      const double normal = radius * std::cos(2 * std::numbers::pi * uniform());
+      const double normal = detail::draw_normal(*this);
       const double root = 1 + normal / std::sqrt(9 * d);
       const double v = root * root * root;
       if (v > 0 && log_uniform() < normal * normal / 2 + d - d * v + d * std::log(v)) {

@@ -1,8 +1,8 @@
 #include "pinfeed/operators/choice.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "core/draws.h"
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {
@@ -97,13 +97,8 @@ void RandomChoice::outline(Outline& given) const {
 }
 
 void RandomChoice::plan(Plan& plan, Random& random) const {
-  std::size_t chosen = 0;
-  if (p.empty()) {
-    chosen = random.below(transforms.size());
-  } else {
-    const double at = random.uniform(0, std::accumulate(p.begin(), p.end(), 0.0));
-    for (double sum = p[0]; sum <= at && chosen + 1 < p.size();) sum += p[++chosen];
-  }
+  const std::size_t chosen =
+      p.empty() ? random.below(transforms.size()) : detail::draw_by_weight(p, random);
   transforms[chosen].plan(plan, random);
 }
 

@@ -1,10 +1,9 @@
 // The changes, magnitudes and weights are those of timm 1.0's rand_augment_transform.
 #include <algorithm>
 #include <charconv>
-#include <cmath>
-#include <numbers>
 #include <vector>
 
+#include "core/draws.h"
 #include "pinfeed/operators/policies.h"
 #include "plan/operators/adjust.h"
 #include "plan/operators/arguments.h"
@@ -51,21 +50,6 @@ const TimmSet& timm_set(std::string_view name) {
   const auto* found = std::ranges::find(kTimmSets, name, &TimmSet::name);
   if (found != kTimmSets.end()) return *found;
   throw std::invalid_argument(detail::text("'t", name, "' is not t3a, t3aw or tweights"));
-}
-
-std::size_t draw_by_weight(const std::array<double, 17>& weights, Random& random) {
-  double total = 0;
-  for (const double weight : weights) total += weight;
-  double left = random.uniform(0, total);
-  std::size_t drawn = 0;
-  while (left >= weights[drawn]) left -= weights[drawn++];  // exact: they are whole numbers
-  return drawn;
-}
-
-double draw_normal(Random& random) {
-  const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-  // Rounded, so that the last bits of a C library's functions do not show.
-  return static_cast<float>(radius * std::cos(2 * std::numbers::pi * random.uniform()));
 }
 
 std::vector<int> lighter_below_middle(int added) {
@@ -194,12 +178,14 @@ void TimmAugment::plan(Plan& plan, Random& random) const {
   const TimmSet& set = timm_set(set_);
   std::array weights = set.weights;
   for (int layer = 0; layer < layers_; ++layer) {
-    const std::size_t change = draw_by_weight(weights, random);
+    const std::size_t change = detail::draw_by_weight(weights, random);
     if (!set.repeats) weights[change] = 0;
     if (!random.chance(probability_)) continue;
-    const double magnitude = deviation_ > kUniformAbove
-                                 ? random.uniform(0, magnitude_)
-                                 : magnitude_ + deviation_ * draw_normal(random);
+    // The normal draw is rounded, so that the last bits of a C library's functions do not show.
+    const double magnitude =
+        deviation_ > kUniformAbove
+            ? random.uniform(0, magnitude_)
+            : magnitude_ + deviation_ * static_cast<float>(detail::draw_normal(random));
     make_timm_change(plan, static_cast<TimmChange>(change),
                      std::clamp(magnitude, 0.0, most_magnitude_) / 10, increasing_ || !set_.empty(),
                      interpolation_, fill_, random);

@@ -8,6 +8,11 @@ from .._native import operators as native
 from .base import Operator, RangeLike, SizeLike
 
 
+def _range_or_one_value(name: str, value: RangeLike) -> native.Range:
+    bounds = [number(name, bound) for bound in several(name, value, 1, 2)]
+    return native.Range(bounds[0], bounds[-1])
+
+
 @dataclass(frozen=True)
 class GaussianBlur(Operator):
     """Blurs with a deviation drawn from `sigma`. `kernel_size` is odd, and is (width, height).
@@ -20,8 +25,7 @@ class GaussianBlur(Operator):
 
     def _arguments(self) -> tuple[Any, ...]:
         sides = [integer("kernel_size", s) for s in several("kernel_size", self.kernel_size, 1, 2)]
-        sigma = [number("sigma", bound) for bound in several("sigma", self.sigma, 1, 2)]
-        return native.Size(sides[-1], sides[0]), native.Range(sigma[0], sigma[-1])
+        return native.Size(sides[-1], sides[0]), _range_or_one_value("sigma", self.sigma)
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,7 @@ class PillowBlur(Operator):
     radius: RangeLike = (0.1, 2.0)
 
     def _arguments(self) -> tuple[Any, ...]:
-        bounds = [number("radius", bound) for bound in several("radius", self.radius, 1, 2)]
-        return (native.Range(bounds[0], bounds[-1]),)
+        return (_range_or_one_value("radius", self.radius),)
 
 
 @dataclass(frozen=True)
