@@ -1,12 +1,12 @@
 // In every tier and on every device, a cache gives the bytes and the errors of a host without one.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <thread>
 
-#include "core/cache.h"
 #include "decoders/jpeg/header.h"
 #include "pinfeed/pinfeed.h"
 #include "tests/support/both_decoders.h"
@@ -60,7 +60,7 @@ class CachedSamples : public BothDecoders {
   }
 
   const Graph crop{RandomResizedCrop{.size = 24, .scale = {0.02, 1}}};
-  const std::filesystem::path folder = detail::cache_folder() / "own-samples";
+  const std::filesystem::path folder = testing::TempDir() + "samples-" + std::to_string(getpid());
 };
 
 INSTANTIATE_TEST_SUITE_P(, CachedSamples, testing::ValuesIn(best_routes()), route_name);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <functional>
 #include <memory>
 #include <string>
@@ -19,6 +21,8 @@ struct MemorySource : Source {
   std::size_t size() const override { return files.size(); }
   std::string name(std::size_t index) const override { return "memory-" + std::to_string(index); }
   std::vector<std::string> columns() const override { return {"label"}; }
+  /// Processes that have the same dataset share its cache, which would mix two runs of the tests.
+  std::uint64_t digest() const override { return getpid(); }
   void read(std::size_t index, Sample& sample) const override {
     if (on_read) on_read(index);
     sample.bytes = files.at(index);
