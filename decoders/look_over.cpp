@@ -2,6 +2,7 @@
 
 #include "decoders/codecs.h"
 #include "decoders/jpeg/header.h"
+#include "decoders/jpeg/libjpeg.h"
 #include "decoders/jpeg/scan/description.h"
 #include "decoders/png/chunks.h"
 #include "pinfeed/error.h"
@@ -13,7 +14,12 @@ std::optional<Size> look_over_jpeg(Bytes file) {
   JpegHeader header = read_jpeg_header(file);
   kernel::ScanImage image{};
   const auto describe = header.progressive ? describe_frame : describe_scan;
-  if (!describe(header, Rect::of(header.size), image)) return {};
+  if (!describe(header, Rect::of(header.size), image)) {
+    // CMYK and unusual samplings are libjpeg-turbo's, which checks the tables for the first pixel.
+    if (!header.plain) return {};
+    ImageBuffer buffer;
+    decode_jpeg(file, header, {0, 0, 1, 1}, buffer);
+  }
   for (int scans = 1; scans < kMaxScans; ++scans) {
     const AfterScan next = read_next_scan(file, header.scan_offset, header);
     if (next == AfterScan::end) return header.size;

@@ -72,7 +72,7 @@ std::string Loader::describe() const {
 
 void Loader::record_use(const Device& queue) { state_->record_use(queue); }
 
-void Loader::rest() { state_->rest(); }
+bool Loader::rest() { return state_->rest(); }
 
 void Loader::close(const std::function<void()>& while_waiting) { state_->close(while_waiting); }
 

@@ -239,19 +239,20 @@ void LoaderState::record_use(const Device& queue) {
   resources_->device_pool.record_use(queue);
 }
 
-void LoaderState::rest() {
+bool LoaderState::rest() {
   auto lock = lock_here();
-  if (!pipeline_ || taken_) return;
+  if (!pipeline_ || taken_) return !pipeline_;
   pipeline_->cancel();
   const std::shared_ptr<ReadyQueue> ready_queue = pipeline_->ready_queue();
   lock.unlock();
-  if (!ready_queue->wait_for_delivery(std::chrono::seconds(1))) return;  // a read is stuck
+  if (!ready_queue->wait_for_delivery(std::chrono::seconds(1))) return false;  // a read is stuck
   lock.lock();
-  if (!pipeline_ || pipeline_->ready_queue() != ready_queue) return;
+  if (!pipeline_ || pipeline_->ready_queue() != ready_queue) return !pipeline_;
   pipeline_.reset();
   resources_->host_pool.trim();
   resources_->device_pool.trim();
   malloc_trim(0);
+  return true;
 }
 
 void LoaderState::close(const std::function<void()>& while_waiting) {

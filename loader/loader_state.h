@@ -41,7 +41,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   Tracer& tracer();
   std::vector<BadSample> errors() const;
   void record_use(const Device& queue);
-  void rest();
+  bool rest();
   void close(const std::function<void()>& while_waiting);
 
  private:

@@ -8,9 +8,9 @@ namespace pinfeed::detail {
 std::vector<std::size_t> RecordedSource::add(std::uint64_t epoch, Recording recording) {
   Held made{std::move(recording), {}, {}, {}};
   std::size_t at = 0;
-  for (const Recording::File& file : made.recording.files) {
+  for (const std::span<const std::uint8_t> file : made.recording.files) {
     Sample sample;
-    sample.bytes = file.bytes;
+    sample.bytes = file;
     made.keys.push_back(by_content_ ? content_key(sample) : SampleKey{});
     made.plan_starts.push_back(at);
     for (std::size_t view = 0; view < views_; ++view) {
@@ -62,12 +62,7 @@ std::pair<const RecordedSource::Held*, std::size_t> RecordedSource::find(std::si
 
 void RecordedSource::read(std::size_t index, Sample& sample) const {
   const auto [held, position] = find(index);
-  sample.bytes = held->recording.files[position].bytes;
-}
-
-std::string RecordedSource::name(std::size_t index) const {
-  const auto [held, position] = find(index);
-  return held->recording.files[position].name;
+  sample.bytes = held->recording.files[position];
 }
 
 SampleKey RecordedSource::key(std::size_t index) const {

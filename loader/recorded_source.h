@@ -17,12 +17,7 @@ namespace pinfeed::detail {
 
 /// Files and their plans, as the user's code left them for one step of training.
 struct Recording {
-  struct File {
-    std::string name;
-    std::span<const std::uint8_t> bytes;
-  };
-
-  std::vector<File> files;
+  std::vector<std::span<const std::uint8_t>> files;
   /// For each file in turn, a plan for each view: its length, then what play_back takes.
   std::vector<double> plans;
   /// Keeps the files' bytes alive.
@@ -46,7 +41,8 @@ class RecordedSource final : public Source, public StoredSource {
 
   std::size_t size() const override { return kUnknownSize; }
   void read(std::size_t index, Sample& sample) const override;
-  std::string name(std::size_t index) const override;
+  /// Users never see it: what a decoder refuses is handed to Pillow.
+  std::string name(std::size_t /*index*/) const override { return "a recorded file"; }
   std::optional<std::size_t> typical_bytes() const override { return typical_bytes_; }
   std::string location() const override { return "the files that PyTorch's datasets open"; }
   SampleKey key(std::size_t index) const override;

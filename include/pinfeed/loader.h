@@ -256,8 +256,8 @@ class Loader {
   void close(const std::function<void()>& while_waiting = {});
 
   /// For the library's own use. Drops what was prefetched, with its threads and memory, until the
-  /// next batch is asked for.
-  void rest();
+  /// next batch is asked for. False if threads still run.
+  bool rest();
 
  private:
   std::shared_ptr<detail::LoaderState> state_;

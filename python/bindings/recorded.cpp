@@ -23,14 +23,10 @@ detail::Bytes bytes_of(const py::buffer& object) {
           static_cast<std::size_t>(buffer.size * buffer.itemsize)};
 }
 
-void add_epoch(RecordedSource& source, Loader& loader, std::uint64_t epoch,
-               const std::vector<std::string>& names, const py::tuple& files,
+void add_epoch(RecordedSource& source, Loader& loader, std::uint64_t epoch, const py::tuple& files,
                const py::buffer& plans, std::vector<std::size_t> batch_sizes) {
   detail::Recording recording;
-  for (const py::handle file : files) {
-    recording.files.push_back(
-        {names.at(recording.files.size()), bytes_of(file.cast<py::buffer>())});
-  }
+  for (const py::handle file : files) recording.files.push_back(bytes_of(file.cast<py::buffer>()));
   const detail::Bytes numbers = bytes_of(plans);
   recording.plans.resize(numbers.size() / sizeof(double));
   std::memcpy(recording.plans.data(), numbers.data(), recording.plans.size() * sizeof(double));

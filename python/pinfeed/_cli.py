@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from pinfeed import Error, __version__
-from pinfeed._commands import bench, cache, check, doctor, preview
+from pinfeed._commands import bench, cache, check, doctor, preview, run
 from pinfeed._errors import printable
 
-_COMMANDS = {"bench": bench, "cache": cache, "check": check, "doctor": doctor, "preview": preview}
+_COMMANDS = {"bench": bench, "cache": cache, "check": check, "doctor": doctor, "preview": preview, "run": run}
 
 _FAILED = 1
 _WRONG_ARGUMENT = 2

@@ -106,12 +106,27 @@ class ForeignSampler:
         loader.set_order(epoch, as_indices(items), np.array(sizes, np.int64))
 
 
+def most_items(length: int) -> int:
+    """Some samplers only estimate their length."""
+    return 4 * length + 1024
+
+
+def _as_number(item: Any) -> Any:
+    """A sampler over a tensor gives tensors, each of which takes hundreds of bytes."""
+    return item.item() if getattr(item, "ndim", None) == 0 else item
+
+
 def _whole_epoch(sampler: Any, batches: bool) -> list[Any]:
     try:
-        most = 4 * len(sampler) + 1024  # some only estimate their length
+        most = most_items(len(sampler))
     except TypeError:  # it has none, or wraps a sampler that has none
         most = MAX_EPOCH // 32 if batches else MAX_EPOCH
-    items = list(itertools.islice(sampler, most + 1))
+    given = itertools.islice(sampler, most + 1)
+    items = list(itertools.islice(given, 1))
+    if batches:
+        items += ([_as_number(index) for index in batch] for batch in given)
+    else:
+        items += given if items and type(items[0]) is int else map(_as_number, given)
     if len(items) > most:
         raise ValueError(
             f"sampler seems endless: it gave over {most:,} items, and an epoch is read whole. "

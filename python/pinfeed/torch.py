@@ -1,11 +1,12 @@
-"""A DataLoader for scripts that were written for PyTorch's."""
+"""pinfeed for scripts that were written for PyTorch's DataLoader."""
 
 from __future__ import annotations
 
+import functools
 import types
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch.utils import data
@@ -14,25 +15,44 @@ from ._arguments import integer
 from ._cache import CacheChoice, native_sizes
 from ._devices import find_device
 from ._ranks import ranks_now
+from ._recording.installation import record_every_loader, uninstall
+from ._recording.tally import report, stats
 from ._torch.dataset import Contents
 from ._torch.epoch_relay import EpochRelay
 from ._torch.iterator import Pass
 from ._torch.loaders import Loaders
 from ._torch.order import Order
+from ._torch.untranslated import StockLoader, Untranslated
 
-__all__ = ["DataLoader"]
+__all__ = ["DataLoader", "install", "report", "stats", "uninstall"]
 
 _SET_ONCE = ("dataset", "batch_size", "sampler", "batch_sampler", "drop_last")
+# What subclasses reach for in PyTorch's loader.
+_PYTORCHS_OWN = ("_DataLoader__initialized", "_get_iterator", "_index_sampler", "_iterator")
+
+
+def install(device: Any = "cpu", cache: CacheChoice = None) -> None:
+    """Has pinfeed make the images of every PyTorch DataLoader that is iterated from now on.
+
+    The batches are those that it would have given.
+
+    Args:
+        device: where the images are made and delivered, as for `pinfeed.Loader`.
+        cache: where files are kept in a form that is cheaper to decode, as for `pinfeed.Loader`.
+    """
+    find_device(device, "native")
+    native_sizes(cache)
+    record_every_loader(device, cache)
 
 
 class DataLoader:
-    """Takes the place of `torch.utils.data.DataLoader` over a torchvision `ImageFolder`.
+    """Takes the place of `torch.utils.data.DataLoader`, whose arguments it has.
 
-    The arguments are PyTorch's. The dataset's transforms are translated, not called, and one error
-    names all that cannot be. Threads on this process's share of the cores do the work, whatever
-    `num_workers` and the other arguments about worker processes say.
+    A torchvision `ImageFolder` with stock transforms is translated: no Python runs for a sample,
+    and threads on this process's share of the cores do the work, whatever `num_workers` says. Such
+    a loader is no instance of PyTorch's, which accelerate would rebuild as a stock one.
 
-    It is no subclass of PyTorch's, which accelerate would rebuild as a stock one.
+    With anything else it becomes one of PyTorch's, and works as under `install`.
 
     Args:
         device: where the batches are made and delivered, as for `pinfeed.Loader`.
@@ -62,20 +82,26 @@ class DataLoader:
         device: Any = "cpu",
         cache: CacheChoice = None,
     ) -> None:
+        self._arguments = {name: value for name, value in locals().items() if name != "self"}
+        find_device(device, "torch")
+        native_sizes(cache)
         contents = Contents(dataset)
-        problems = []
-        if collate_fn not in (None, data.default_collate):
-            name = getattr(collate_fn, "__name__", type(collate_fn).__name__)
-            problems.append(f"collate_fn: {name} cannot run; apply it to each batch in the loop")
+        problems = contents.all_problems() + _collate_problems(collate_fn)
         if batch_size is None and batch_sampler is None:
-            problems.append("batch_size=None: samples come only in batches")
-        contents.require_honoured(*problems)
+            problems.append("batch_size: it is None")
+        if problems:
+            return self._give_up_translating(problems)
 
         # PyTorch checks how the arguments combine, and makes the samplers that scripts look at.
-        stock = data.DataLoader(
+        stock = StockLoader(
             dataset, batch_size, shuffle, sampler, batch_sampler,
             drop_last=drop_last, timeout=timeout, generator=generator,
         )  # fmt: skip
+        has_sampler = sampler is not None or batch_sampler is not None
+        self._order = Order(stock.batch_sampler, bool(shuffle), has_sampler)
+        if problems := self._order.problems(dataset):
+            return self._give_up_translating(problems)
+
         self.dataset = dataset
         self.batch_size = stock.batch_size
         self.sampler: Any = stock.sampler
@@ -93,19 +119,26 @@ class DataLoader:
         self.pin_memory_device = pin_memory_device
         self.in_order = in_order
 
-        has_sampler = sampler is not None or batch_sampler is not None
-        self._order = Order(self.batch_sampler, bool(shuffle), has_sampler)
-        find_device(device, "torch")
-        native_sizes(cache)
         self._options: dict[str, Any] = {"device": device, "cache": cache}
         self._start_unused(contents)
         self._warned = False
         self._warn_if_unsharded()
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _SET_ONCE and name in vars(self):
-            raise ValueError(f"a DataLoader's {name} cannot be changed: make a new DataLoader")
+        if not isinstance(self, Untranslated):
+            if name in _PYTORCHS_OWN and "_loaders" in vars(self):
+                self._give_up_translating([f"{type(self).__name__}: it sets PyTorch's {name}"])
+            elif name in _SET_ONCE and name in vars(self):
+                raise ValueError(f"a DataLoader's {name} cannot be changed: make a new DataLoader")
         super().__setattr__(name, value)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name not in _PYTORCHS_OWN or "_loaders" not in vars(self):
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            self._give_up_translating([f"{type(self).__name__}: it uses PyTorch's {name}"])
+            return getattr(self, name)
 
     def __class_getitem__(cls, item: Any) -> types.GenericAlias:
         return types.GenericAlias(cls, item)
@@ -114,6 +147,12 @@ class DataLoader:
         return len(self.batch_sampler)
 
     def __iter__(self) -> Iterator[list[torch.Tensor]]:
+        problems = Contents(self.dataset).problems + _collate_problems(self.collate_fn)
+        if self.batch_sampler is not self._order.batch_sampler:
+            problems.append(f"{type(self).__name__}: it has replaced its batch_sampler")
+        if problems and not self._loaders.is_closed:
+            self._give_up_translating(problems)
+            return StockLoader.__iter__(self)  # type: ignore[arg-type]
         self._warn_if_unsharded()
         if len(self.dataset) == 0:
             return iter(())
@@ -164,6 +203,19 @@ class DataLoader:
         vars(self).update(state)
         self._start_unused(Contents(self.dataset))
 
+    def _give_up_translating(self, problems: list[str]) -> None:
+        """Makes it one of PyTorch's. What has been assigned to it since it was made stays."""
+        own = vars(self)
+        if loaders := own.pop("_loaders", None):
+            loaders.close()
+            if not self._order.has_sampler:
+                del self.sampler.set_epoch
+        arguments = own.pop("_arguments")
+        assigned = {name: own[name] for name in arguments if name in own}
+        self.__class__ = _untranslated_class(type(self))
+        Untranslated.__init__(self, **arguments)  # type: ignore[arg-type]
+        own.update(assigned, _problems=problems)
+
     def _start_unused(self, contents: Contents) -> None:
         self._loaders = Loaders(self.dataset, contents, self._order, self._options)
         self._first_draw: int | None = None
@@ -188,3 +240,25 @@ class DataLoader:
                 "trainer will shard it; give it sampler=DistributedSampler(dataset)",
                 stacklevel=3,
             )
+
+
+def _collate_problems(collate_fn: Any) -> list[str]:
+    name = getattr(collate_fn, "__name__", type(collate_fn).__name__)
+    return [] if collate_fn in (None, data.default_collate) else [f"collate_fn: it is {name}"]
+
+
+@functools.cache
+def _untranslated_class(given: type[DataLoader]) -> Any:
+    """A subclass's own methods come first in it, then PyTorch's, and only then `DataLoader`'s."""
+    is_own = given is DataLoader
+    bases = (Untranslated, DataLoader) if is_own else (given, _untranslated_class(DataLoader))
+
+    def __reduce__(self: DataLoader) -> Any:
+        return _blank_untranslated, (given,), vars(self)
+
+    members = {"__module__": given.__module__, "__reduce__": __reduce__}
+    return types.new_class(given.__name__, bases, exec_body=lambda body: body.update(members))
+
+
+def _blank_untranslated(given: type[DataLoader]) -> Any:
+    return object.__new__(_untranslated_class(given))

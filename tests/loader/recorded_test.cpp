@@ -25,7 +25,7 @@ detail::Recording resized_and_flipped(const MemorySource& source) {
                                   number(RecordedStep::flip_horizontally)};
   detail::Recording recording;
   for (std::size_t i = 0; i < source.size(); ++i) {
-    recording.files.push_back({source.name(i), source.files[i]});
+    recording.files.emplace_back(source.files[i]);
     recording.plans.push_back(static_cast<double>(steps.size()));
     recording.plans.insert(recording.plans.end(), steps.begin(), steps.end());
   }
@@ -62,7 +62,7 @@ TEST_P(RecordedPlans, GiveWhatTheSameOperatorsGiveAlsoAfterARest) {
   for (std::uint64_t epoch = 0; epoch < 2; ++epoch) {
     recorded.set_order(epoch, {source->add(epoch, resized_and_flipped(*files))});
     EXPECT_TRUE(images_of_one_epoch(recorded) == expected) << "epoch " << epoch;
-    recorded.rest();
+    ASSERT_TRUE(recorded.rest());
     source->forget(epoch);
   }
 }

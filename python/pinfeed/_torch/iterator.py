@@ -9,6 +9,7 @@ from functools import partial
 import torch
 
 from pinfeed._iterator import EpochIterator
+from pinfeed._recording import tally
 from pinfeed._torch.loaders import Loaders, Opened
 
 
@@ -56,6 +57,7 @@ def _as_pytorch_gives_it(
     opened: Opened, pin_memory: bool, step: tuple[torch.Tensor, torch.Tensor]
 ) -> list[torch.Tensor]:
     images, labels = step
+    tally.count(tally.Tally(translated=len(images)))
     if widen := opened.contents.widening:
         images = widen(images)
     if opened.table is not None:

@@ -1,12 +1,12 @@
 """Labels as PyTorch would collate them, made before the first batch."""
 
-import pickle
-import random
 from typing import Any
 
 import numpy as np
 import torch
 from torch.utils.data import default_collate
+
+from pinfeed._torch.trial import trial
 
 
 def labels_for_targets(
@@ -18,16 +18,16 @@ def labels_for_targets(
     rows: dict[Any, int] = {}
     ids: list[int] = []
     labels: list[Any] = []
-    draws = _generator_states()
-    for target, transform in zip(targets, transforms, strict=True):
-        is_scalar = isinstance(target, int | float | str | np.generic)
-        key = id(transform), type(target), target if is_scalar else id(target)
-        if key not in rows:
-            rows[key] = len(labels)
-            labels.append(target if transform is None else transform(target))
-        ids.append(rows[key])
-    if _generator_states() != draws:
-        problems.append("target_transform: it is random, and would run only once for each label")
+    with trial() as has_drawn:
+        for target, transform in zip(targets, transforms, strict=True):
+            is_scalar = isinstance(target, int | float | str | np.generic)
+            key = id(transform), type(target), target if is_scalar else id(target)
+            if key not in rows:
+                rows[key] = len(labels)
+                labels.append(target if transform is None else transform(target))
+            ids.append(rows[key])
+        if has_drawn():
+            problems.append("target_transform: it is random")
     try:
         table = default_collate(labels)
     except (TypeError, RuntimeError):
@@ -36,7 +36,3 @@ def labels_for_targets(
         what = "target_transform" if any(each is not None for each in transforms) else "samples"
         problems.append(f"{what}: labels such as {labels[0]!r} do not collate to one tensor")
     return ids, table
-
-
-def _generator_states() -> bytes:
-    return pickle.dumps((random.getstate(), np.random.get_state(), torch.get_rng_state().numpy()))

@@ -3,13 +3,14 @@
 import json
 import weakref
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from pinfeed import Loader
 from pinfeed._torch.dataset import Contents
+from pinfeed._torch.idle import IdleWatch
 from pinfeed._torch.order import Order
 
 
@@ -28,9 +29,14 @@ class Opened:
     """If there is one, the loader's labels are its rows."""
     user: Any = None
     """A weak reference, because a loop that breaks off says so only by dropping its iterator."""
+    idle_watch: IdleWatch = field(default_factory=IdleWatch)
 
     def in_use(self) -> bool:
-        return self.user is not None and self.user() is not None
+        user = self.user
+        return user is not None and user() is not None
+
+    def rest(self) -> None:
+        self.loader._late.native.rest()
 
 
 class Loaders:
@@ -47,6 +53,10 @@ class Loaders:
         self._sought = False  # the same
         self._epoch_of_draw: dict[int, int] = {}
         self._closed = False
+
+    @property
+    def is_closed(self) -> bool:
+        return self._closed
 
     def current(self, draw: Callable[[], int]) -> Opened:
         if self.latest is None:
@@ -80,10 +90,13 @@ class Loaders:
                 native.set_epoch(epoch)
         self._loaded, self._sought = None, False
         opened.user = weakref.ref(user)
+        opened.idle_watch.restart(opened)
         return opened
 
     def close(self) -> None:
         self._closed = True
+        if self.latest is not None:
+            self.latest.idle_watch.stop()
         for loader in list(self._all):
             loader.close()
 
@@ -93,7 +106,11 @@ class Loaders:
             raise RuntimeError("the loader is closed")
         if not (now := Contents(self._dataset)).same_as(self._contents):
             self._contents = now
-        self._contents.require_honoured()
+        if problems := self._contents.all_problems():
+            raise ValueError(
+                f"the dataset has changed, and can no longer be translated ({'; '.join(problems)}): "
+                "make a new DataLoader"
+            )
         before = self.latest
         if before and before.contents is self._contents and not before.in_use():
             return before

@@ -2,14 +2,18 @@
 
 import copy
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch.utils import data
 
-from pinfeed._foreign_sampler import ForeignSampler
+from pinfeed._foreign_sampler import ForeignSampler, most_items
 from pinfeed._ranks import ranks_now
+from pinfeed._torch.trial import trial
+
+_LONGEST_EPOCH = 2**27  # unless the dataset is longer
 
 
 @dataclass(frozen=True)
@@ -19,9 +23,17 @@ class Order:
     has_sampler: bool
     """Whether the user gave one, or a `batch_sampler`."""
 
-    def __post_init__(self) -> None:
-        if self.has_sampler:
-            self._foreign_sampler()  # refuses one that cannot be read each epoch
+    def problems(self, dataset: Any) -> list[str]:
+        """A translated loader reads each epoch's order whole, before the epoch starts."""
+        if not self.has_sampler:
+            return []
+        is_plain = type(self.batch_sampler) is data.BatchSampler
+        sampler = self.batch_sampler.sampler if is_plain else self.batch_sampler
+        if isinstance(sampler, Iterator) or not hasattr(sampler, "__iter__"):
+            return ["sampler: it cannot be read anew each epoch"]
+        if not _ends_soon(sampler, dataset):
+            return ["sampler: its epoch is endless, or too long to be read whole"]
+        return []
 
     def loader_arguments(self) -> dict[str, Any]:
         batches = self.batch_sampler
@@ -43,6 +55,25 @@ class Order:
         if type(self.batch_sampler) is data.BatchSampler:
             return ForeignSampler(self.batch_sampler.sampler)
         return ForeignSampler(self.batch_sampler, batches=True)
+
+
+def _ends_soon(sampler: Any, dataset: Any) -> bool:
+    try:
+        length = len(sampler)
+    except TypeError:  # it has none, or wraps a sampler that has none
+        length = None
+    if length is not None and length > max(_LONGEST_EPOCH, len(dataset)):
+        return False
+    is_stock = type(sampler).__module__.startswith(("torch.utils.data.", "builtins"))
+    if length is not None and is_stock:
+        return True
+    most = 16 * len(dataset) + 2**16 if length is None else most_items(length)
+    try:
+        twin = copy.deepcopy(sampler, {id(dataset): dataset})
+    except (TypeError, RuntimeError):  # it holds a generator or a process group
+        return length is not None
+    with trial():
+        return not any(True for _ in itertools.islice(twin, most, None))
 
 
 def _largest_batch(batches: Any) -> int:

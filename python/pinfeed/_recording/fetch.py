@@ -1,0 +1,72 @@
+"""The fetch that a thread is in: PyTorch's call of the dataset and the collate_fn for one batch."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable
+from enum import Enum
+from types import FrameType
+from typing import Any, NamedTuple
+
+_LIBRARIES = ("pinfeed", "PIL", "torch", "torchvision", "numpy", "copy", "multiprocessing")
+
+
+class Cause(Enum):
+    """Why Python made an image's pixels."""
+
+    IMAGE_CALL = "image call"
+    ARRAY = "array"
+    TENSOR_CALL = "tensor call"
+    MODE = "mode"
+    FILE = "file"
+    LEFT_AS_IMAGE = "left as image"
+    NO_IMAGE = "no image"
+    VERSION = "version"
+
+
+class Fallback(NamedTuple):
+    cause: Cause
+    place: str
+    """The file and line that asked, or else what the cause is about."""
+    call: str = ""
+
+
+class Fetch:
+    def __init__(self) -> None:
+        self.has_opened_images = False
+        self.fallbacks: Counter[Fallback] = Counter()
+        self.render_now: Callable[[Any], None] | None = None
+        """While the collate_fn runs: makes a lazy tensor's contents natively, in this process."""
+
+
+class _ThisThread(threading.local):
+    fetch: Fetch | None = None
+
+
+this_thread = _ThisThread()
+
+
+def note_fallback(cause: Cause, call: str = "") -> None:
+    """Blames the user's innermost line, or the transform's if only libraries' code is running."""
+    if (fetch := this_thread.fetch) is None:
+        return
+    frame: FrameType | None = sys._getframe(1)
+    blamed, called = None, ""
+    while frame is not None:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith("torch.utils.data") or module == "pinfeed._recording.fetcher":
+            break
+        if module.partition(".")[0] not in _LIBRARIES or module.startswith("pinfeed._bench"):
+            blamed = frame
+            break
+        if module.startswith("torchvision") and (not blamed or frame.f_code.co_name == "forward"):
+            blamed = frame
+        if not module.startswith("pinfeed"):
+            called = frame.f_code.co_name
+            if called == "__array_interface__" and cause is Cause.IMAGE_CALL:
+                cause = Cause.ARRAY
+        frame = frame.f_back
+    place = f"{blamed.f_code.co_filename}:{blamed.f_lineno}" if blamed else "PyTorch"
+    fetch.fallbacks[Fallback(cause, place, call or called)] += 1

@@ -1,0 +1,66 @@
+"""What a lazy tensor holds: one image, or a stack of them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from pinfeed._recording import replay
+from pinfeed._recording.tables import Table, look_up
+from pinfeed._recording.views import View
+
+
+class Patch(NamedTuple):
+    """Values that were assigned to a rectangle, as erasing does."""
+
+    rows: slice
+    columns: slice
+    values: torch.Tensor
+
+
+class Row(NamedTuple):
+    view: View
+    table: Table
+    patches: tuple[Patch, ...] = ()
+
+
+class Contents:
+    """Tensors that would share their memory share one of these."""
+
+    __slots__ = ("dtype", "real", "rows", "shape", "strides")
+
+    def __init__(
+        self,
+        rows: list[Row | torch.Tensor],
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        dtype: torch.dtype,
+    ) -> None:
+        self.rows = rows
+        """Each is [C, H, W], and one that fell back is a tensor already."""
+        self.shape, self.strides, self.dtype = shape, strides, dtype
+        self.real: torch.Tensor | None = None
+        """Once the pixels are made, the rows no longer count."""
+
+    def make_with_pillow(self) -> torch.Tensor:
+        rows = [_with_pillow(row) if isinstance(row, Row) else row for row in self.rows]
+        return with_strides(torch.stack(rows), self.shape, self.strides)
+
+
+def _with_pillow(row: Row) -> torch.Tensor:
+    levels = torch.from_numpy(np.array(replay.pixels_of(row.view))).permute(2, 0, 1)
+    made = look_up(row.table.values, levels)
+    for patch in row.patches:
+        made[:, patch.rows, patch.columns] = patch.values
+    return made
+
+
+def with_strides(
+    rows: torch.Tensor, shape: tuple[int, ...], strides: tuple[int, ...]
+) -> torch.Tensor:
+    rows = rows.view(shape)
+    if rows.stride() == strides:
+        return rows
+    return torch.empty_strided(shape, strides, dtype=rows.dtype, device=rows.device).copy_(rows)

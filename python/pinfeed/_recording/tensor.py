@@ -1,0 +1,104 @@
+"""Tensors without values, which make them and pass the call on when anything wants them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import torch
+from torch.utils._pytree import tree_map_only
+
+from pinfeed._recording.fetch import Cause, note_fallback, this_thread
+from pinfeed._recording.image import LEAVE_TO_REAL
+from pinfeed._recording.rows import Contents
+
+_PROPERTIES = "shape ndim dtype device layout requires_grad is_cpu is_cuda is_nested is_sparse"
+_METHODS = "size dim ndimension numel stride is_contiguous is_floating_point element_size __len__"
+_NEED_NO_VALUES = {
+    *(getattr(torch.Tensor, name).__get__ for name in _PROPERTIES.split()),
+    *(getattr(torch.Tensor, name) for name in _METHODS.split()),
+    torch.is_floating_point,
+}
+
+
+class LazyTensor(torch.Tensor):
+    recorded_calls: ClassVar[dict[Any, Callable[..., Any]]] = {}
+    """What stands in for PyTorch's functions. `patches` fills it."""
+    real_class: ClassVar[type[torch.Tensor]] = torch.Tensor
+    contents: Contents | None = None
+    """None if torchvision gave a real tensor this class, to make it like the one it came from."""
+
+    @classmethod
+    def holding(cls, contents: Contents) -> LazyTensor:
+        made = torch.Tensor._make_wrapper_subclass(
+            cls, contents.shape, contents.strides, dtype=contents.dtype, device="cpu"
+        )
+        made.contents = contents
+        return made
+
+    def is_pending(self) -> bool:
+        return self.contents is not None and self.contents.real is None
+
+    def made_real(self, call: str = "") -> torch.Tensor:
+        """Each call gives a tensor with the same memory."""
+        contents = self.contents
+        if contents is None:
+            with torch._C.DisableTorchFunctionSubclass(), torch._C._DisableTorchDispatch():
+                return torch.Tensor.as_subclass(self, self.real_class)
+        fetch = this_thread.fetch
+        if contents.real is None and fetch is not None and fetch.render_now is not None:
+            fetch.render_now(contents)
+        if contents.real is None:
+            note_fallback(Cause.TENSOR_CALL, call)
+            contents.real = contents.make_with_pillow()
+        contents.rows = []
+        is_plain = self.real_class is torch.Tensor
+        return contents.real if is_plain else contents.real.as_subclass(self.real_class)
+
+    def as_subclass(self, cls: Any) -> Any:
+        """PyTorch does not offer this method to `__torch_function__`."""
+        cls = getattr(cls, "real_class", cls)
+        if self.contents is not None and self.is_pending() and (lazy := _lazy_class(cls)):
+            return lazy.holding(self.contents)
+        return self.made_real(cls.__name__).as_subclass(cls)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self.made_real("pickling").__reduce_ex__(protocol)
+
+    @classmethod
+    def __torch_function__(
+        cls, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if func in _NEED_NO_VALUES and args and args[0].is_pending():
+            with torch._C.DisableTorchFunctionSubclass():
+                return func(*args, **kwargs)
+        if (record := cls.recorded_calls.get(func)) is not None:
+            try:
+                return record(*args, **kwargs)
+            except LEAVE_TO_REAL:
+                pass
+        return _on_real_tensors(func, args, kwargs)
+
+    @classmethod
+    def __torch_dispatch__(  # type: ignore[override]
+        cls, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        """Catches calls from C++, such as TorchScript's."""
+        return _on_real_tensors(func, args, kwargs or {})
+
+
+def _on_real_tensors(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    name = getattr(func, "__name__", "")
+    args, kwargs = tree_map_only(LazyTensor, lambda lazy: lazy.made_real(name), (args, kwargs))
+    return func(*args, **kwargs)
+
+
+@functools.cache
+def _lazy_class(real: type[torch.Tensor]) -> type[LazyTensor] | None:
+    if real is torch.Tensor:
+        return LazyTensor
+    if (real.__module__, real.__name__) != ("torchvision.tv_tensors._image", "Image"):
+        return None
+    return type("LazyTensor", (LazyTensor, real), {"real_class": real, "__module__": __name__})
