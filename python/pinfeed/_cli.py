@@ -8,7 +8,14 @@ from pinfeed import Error, __version__
 from pinfeed._commands import bench, cache, check, doctor, preview, run
 from pinfeed._errors import printable
 
-_COMMANDS = {"bench": bench, "cache": cache, "check": check, "doctor": doctor, "preview": preview, "run": run}
+_COMMANDS = {
+    "bench": bench,
+    "cache": cache,
+    "check": check,
+    "doctor": doctor,
+    "preview": preview,
+    "run": run,
+}
 
 _FAILED = 1
 _WRONG_ARGUMENT = 2

@@ -1,10 +1,9 @@
 // Weighted sums of a pixel's neighbours.
 #pragma once
 
-// Blends with Pillow's SMOOTH filter, which leaves the outermost pixels alone.
-FUNCTION uint sharpen_at(Picture image, int x, int y, float factor) {
-  const uint pixel = pixel_at(image, x, y);
-  if (x == 0 || y == 0 || x == image.width - 1 || y == image.height - 1) return pixel;
+// Blends a pixel that has all eight neighbours with Pillow's SMOOTH filter.
+FUNCTION uint sharpen_inner(Picture image, int x, int y, float factor) {
+  const uint pixel = image.pixels[(long)y * image.stride + x];
   uint red_blue = 4 * (pixel & 0xff00ff), green = 4 * (pixel & 0xff00);
   for (int row = y - 1; row <= y + 1; ++row) {
     for (int column = x - 1; column <= x + 1; ++column) {
@@ -16,6 +15,12 @@ FUNCTION uint sharpen_at(Picture image, int x, int y, float factor) {
   const uint smooth = ((red_blue & 0xffff) + 6) / 13 | ((green >> 8) + 6) / 13 << 8 |
                       ((red_blue >> 16) + 6) / 13 << 16;
   return blend_pixel(smooth, pixel, factor);
+}
+
+// Pillow leaves the outermost pixels alone.
+FUNCTION uint sharpen_at(Picture image, int x, int y, float factor) {
+  const bool is_outermost = x == 0 || y == 0 || x == image.width - 1 || y == image.height - 1;
+  return is_outermost ? pixel_at(image, x, y) : sharpen_inner(image, x, y, factor);
 }
 
 // `at` is less than `length` outside.

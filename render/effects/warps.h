@@ -41,13 +41,15 @@ FUNCTION float interpolate(const float* v, int taps, float t) {
                      t * (2 * (v[0] - v[1]) + v[2] - v[3] + t * (v[1] - v[0] - v[2] + v[3])));
 }
 
+// The fraction of a coordinate with 32 fraction bits, of which a float holds 24.
+FUNCTION float fraction_of(long at) { return (float)(int)((uint)at >> 8) * 5.9604645e-8f; }
+
 // Point (u, v) has 32 fraction bits. It samples 1, 2 or 4 `taps` along each axis.
 FUNCTION uint sample_at(Picture image, long u, long v, int taps) {
   if (taps == 1) return image.pixels[(v >> 32) * image.stride + (u >> 32)];
   u -= 1L << 31;
   v -= 1L << 31;
-  const float across = (float)(int)((uint)u >> 8) * 5.9604645e-8f;  // 2^-24
-  const float down = (float)(int)((uint)v >> 8) * 5.9604645e-8f;
+  const float across = fraction_of(u), down = fraction_of(v);
   float reds[4], greens[4], blues[4];
   for (int row = 0; row < taps; ++row) {
     float red[4], green[4], blue[4];
@@ -68,13 +70,18 @@ FUNCTION uint sample_at(Picture image, long u, long v, int taps) {
 
 // `arguments` is the fill, the matrix, and whether each row's span of columns that lie inside the
 // image follows.
+FUNCTION bool shows_fill(Picture image, int x, int y, long u, long v, int taps,
+                         GLOBAL const int* arguments) {
+  return taps > 1 && arguments[13] != 0
+             ? x < arguments[14 + 2 * y] || x >= arguments[15 + 2 * y]
+             : u < 0 || v < 0 || u >> 32 >= image.width || v >> 32 >= image.height;
+}
+
 FUNCTION uint warp_at(Picture image, int x, int y, int taps, GLOBAL const int* arguments) {
   const long u = warp_coordinate(arguments + 1, x, y);
   const long v = warp_coordinate(arguments + 7, x, y);
-  const bool is_outside = taps > 1 && arguments[13] != 0
-                              ? x < arguments[14 + 2 * y] || x >= arguments[15 + 2 * y]
-                              : u < 0 || v < 0 || u >> 32 >= image.width || v >> 32 >= image.height;
-  return is_outside ? (uint)arguments[0] : sample_at(image, u, v, taps);
+  return shows_fill(image, x, y, u, v, taps, arguments) ? (uint)arguments[0]
+                                                        : sample_at(image, u, v, taps);
 }
 
 // With 32 fraction bits, of which 23 count. Both numbers are positive, and `below` is under 2^40.

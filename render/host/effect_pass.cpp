@@ -1,6 +1,7 @@
 #include "render/host/effect_pass.h"
 
 #include <array>
+#include <bit>
 #include <utility>
 
 // The loops are plain C++. Highway compiles them for each instruction set, and picks at run time.
@@ -62,6 +63,89 @@ HWY_FLATTEN void box_row(const int* box, bool along_x, pixels::Picture image, in
   }
 }
 
+/// What sharpen_at gives for one row, with no branch in the loop.
+HWY_FLATTEN void sharpen_row(float factor, pixels::Picture image, int y, Pixel* __restrict out) {
+  std::copy_n(image.pixels + std::ptrdiff_t{y} * image.stride, image.width, out);
+  if (y == 0 || y == image.height - 1) return;
+  for (int x = 1; x < image.width - 1; ++x) out[x] = kernel::sharpen_inner(image, x, y, factor);
+}
+
+/// What warp_at gives for one row. It first gathers the neighbours of a run of pixels, so that the
+/// arithmetic can take many pixels at once. Along an axis with one tap, no point lies between
+/// pixels.
+template <int kColumns, int kRows>
+HWY_FLATTEN void warp_row(const int* arguments, int taps, pixels::Picture image, int y, int width,
+                          Pixel* __restrict out) {
+  constexpr int kRun = 32;
+  constexpr std::int64_t kHalf = std::int64_t{1} << 31;
+  std::array<std::array<std::array<Pixel, kRun>, kColumns>, kRows> near{};
+  std::array<float, kRun> across{}, down{};
+  const auto at = [&](int x) {
+    return std::pair(kernel::warp_coordinate(arguments + 1, x, y),
+                     kernel::warp_coordinate(arguments + 7, x, y));
+  };
+  for (int start = 0; start < width; start += kRun) {
+    const int count = std::min(kRun, width - start);
+    for (int i = 0; i < count; ++i) {
+      const auto [u, v] = at(start + i);
+      across[i] = kernel::fraction_of(u - kHalf);
+      down[i] = kernel::fraction_of(v - kHalf);
+      const int left = static_cast<int>((u - kHalf) >> 32) - (kColumns - 1) / 2;
+      const int top = static_cast<int>((v - kHalf) >> 32) - (kRows - 1) / 2;
+      const auto gather = [&](auto pixel_at) {
+        for (int row = 0; row < kRows; ++row) {
+          for (int column = 0; column < kColumns; ++column)
+            near[row][column][i] = pixel_at(left + column, top + row);
+        }
+      };
+      // Equal neighbours give their own value, so the fill needs no arithmetic of its own.
+      if (kernel::shows_fill(image, start + i, y, u, v, taps, arguments)) {
+        gather([&](int /*column*/, int /*row*/) { return static_cast<Pixel>(arguments[0]); });
+      } else if (left >= 0 && top >= 0 && left + kColumns <= image.width &&
+                 top + kRows <= image.height) {
+        gather([&](int column, int row) {
+          return image.pixels[std::ptrdiff_t{row} * image.stride + column];
+        });
+      } else {
+        gather([&](int column, int row) { return pixels::pixel_at(image, column, row); });
+      }
+    }
+    const auto level = [&](int i, int shift) {
+      std::array<float, 4> rows{}, columns{};
+      HWY_UNROLL(4)
+      for (int row = 0; row < kRows; ++row) {
+        HWY_UNROLL(4)
+        for (int column = 0; column < kColumns; ++column)
+          columns[column] =
+              static_cast<float>(static_cast<int>(near[row][column][i] >> shift & 255));
+        rows[row] =
+            kColumns == 1 ? columns[0] : kernel::interpolate(columns.data(), kColumns, across[i]);
+      }
+      return static_cast<int>(kRows == 1 ? rows[0]
+                                         : kernel::interpolate(rows.data(), kRows, down[i]));
+    };
+    std::array<Pixel, kRun> made;
+    for (int i = 0; i < kRun; ++i)
+      made[i] = pixels::pixel_of(level(i, 0), level(i, 8), level(i, 16));
+    std::copy_n(made.begin(), count, out + start);
+  }
+}
+
+/// A shear or a shift along one axis leaves the other coordinate at the centres of pixels.
+template <int kTaps>
+void smooth_warp_row(const int* arguments, pixels::Picture image, int y, int width, Pixel* out) {
+  const auto stays_on_centres = [&](const int* matrix_row) {
+    const auto is_centre = [&](int x) {
+      return static_cast<std::uint32_t>(kernel::warp_coordinate(matrix_row, x, y)) == 1U << 31;
+    };
+    return is_centre(0) && is_centre(1);
+  };
+  const auto make = stays_on_centres(arguments + 7)   ? warp_row<kTaps, 1>
+                    : stays_on_centres(arguments + 1) ? warp_row<1, kTaps>
+                                                      : warp_row<kTaps, kTaps>;
+  make(arguments, kTaps, image, y, width, out);
+}
+
 template <int... kKinds>
 constexpr auto row_makers(std::integer_sequence<int, kKinds...> /*kinds*/) {
   return std::array{&make_row<kKinds>...};
@@ -86,6 +170,12 @@ void run_rows(const Effect* first, const int* tables, std::span<const Step> poin
     if (kind == kernel::EFFECT_BOX_X || kind == kernel::EFFECT_BOX_Y) {
       box_row(first->arguments.data(), kind == kernel::EFFECT_BOX_X, image, y, line, sums,
               out.row(y));
+    } else if (kind == kernel::EFFECT_SHARPEN) {
+      sharpen_row(std::bit_cast<float>(first->arguments[0]), image, y, out.row(y));
+    } else if (kind == kernel::EFFECT_WARP_BILINEAR) {
+      smooth_warp_row<2>(first->arguments.data(), image, y, out.size.width, out.row(y));
+    } else if (kind == kernel::EFFECT_WARP_BICUBIC) {
+      smooth_warp_row<4>(first->arguments.data(), image, y, out.size.width, out.row(y));
     } else if (first != nullptr) {
       kMakers[first->kind](first->arguments.data(), tables, image, y, out.size.width, out.row(y));
     }

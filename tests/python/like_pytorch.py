@@ -48,7 +48,9 @@ def assert_same(actual, expected, tolerance=0, where="batch"):
     if isinstance(expected, torch.Tensor):
         assert (actual.shape, actual.stride()) == (expected.shape, expected.stride()), where
         atol = tolerance if expected.ndim >= 3 else 0
-        torch.testing.assert_close(actual.cpu(), expected, rtol=0, atol=atol, msg=lambda m: f"{where}: {m}")
+        torch.testing.assert_close(
+            actual.cpu(), expected, rtol=0, atol=atol, msg=lambda m: f"{where}: {m}"
+        )
     elif isinstance(expected, np.ndarray):
         np.testing.assert_array_equal(actual, expected, err_msg=where, strict=True)
     elif isinstance(expected, Image.Image):

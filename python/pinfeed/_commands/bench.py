@@ -2,8 +2,9 @@
 
 import argparse
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,10 +37,13 @@ _OTHERS = (
 )
 
 
-def _others(words: str) -> list[str]:
+_SCRIPTS = ("crop", "randaugment", "moco", "dino", "opencv")
+
+
+def _among(choices: Sequence[str], words: str) -> list[str]:
     for word in words.split(","):
-        if word not in _OTHERS:
-            raise argparse.ArgumentTypeError(f"{word!r} is not one of {', '.join(_OTHERS)}")
+        if word not in choices:
+            raise argparse.ArgumentTypeError(f"{word!r} is not one of {', '.join(choices)}")
     return words.split(",")
 
 
@@ -109,7 +113,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         action="extend",
-        type=_others,
+        type=partial(_among, _OTHERS),
         default=[],
         help=f"--compare with only some, separated by commas: {', '.join(_OTHERS)}",
     )
@@ -122,6 +126,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--formats",
         action="store_true",
         help="measure copies as progressive JPEG, PNG, WebP and a web-like mix of them too",
+    )
+    parser.add_argument(
+        "--scripts",
+        nargs="?",
+        type=partial(_among, _SCRIPTS),
+        const=_SCRIPTS,
+        default=[],
+        help="measure PyTorch datasets with and without `pinfeed run` too: all, or some of "
+        + ",".join(_SCRIPTS),
     )
     parser.add_argument(
         "--chart", metavar="FILE.svg", type=_chart_file, help="also draw the results in this file"
@@ -138,10 +151,10 @@ def run(arguments: argparse.Namespace) -> int:
     for name in ("data", *_OPTIONS, "against"):
         setattr(settings, name, getattr(arguments, name))
     settings.check()
+    for flag in "sources", "formats", "scripts":
+        if settings.train and getattr(arguments, flag):
+            raise ValueError(f"--{flag} and --train cannot be combined")
     if arguments.sources or arguments.formats:
-        if settings.train:
-            flag = "--sources" if arguments.sources else "--formats"
-            raise ValueError(f"{flag} and --train cannot be combined")
         settings.files = settings.files or bench.COMPARED_FILES
     dataset = bench.Dataset(settings)
     contenders = loader.contenders(dataset, dataset.paths() if settings.compare else [], settings)
@@ -158,6 +171,10 @@ def run(arguments: argparse.Namespace) -> int:
             from pinfeed._bench import dataloader
 
             contenders += dataloader.contenders(dataset, settings)
+        if arguments.scripts:
+            from pinfeed._bench import scripts
+
+            contenders += scripts.contenders(arguments.scripts, dataset, settings)
         if settings.train:
             from pinfeed._bench.training import Trainer
 
@@ -165,7 +182,7 @@ def run(arguments: argparse.Namespace) -> int:
             contenders = [*map(trainer.fed_by, contenders), trainer.resident()]
     except ModuleNotFoundError as error:
         raise Error(
-            f"--compare and --train need {error.name}: pip install torch torchvision"
+            f"--compare, --scripts and --train need {error.name}: pip install torch torchvision"
         ) from error
     with ExitStack() as stack:
         if settings.compare or arguments.sources or arguments.formats:

@@ -122,13 +122,20 @@ def _is_ordinary(tensor: torch.Tensor) -> bool:
     if type(tensor) is not torch.Tensor or tensor.layout != torch.strided or not tensor.is_cpu:
         return False
     is_special = tensor.is_nested or tensor.is_quantized or tensor.is_conj() or tensor.is_neg()
-    return not (is_special or tensor.requires_grad) and tensor.is_contiguous() and tensor.numel() > 0
+    return (
+        not (is_special or tensor.requires_grad) and tensor.is_contiguous() and tensor.numel() > 0
+    )
 
 
 def _reduce(tensor: torch.Tensor) -> Any:
     """For a tensor whose values fill a stretch of memory, in any order."""
     memory = tensor.as_strided([tensor.numel()], [1]).view(torch.uint8).numpy()
-    return _tensor, (pickle.PickleBuffer(memory), tensor.dtype, tuple(tensor.shape), tensor.stride())
+    return _tensor, (
+        pickle.PickleBuffer(memory),
+        tensor.dtype,
+        tuple(tensor.shape),
+        tensor.stride(),
+    )
 
 
 def _tensor(

@@ -11,9 +11,10 @@ from typing import Any
 
 import torch
 
-from pinfeed._recording import pillow_calls, tensor_calls, torchvision_calls, views
+from pinfeed._recording import draws, pillow_calls, tensor_calls, torchvision_calls, views
 from pinfeed._recording.fetch import Fetch, this_thread
 from pinfeed._recording.image import LEAVE_TO_REAL, LazyImage
+from pinfeed._recording.opening import opening
 from pinfeed._recording.stand_in import Function, StandIn
 from pinfeed._recording.tensor import LazyTensor
 from pinfeed._recording.tensor_calls import on_each_value
@@ -24,16 +25,12 @@ def _by(record: Function) -> Callable[[Function], Function]:
     return lambda real: record
 
 
-def _opening(real: Function) -> Function:
-    return lambda *arguments, **options: pillow_calls.after_open(real(*arguments, **options))
-
-
 _V1 = "torchvision.transforms"
 _V2 = "torchvision.transforms.v2.functional"
 
 # By module and name: what makes the stand-in from the real function.
 FUNCTIONS: dict[str, dict[str, Callable[[Function], Function]]] = {
-    "PIL.Image": {"open": _opening, "blend": _by(pillow_calls.blend)},
+    "PIL.Image": {"open": opening, "blend": _by(pillow_calls.blend)},
     "PIL.ImageOps": {
         "autocontrast": _by(pillow_calls.autocontrast),
         "equalize": _by(pillow_calls.equalize),
@@ -57,6 +54,13 @@ FUNCTIONS: dict[str, dict[str, Callable[[Function], Function]]] = {
         "pad": _by(torchvision_calls.pad),
         "to_grayscale": _by(torchvision_calls.to_grayscale),
     },
+    f"{_V1}.transforms": {
+        "ColorJitter.forward": _by(draws.color_jitter),
+        "RandomGrayscale.forward": _by(draws.random_grayscale),
+        "RandomHorizontalFlip.forward": _by(draws.horizontal_flip),
+        "RandomResizedCrop.get_params": _by(draws.resized_crop_box),
+    },
+    "torchvision.utils": {"_log_api_usage_once": _by(draws.log_nothing)},
     f"{_V2}._misc": {
         "_gaussian_blur_image_pil": _by(torchvision_calls.gaussian_blur),
         "normalize_image": on_each_value,

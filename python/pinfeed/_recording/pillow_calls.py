@@ -9,21 +9,12 @@ from typing import Any
 from PIL import Image, ImageFilter, ImageOps
 
 from pinfeed._recording import views
-from pinfeed._recording.fetch import Cause, note_fallback, this_thread
-from pinfeed._recording.image import (
-    RECORDED_MODES,
-    LazyFile,
-    LazyImage,
-    NotRecorded,
-    require_modest,
-)
+from pinfeed._recording.image import RECORDED_MODES, LazyImage, NotRecorded, require_modest
+from pinfeed._recording.opened import LazyFile
 
-_FORMATS = {
-    "PIL.JpegImagePlugin.JpegImageFile",
-    "PIL.PngImagePlugin.PngImageFile",
-    "PIL.WebPImagePlugin.WebPImageFile",
-}
-_NEAREST, _BILINEAR, _BICUBIC = (Image.Resampling[name] for name in ("NEAREST", "BILINEAR", "BICUBIC"))
+_NEAREST, _BILINEAR, _BICUBIC = (
+    Image.Resampling[name] for name in ("NEAREST", "BILINEAR", "BICUBIC")
+)
 _CONSTANT = views.PADDING_MODES["constant"]
 _BLACK = (0, 0, 0)
 _LARGEST_FACTOR = 1e6
@@ -33,17 +24,6 @@ _LARGEST_RADIUS = 256
 def lazy(image: Any) -> LazyImage:
     if not isinstance(image, LazyImage):
         raise NotRecorded
-    return image
-
-
-def after_open(image: Image.Image) -> Image.Image:
-    if (fetch := this_thread.fetch) is not None:
-        fetch.has_opened_images = True
-    kind = f"{type(image).__module__}.{type(image).__name__}"
-    if kind in _FORMATS and not getattr(image, "is_animated", False):
-        LazyFile.adopt(image)
-    else:
-        note_fallback(Cause.FILE, str(image.format))
     return image
 
 
@@ -63,12 +43,14 @@ def convert(
     colors: int = 256,
 ) -> LazyImage:
     mode = mode or image.mode
-    if matrix or mode not in RECORDED_MODES or "transparency" in image.info:
+    if matrix or mode not in RECORDED_MODES or image.has_transparency():
         raise NotRecorded
     if mode == "RGB" and isinstance(image, LazyFile):
         return image.alike(image.view_in_rgb(), mode)
     view = image.recorded_view()
-    return image.alike(view.then((views.GRAY,)) if (image.mode, mode) == ("RGB", "L") else view, mode)
+    return image.alike(
+        view.then((views.GRAY,)) if (image.mode, mode) == ("RGB", "L") else view, mode
+    )
 
 
 def crop(image: LazyImage, box: Any = None) -> LazyImage:
@@ -196,7 +178,7 @@ def equalize(image: Any, mask: Any = None) -> LazyImage:
 
 
 def expand(image: Any, border: Any = 0, fill: Any = 0) -> LazyImage:
-    if "transparency" in lazy(image).info:
+    if lazy(image).has_transparency():
         raise NotRecorded
     return without_info(pad(image, ImageOps._border(border), _CONSTANT, _levels(image.mode, fill)))
 

@@ -14,13 +14,18 @@ _FILTERS = {code: Image.Resampling(number) for number, code in views.FILTERS.ite
 _PADDING_MODES: dict[int, Any] = {code: name for name, code in views.PADDING_MODES.items()}
 
 
-def decode(data: bytes | memoryview) -> Image.Image:
-    """The image in the file's own mode, as the real `Image.open` and `load` give it."""
+def open_real(data: bytes | memoryview) -> Image.Image:
+    """The real `Image.open`, within a fetch too."""
     fetch, this_thread.fetch = this_thread.fetch, None
     try:
-        image = Image.open(io.BytesIO(data))
+        return Image.open(io.BytesIO(data))
     finally:
         this_thread.fetch = fetch
+
+
+def decode(data: bytes | memoryview) -> Image.Image:
+    """In the file's own mode."""
+    image = open_real(data)
     image.load()
     return image
 

@@ -67,7 +67,9 @@ class Lease:
         whole = memoryview(self._slab)
         lengths = whole[_ALIGNMENT : _ALIGNMENT + 8 * self._count].cast("q").tolist()
         starts = _starts(lengths)[1:]
-        return [whole[start : start + length] for start, length in zip(starts, lengths, strict=False)]
+        return [
+            whole[start : start + length] for start, length in zip(starts, lengths, strict=False)
+        ]
 
     def end(self) -> None:
         """Call it once. The worker will then write over the buffers."""

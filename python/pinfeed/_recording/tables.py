@@ -51,7 +51,9 @@ class Table:
 
     def strides(self, width: int, height: int) -> tuple[int, int, int]:
         channels = self.channels
-        return (1, width * channels, channels) if self.is_interleaved else (width * height, width, 1)
+        return (
+            (1, width * channels, channels) if self.is_interleaved else (width * height, width, 1)
+        )
 
 
 @functools.cache
@@ -70,7 +72,7 @@ def frozen(argument: Any) -> Hashable:
     """A key for an argument that holds at most a number for each channel."""
     kind = type(argument)
     if kind is tuple or kind is list:
-        return tuple([frozen(each) for each in argument])
+        return tuple([each if type(each) is float else frozen(each) for each in argument])
     if kind is torch.Tensor and argument.numel() <= 3 and not argument.requires_grad:
         return argument.dtype, argument.shape, *argument.flatten().tolist()
     if kind is np.ndarray and argument.size <= 3:

@@ -78,7 +78,9 @@ def report() -> str:
     lines = [f"pinfeed: samples delivered: {counts}."]
     for (cause, place, call), times in fallbacks[:_MOST_LINES]:
         advice = _ADVICE[cause].format(call=call)
-        lines.append(printable(f"  {place}: {advice} ({times:,} {'time' if times == 1 else 'times'})."))
+        lines.append(
+            printable(f"  {place}: {advice} ({times:,} {'time' if times == 1 else 'times'}).")
+        )
     if len(fallbacks) > _MOST_LINES:
         lines.append(f"  And {len(fallbacks) - _MOST_LINES} more, which came less often.")
     return "\n".join(lines)

@@ -136,7 +136,9 @@ def _rows_of(tensors: Sequence[Any]) -> tuple[list[Any], list[tuple[int, ...]], 
             whole: Any = tensor.contents
             for row in whole.rows:
                 is_as_stacked = not isinstance(row, Row) or not row.table.is_interleaved
-                rows.append(row if is_as_stacked else Row(row.view, row.table.contiguous, row.patches))
+                rows.append(
+                    row if is_as_stacked else Row(row.view, row.table.contiguous, row.patches)
+                )
         else:
             whole = tensor.as_subclass(torch.Tensor)
             if whole.ndim < 3 or whole.requires_grad or not whole.is_cpu:

@@ -61,6 +61,8 @@ def gaussian_blur(img: Any, kernel_size: Any, sigma: Any = None) -> LazyImage:
     deviations = [sigma] if isinstance(sigma, int | float) else list(sigma)
     x, y = map(float, deviations * 2 if len(deviations) == 1 else deviations)
     for side, length, deviation in (across, width, x), (down, height, y):
-        if not (side % 2 == 1 and 0 < side <= min(_LARGEST_KERNEL, 2 * length - 1) and deviation > 0):
+        if not (
+            side % 2 == 1 and 0 < side <= min(_LARGEST_KERNEL, 2 * length - 1) and deviation > 0
+        ):
             raise NotRecorded
     return without_info(img.then((views.GAUSSIAN_BLUR, across, down, x, y)))

@@ -34,7 +34,9 @@ FILTERS: dict[int, int] = {
     for name, code in _native.operators.Interpolation.__members__.items()
 }
 """From Pillow's numbers to the plans'."""
-PADDING_MODES = {name: code.value for name, code in _native.operators.PaddingMode.__members__.items()}
+PADDING_MODES = {
+    name: code.value for name, code in _native.operators.PaddingMode.__members__.items()
+}
 
 
 class File:

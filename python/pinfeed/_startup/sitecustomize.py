@@ -45,7 +45,9 @@ class _AfterTorch:
         from pinfeed._recording.installation import record_every_loader
 
         cache = self._settings["cache"]
-        record_every_loader(self._settings["device"], Cache(**cache) if type(cache) is dict else cache)
+        record_every_loader(
+            self._settings["device"], Cache(**cache) if type(cache) is dict else cache
+        )
 
 
 def _report(script_process: int) -> None:

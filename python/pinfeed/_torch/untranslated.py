@@ -21,7 +21,12 @@ class Untranslated(_PlainObject, StockLoader[Any]):
     _problems: Sequence[str] = ()
 
     def __init__(
-        self, dataset: Any, *arguments: Any, device: Any = "cpu", cache: CacheChoice = None, **options: Any
+        self,
+        dataset: Any,
+        *arguments: Any,
+        device: Any = "cpu",
+        cache: CacheChoice = None,
+        **options: Any,
     ) -> None:
         self._where = device, cache
         # Lightning builds a loader anew from the attributes that are named like its arguments.

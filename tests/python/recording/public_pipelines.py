@@ -383,6 +383,15 @@ def insightface(root, **options):
 
 RECORDED = [
     *(pytorch_examples, mae, vision_classification, timm_loader, timm_mixing, deit, convnext, dino),
-    *(dinov2, moco, open_clip, transformers, diffusers, detr, vision_detection, vision_segmentation),
+    *(
+        dinov2,
+        moco,
+        open_clip,
+        transformers,
+        diffusers,
+        detr,
+        vision_detection,
+        vision_segmentation,
+    ),
 ]
 PLAIN = [dit, cifar, cassava, camvid, ultralytics, insightface]

@@ -11,6 +11,7 @@ from pictures import write_noise
 require("torchvision")
 
 import public_pipelines  # noqa: E402
+
 from like_pytorch import assert_like_pytorch  # noqa: E402
 
 # torchvision's blur is within a level, which Normalize and half precision then scale.
@@ -23,7 +24,9 @@ def root(tmp_path_factory):
     (top / "masks").mkdir()
     for i in range(10):
         size, mode = (40 + i * 13 % 47, 41 + i * 29 % 53), "L" if i == 3 else "RGB"
-        file = write_noise(top / "images" / f"class{i % 3}" / f"{i}.jpg", *size, mode, progressive=i == 5)
+        file = write_noise(
+            top / "images" / f"class{i % 3}" / f"{i}.jpg", *size, mode, progressive=i == 5
+        )
         Image.open(file).quantize(20).save(top / "masks" / f"{i}.png")
     return top / "images"
 
