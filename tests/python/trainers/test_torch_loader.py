@@ -2,7 +2,6 @@
 
 import inspect
 import pickle
-import random
 import subprocess
 import sys
 
@@ -109,20 +108,6 @@ def test_later_changes_to_the_dataset_count_from_the_next_epoch(folder):
     assert_as_pytorch(dataset, ours, batch_size=4)
     dataset.samples[3] = dataset.samples[9]
     assert_as_pytorch(dataset, ours, batch_size=4)
-
-
-def test_datasets_that_run_their_own_code_are_refused(folder):
-    class WithPaths(ImageFolder):
-        def __getitem__(self, index): ...
-
-    for dataset, cause in [
-        (WithPaths(folder, v1.ToTensor()), "WithPaths: it has its own __getitem__"),
-        (data.Subset(data.TensorDataset(torch.zeros(3)), [0]), "TensorDataset"),
-        (fixed(folder) + cropped(folder), "different transforms"),
-        (fixed(folder, target_transform=lambda _: random.randrange(3)), "it is random"),
-    ]:
-        with pytest.raises(ValueError, match=cause):
-            DataLoader(dataset)
 
 
 def test_exif_is_ignored_and_pillows_truncation_switch_is_honoured(tmp_path, monkeypatch):

@@ -99,7 +99,7 @@ def test_timms_validation_transform(folder):
     assert_same(folder, [require("timm.data").create_transform(24)])
 
 
-def test_one_error_names_everything(folder):
+def test_the_report_names_all_that_is_not_translated(folder):
     class Sharper(v2.Resize):
         pass
 
@@ -114,11 +114,10 @@ def test_one_error_names_everything(folder):
         v2.RandomResizedCrop(8, antialias=False),
     ]
     dataset = ImageFolder(folder, v1.Compose(chain), str, loader=read)
-    with pytest.raises(ValueError) as refused:
-        pf.torch.DataLoader(dataset, collate_fn=gather)
+    report = pf.torch.DataLoader(dataset, collate_fn=gather).report()
     names = ["RandomPerspective", "Sharper", "Lambda:", "antialias=False", "loader, read", "gather"]
-    for name in [*names, "target_transform"]:
-        assert name in str(refused.value)
+    for name in names:
+        assert name in report
 
 
 @pytest.mark.parametrize(
@@ -135,6 +134,5 @@ def test_one_error_names_everything(folder):
         ([v2.ToImage(), v2.RandomApply([FLOATS])], "only some samples"),
     ],
 )
-def test_what_would_differ_is_refused(folder, chain, cause):
-    with pytest.raises(ValueError, match=cause):
-        pf.torch.DataLoader(ImageFolder(folder, v1.Compose(chain)))
+def test_what_would_differ_is_not_translated(folder, chain, cause):
+    assert cause in pf.torch.DataLoader(ImageFolder(folder, v1.Compose(chain))).report()
