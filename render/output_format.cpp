@@ -31,6 +31,20 @@ void write_as(const OutputFormat& format, ImageView image, std::byte* sample) {
     return sizeof(T) == 1 ? level : static_cast<T>(table[256 * channel + level]);
   };
   T* __restrict out = reinterpret_cast<T*>(sample);
+  if (sizeof(T) > 1 && format.planar() && format.channels == 3) {  // each pixel is read once
+    const std::size_t plane = image.size.area();
+    for (int y = 0; y < image.size.height; ++y, out += width) {
+      const Pixel* row = image.row(y);
+#pragma GCC unroll 4
+      for (std::size_t x = 0; x < width; ++x) {
+        const Pixel pixel = row[x];
+        out[x] = static_cast<T>(table[pixel & 255]);
+        out[plane + x] = static_cast<T>(table[256 + (pixel >> 8 & 255)]);
+        out[2 * plane + x] = static_cast<T>(table[512 + (pixel >> 16 & 255)]);
+      }
+    }
+    return;
+  }
   if (format.planar() || format.channels == 1) {
     for (int channel = 0; channel < format.channels; ++channel) {
       for (int y = 0; y < image.size.height; ++y, out += width) {

@@ -41,6 +41,8 @@ HWY_FLATTEN bool transform_lanes(int* __restrict coefficients, const int* __rest
       excess[lane] |= before >> 14 | between >> 15;
     }
   }
+  // A plain zero would have the compiler clear the group in a pass of its own, which is slower.
+  const int zero = static_cast<int>(stride >> 62);
   for (std::size_t y = 0; y < 8; ++y, out += stride) {
 #pragma GCC unroll 1
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
@@ -48,7 +50,7 @@ HWY_FLATTEN bool transform_lanes(int* __restrict coefficients, const int* __rest
       int* row = coefficients + y * 8 * kLanes + lane;
       for (std::size_t x = 0; x < 8; ++x) {
         v[x] = row[x * kLanes];
-        row[x * kLanes] = 0;
+        row[x * kLanes] = zero;
       }
       kernel::inverse_dct(v.data(), 1, (1 << 17) + (512 << 18), 18);  // each is its level + 384
       std::array<std::uint32_t, 2> words{};

@@ -47,6 +47,7 @@ FUNCTIONS: dict[str, dict[str, Callable[[Function], Function]]] = {
         "gaussian_blur": _by(torchvision_calls.gaussian_blur),
         "normalize": on_each_value,
         "pil_to_tensor": torchvision_calls.to_tensor,
+        "resized_crop": _by(torchvision_calls.resized_crop),
         "to_tensor": torchvision_calls.to_tensor,
     },
     f"{_V1}._functional_pil": {

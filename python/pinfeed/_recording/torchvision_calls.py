@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from PIL import Image
 
 from pinfeed._recording import pillow_calls, views
 from pinfeed._recording.image import LazyImage, NotRecorded
@@ -15,6 +16,7 @@ from pinfeed._recording.tensor import LazyTensor
 from pinfeed._recording.tensor_calls import of_row
 
 _LARGEST_KERNEL = 1023
+_FILTERS = {each.name.lower(): each for each in Image.Resampling}
 
 
 def to_tensor(real: Callable[..., Any]) -> Callable[[Any], LazyTensor]:
@@ -25,6 +27,24 @@ def to_tensor(real: Callable[..., Any]) -> Callable[[Any], LazyTensor]:
         return of_row(Row(view, table_of(real, pic.mode, torch.get_default_dtype())))
 
     return record
+
+
+def resized_crop(
+    img: Any,
+    top: Any,
+    left: Any,
+    height: Any,
+    width: Any,
+    size: Any,
+    interpolation: Any = None,
+    antialias: Any = True,
+) -> LazyImage:
+    """The real one comes to the same two calls, through many that check and pass on."""
+    resample = _FILTERS.get(getattr(interpolation, "value", ""))
+    if resample is None or antialias is not True or type(size) not in (list, tuple):
+        raise NotRecorded
+    cropped = pillow_calls.crop(lazy(img), (left, top, left + width, top + height))
+    return pillow_calls.resize(cropped, size[::-1], resample)
 
 
 def adjust_hue(img: Any, hue_factor: Any) -> LazyImage:

@@ -105,6 +105,9 @@ ON_IMAGES = {
     "ColorJitter.forward": lambda image: T.ColorJitter(0.4, one_of([0, 0.4]), 0.4, 0.2)(image),
     "RandomGrayscale.forward": T.RandomGrayscale(0.4),
     "RandomHorizontalFlip.forward": T.RandomHorizontalFlip(0.3),
+    "resized_crop": lambda image: F.resized_crop(
+        image, -1, 1, *size(), one_of([size(), [9, 7]]), one_of([2, *T.InterpolationMode])
+    ),
     "RandomResizedCrop.get_params": resized_crop,
     "_log_api_usage_once": lambda image: v2.RandAugment(magnitude=5)(image),
 }
