@@ -212,7 +212,8 @@ class DataLoader:
                 del self.sampler.set_epoch
         arguments = own.pop("_arguments")
         assigned = {name: own[name] for name in arguments if name in own}
-        self.__class__ = _untranslated_class(type(self))
+        given: type = type(self)
+        self.__class__ = _untranslated_class(given)
         Untranslated.__init__(self, **arguments)  # type: ignore[arg-type]
         own.update(assigned, _problems=problems)
 
@@ -260,5 +261,5 @@ def _untranslated_class(given: type[DataLoader]) -> Any:
     return types.new_class(given.__name__, bases, exec_body=lambda body: body.update(members))
 
 
-def _blank_untranslated(given: type[DataLoader]) -> Any:
+def _blank_untranslated(given: type) -> Any:
     return object.__new__(_untranslated_class(given))

@@ -1,4 +1,4 @@
-"""Datasets as training scripts write them, in PyTorch's DataLoader with and without `pinfeed run`."""
+"""Datasets as scripts write them, in PyTorch's DataLoader with and without `pinfeed run`."""
 
 import ctypes
 import multiprocessing

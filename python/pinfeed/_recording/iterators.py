@@ -22,7 +22,7 @@ _BATCHES_AHEAD = 4
 
 
 class _Loan:
-    """A loader's iterators take turns with its rendering, which is slow to open and has its cache."""
+    """A loader's iterators take turns with its rendering, which is slow to open and has a cache."""
 
     def __init__(self, loader: DataLoader[Any], settings: Settings) -> None:
         if id(loader) not in _idle:
@@ -59,7 +59,7 @@ class LocalIterator(dataloader._SingleProcessDataLoaderIter):
     """It cannot work ahead, because the dataset draws from the same generators as the loop."""
 
     def __init__(self, loader: DataLoader[Any], settings: Settings) -> None:
-        super().__init__(loader)  # type: ignore[no-untyped-call]
+        super().__init__(loader)
         self._loan = _Loan(loader, settings)
         self._fetcher = LocalFetcher(self._dataset_fetcher, self._loan.rendering)
 
@@ -89,7 +89,7 @@ class WorkersIterator(dataloader._MultiProcessingDataLoaderIter):
         self._finisher: Finisher | None = None
         self._early: deque[tuple[int, Any]] = deque()  # from the queue, before PyTorch asked
         self._due: Parcel | None = None  # taken from PyTorch, and not yet delivered
-        super().__init__(loader)  # type: ignore[no-untyped-call]
+        super().__init__(loader)
 
     @property
     def _worker_init_fn(self) -> Any:
@@ -104,10 +104,10 @@ class WorkersIterator(dataloader._MultiProcessingDataLoaderIter):
             self._finisher = Finisher(self._loan.rendering, self._pin_memory)
         self._finisher.rest()
         self._early, self._due = deque(), None
-        super()._reset(loader, first_iter)  # type: ignore[no-untyped-call]
+        super()._reset(loader, first_iter)
         self._finisher.drop_parcels()  # of the epoch before
 
-    def _try_get_data(self, *timeout: float) -> tuple[bool, Any]:  # type: ignore[override]
+    def _try_get_data(self, *timeout: float) -> tuple[bool, Any]:
         return (True, self._early.popleft()) if self._early else self._receive(*timeout)
 
     def _receive(self, *timeout: float) -> tuple[bool, Any]:
@@ -169,4 +169,4 @@ class WorkersIterator(dataloader._MultiProcessingDataLoaderIter):
                 self._finisher, self._due, self._early = None, None, deque()
                 self._task_info.clear()  # so that the slabs go now
         finally:
-            super()._shutdown_workers()  # type: ignore[no-untyped-call]
+            super()._shutdown_workers()

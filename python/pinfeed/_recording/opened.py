@@ -29,7 +29,7 @@ class LazyFile(LazyImage):
 
     @staticmethod
     def unparsed(
-        real: type[Image.Image], data: bytes, mode: str, size: tuple[int, int], fp: Any, name: Any
+        real: type, data: bytes, mode: str, size: tuple[int, int], fp: Any, name: Any
     ) -> LazyFile:
         made = object.__new__(_lazy_class(real))
         made.__dict__ = {
@@ -62,7 +62,8 @@ class LazyFile(LazyImage):
 
     @staticmethod
     def adopt(image: Image.Image) -> None:
-        image.__class__ = _lazy_class(type(image))
+        real: type = type(image)
+        image.__class__ = _lazy_class(real)
 
     def is_loaded(self) -> bool:
         return "_view" in self.__dict__

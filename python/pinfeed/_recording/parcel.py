@@ -129,7 +129,7 @@ def _is_ordinary(tensor: torch.Tensor) -> bool:
 
 def _reduce(tensor: torch.Tensor) -> Any:
     """For a tensor whose values fill a stretch of memory, in any order."""
-    memory = tensor.as_strided([tensor.numel()], [1]).view(torch.uint8).numpy()
+    memory = tensor.as_strided([tensor.numel()], [1]).view(torch.uint8).numpy().data
     return _tensor, (
         pickle.PickleBuffer(memory),
         tensor.dtype,

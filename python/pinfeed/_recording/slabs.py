@@ -26,8 +26,8 @@ class Filled(NamedTuple):
     number: int
     descriptor: Any
     """Only for a new slab, which takes the place of any that had its number."""
-    count: int
-    """Of buffers. Their lengths come first."""
+    buffers: int
+    """How many. Their lengths come first."""
 
 
 def _starts(lengths: Sequence[int]) -> list[int]:
@@ -86,4 +86,4 @@ class ReceivedSlabs:
         if filled.descriptor is not None:
             with open(filled.descriptor.detach(), "rb") as file:
                 self._slabs[key] = mmap.mmap(file.fileno(), 0)
-        return Lease(self._slabs[key], filled.count)
+        return Lease(self._slabs[key], filled.buffers)

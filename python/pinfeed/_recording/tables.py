@@ -68,7 +68,7 @@ def look_up(values: torch.Tensor, levels: torch.Tensor) -> torch.Tensor:
     return torch.stack([row[levels[..., i, :, :].int()] for i, row in enumerate(rows)], -3)
 
 
-def frozen(argument: Any) -> Hashable:
+def frozen(argument: Any) -> Any:
     """A key for an argument that holds at most a number for each channel."""
     kind = type(argument)
     if kind is tuple or kind is list:

@@ -13,6 +13,7 @@ from pinfeed._recording.fetch import Cause, note_fallback, this_thread
 from pinfeed._recording.image import LEAVE_TO_REAL
 from pinfeed._recording.rows import Contents
 
+_HOST = torch.device("cpu")
 _PROPERTIES = "shape ndim dtype device layout requires_grad is_cpu is_cuda is_nested is_sparse"
 _METHODS = "size dim ndimension numel stride is_contiguous is_floating_point element_size __len__"
 _NEED_NO_VALUES = {
@@ -32,7 +33,7 @@ class LazyTensor(torch.Tensor):
     @classmethod
     def holding(cls, contents: Contents) -> LazyTensor:
         made = torch.Tensor._make_wrapper_subclass(
-            cls, contents.shape, contents.strides, dtype=contents.dtype, device="cpu"
+            cls, contents.shape, contents.strides, dtype=contents.dtype, device=_HOST
         )
         made.contents = contents
         return made
@@ -64,7 +65,8 @@ class LazyTensor(torch.Tensor):
         return self.made_real(cls.__name__).as_subclass(cls)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return self.made_real("pickling").__reduce_ex__(protocol)
+        real: object = self.made_real("pickling")
+        return real.__reduce_ex__(protocol)
 
     @classmethod
     def __torch_function__(

@@ -89,8 +89,8 @@ def assign(tensor: Any, index: Any, value: Any) -> None:
     if type(index) is not tuple:
         raise NotRecorded
     channels, rows, columns = index
-    is_box = type(rows) is slice and type(columns) is slice
-    if not is_box or not (channels is ... or (type(channels) is slice and channels == slice(None))):
+    is_whole = channels is ... or (type(channels) is slice and channels == slice(None))
+    if not (is_whole and isinstance(rows, slice) and isinstance(columns, slice)):
         raise NotRecorded
     is_tensor = type(value) is torch.Tensor and not value.requires_grad
     if not (is_tensor or isinstance(value, int | float)):

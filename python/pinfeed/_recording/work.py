@@ -1,4 +1,4 @@
-"""A batch's lazy tensors, sorted into what the native loader renders and how that is put together."""
+"""A batch's lazy tensors, as what the native loader renders and how that is put together."""
 
 from __future__ import annotations
 

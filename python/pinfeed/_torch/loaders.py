@@ -108,7 +108,7 @@ class Loaders:
             self._contents = now
         if problems := self._contents.all_problems():
             raise ValueError(
-                f"the dataset has changed, and can no longer be translated ({'; '.join(problems)}): "
+                f"the dataset can no longer be translated ({'; '.join(problems)}): "
                 "make a new DataLoader"
             )
         before = self.latest

@@ -1,4 +1,4 @@
-"""`pinfeed bench --sources` and `--formats`. No test depends on how fast anything is."""
+"""`pinfeed bench --sources`, `--formats` and `--scripts`. No test depends on speed."""
 
 import json
 import sys
@@ -46,6 +46,19 @@ def test_every_format_has_a_row(folder, capsys):
         "pinfeed",
         *(f"pinfeed-{n}" for n in ["progressive", "png", "webp", "web-mix"]),
     ]
+
+
+def test_every_script_has_a_row_with_and_without_recording(folder, capsys):
+    require("timm")
+    before = pf.torch.stats()
+    flags = ["--json", "--scripts", "--batch-size", "1"]
+    assert main(["bench", str(folder), *QUICK, *flags]) == 0
+    rows = [(row["recipe"], row["name"]) for row in json.loads(capsys.readouterr().out)["results"]]
+    scripts = ["crop", "randaugment", "moco", "dino", "opencv"]
+    assert rows[1:] == [
+        (f"script-{s}", who) for s in scripts for who in ("pinfeed-run", "dataloader")
+    ]
+    assert all(pf.torch.stats()[kind] > before[kind] for kind in ("recorded", "plain"))
 
 
 def test_every_source_has_a_row_unless_its_package_is_missing(

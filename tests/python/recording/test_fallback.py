@@ -5,6 +5,7 @@ import io
 import pickle
 import threading
 import types
+from functools import partial
 
 import numpy as np
 import PIL
@@ -121,10 +122,8 @@ WANT_PIXELS = {
 def test_a_call_that_wants_pixels_gets_them(name, paths):
     for load, workers in (Image.open, 0), (small, 0), (small, 1):
         dataset = Each(paths, lambda path: WANT_PIXELS[name](load(path)))  # noqa: B023
-        counts = assert_like_pytorch(
-            lambda: DataLoader(dataset, 4, collate_fn=list, num_workers=workers)
-        )  # noqa: B023
-        assert counts == (0, 8)
+        make = partial(DataLoader, dataset, 4, collate_fn=list, num_workers=workers)
+        assert assert_like_pytorch(make) == (0, 8)
 
 
 @pytest.mark.parametrize("workers", [0, 1])
@@ -267,5 +266,5 @@ def test_a_collate_fn_may_do_anything(paths, workers):
         (str, lambda names: torch.stack([to_tensor(small(name)) for name in names])),
     ]:
         dataset = Each(paths, sample)
-        make = lambda: DataLoader(dataset, 4, collate_fn=collate, num_workers=workers)  # noqa: B023, E731
+        make = partial(DataLoader, dataset, 4, collate_fn=collate, num_workers=workers)
         assert assert_like_pytorch(make) == (8, 0)
