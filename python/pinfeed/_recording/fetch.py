@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
+import weakref
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum
@@ -37,6 +38,10 @@ class Fetch:
     def __init__(self) -> None:
         self.has_opened_images = False
         self.fallbacks: Counter[Fallback] = Counter()
+        self.made: list[weakref.ref[Any]] = []
+        """Its lazy images and tensors."""
+        self.pixels: dict[Any, Any] = {}
+        """What Pillow has made of a view, for the other views that start from it."""
         self.render_now: Callable[[Any], None] | None = None
         """While the collate_fn runs: makes a lazy tensor's contents natively, in this process."""
 

@@ -12,7 +12,8 @@ import torch
 from torch.utils import data
 
 from pinfeed._recording.fetch import Cause, Fallback, Fetch
-from pinfeed._recording.image import LazyImage
+from pinfeed._recording.image import LazyImage, make_real
+from pinfeed._recording.kept import make_small_ones_real
 from pinfeed._recording.parcel import BatchPickler, Parcel, PlainParcel, as_kind, pickle_work
 from pinfeed._recording.patches import Recording
 from pinfeed._recording.rendering import Rendering, Settings
@@ -54,6 +55,7 @@ class _Fetcher:
         self._stock, self._for_collate = stock, for_collate
         self._collate, stock.collate_fn = stock.collate_fn, lambda samples: samples
         self._rendered_files = 0  # in this fetch
+        self._made_before: list[Any] = []
 
     def _fetch(self, index: Any) -> tuple[Any, Tally]:
         if release := unknown("PIL", "torchvision"):
@@ -62,8 +64,11 @@ class _Fetcher:
             why = Counter({Fallback(Cause.VERSION, release): count})
             return self._collate(fetched), Tally(plain=count, fallbacks=why)
 
+        make_small_ones_real(self._made_before)
         self._rendered_files = 0
         with Recording() as fetch:
+            if not isinstance(self._stock.dataset, data.IterableDataset):  # whose buffers pass
+                self._made_before = fetch.made
             fetched = self._stock.fetch(index)
             samples = _Samples(self._each_sample(fetched, index))
             fetch.render_now = partial(self._render_for_collate, samples)
@@ -135,14 +140,20 @@ class LocalFetcher(_Fetcher):
         self._render([lazy.contents for lazy in tensors if lazy.contents], self._rendering)
         for lazy in found:
             if isinstance(lazy, LazyImage):
-                lazy.become_real(Cause.LEFT_AS_IMAGE)
+                make_real(lazy, Cause.LEFT_AS_IMAGE)
                 continue
             # One that cannot be swapped, as with a weak reference to it, goes on passing calls on.
             with contextlib.suppress(RuntimeError):
-                real = as_kind(lazy.made_real().as_subclass(torch.Tensor).detach(), lazy.real_class)
+                real = _apart_from(lazy)
                 with torch._C.DisableTorchFunctionSubclass():
                     torch.utils.swap_tensors(lazy, real)  # type: ignore[no-untyped-call]
         return batch
+
+
+def _apart_from(lazy: LazyTensor) -> torch.Tensor:
+    """A real tensor with the same memory, which holds no reference to it."""
+    view = lazy.made_real().as_subclass(torch.Tensor)
+    return as_kind(view.detach().requires_grad_(view.requires_grad), lazy.real_class)
 
 
 class _Packed(NamedTuple):

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 import torch
 from torch.utils._pytree import tree_map_only
 from torch.utils.data._utils.pin_memory import pin_memory
 
+from pinfeed._recording.job_thread import JobThread
 from pinfeed._recording.parcel import Parcel
 from pinfeed._recording.rendering import Rendering, Tensors
 from pinfeed._recording.slabs import ReceivedSlabs
-
-_NAME = "pinfeed-finish"
 
 
 def pinned(batch: Any, rendering: Rendering) -> Any:
@@ -31,7 +30,7 @@ class Finisher:
     def __init__(self, rendering: Rendering, pins: bool) -> None:
         self._rendering, self._pins = rendering, pins
         self._slabs = ReceivedSlabs()
-        self._thread: ThreadPoolExecutor | None = None
+        self._thread: JobThread | None = None
         # Each parcel that has arrived and is not delivered, with its batch once that is started.
         self._batches: dict[Parcel, Future[tuple[Any, Tensors]] | None] = {}
 
@@ -47,8 +46,9 @@ class Finisher:
             finish = self._rendering.start(work)
             uses_gpu = self._pins or self._rendering.cuda is not None
             gpu = torch.accelerator.current_device_index() if uses_gpu else None
-            self._thread = self._thread or ThreadPoolExecutor(1, _NAME)
-            batch = self._batches[parcel] = self._thread.submit(self._finish, finish, unpickle, gpu)
+            self._thread = self._thread or JobThread("pinfeed-finish")
+            batch = self._thread.submit(partial(self._finish, finish, unpickle, gpu))
+            self._batches[parcel] = batch
         except BaseException:
             self.rest()  # the renderers may hold work that nobody would take
             raise
@@ -60,6 +60,8 @@ class Finisher:
 
     def deliver(self, parcel: Parcel) -> Any:
         finished = self.start(parcel)
+        if finished.exception() is not None:
+            self.rest()  # the next batch would take what this one has left in the renderers
         del self._batches[parcel]
         parcel.lease.end()
         batch, outputs = finished.result()
@@ -74,10 +76,8 @@ class Finisher:
 
     def rest(self) -> bool:
         """Ends all threads. A batch that is asked for later starts again."""
-        if threading.current_thread().name.startswith(_NAME):  # the garbage collector runs anywhere
+        if self._thread is not None and not self._thread.close():
             return False
-        if self._thread is not None:
-            self._thread.shutdown(cancel_futures=True)
         self._thread, self._batches = None, dict.fromkeys(self._batches)
         self._rendering.rest()
         return True

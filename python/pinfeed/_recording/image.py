@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import functools
+import os
+import threading
+import weakref
 from typing import Any
 
 from PIL import Image
 
 from pinfeed._recording import replay
-from pinfeed._recording.fetch import Cause, note_fallback
+from pinfeed._recording.fetch import Cause, note_fallback, this_thread
 from pinfeed._recording.views import Step, View
 
 RECORDED_MODES = ("RGB", "L")
@@ -24,6 +27,22 @@ class NotRecorded(Exception):
 
 # Arguments of the wrong kind raise the others. The real function then says what is wrong with them.
 LEAVE_TO_REAL = (NotRecorded, TypeError, ValueError, IndexError, OverflowError)
+
+
+class _Turns:
+    """A dataset may hand an image to its own threads. Whoever holds the lock may make it real."""
+
+    lock = threading.RLock()
+
+
+turns = _Turns()
+os.register_at_fork(after_in_child=lambda: setattr(turns, "lock", threading.RLock()))
+
+
+def make_real(image: Image.Image, cause: Cause = Cause.IMAGE_CALL, call: str = "") -> None:
+    with turns.lock:
+        if isinstance(image, LazyImage):
+            image._become_real(cause, call)
 
 
 class LazyImage(Image.Image):
@@ -53,6 +72,8 @@ class LazyImage(Image.Image):
         }
         if "info" in self.__dict__:
             made.info = self.info.copy()
+        if (fetch := this_thread.fetch) is not None:
+            fetch.made.append(weakref.ref(made))
         return made
 
     @functools.cached_property
@@ -69,20 +90,20 @@ class LazyImage(Image.Image):
             require_modest(*size)
         return self.alike(view.then(step, size))
 
-    def become_real(self, cause: Cause = Cause.IMAGE_CALL, call: str = "") -> None:
+    def _become_real(self, cause: Cause, call: str) -> None:
         note_fallback(cause, call)
         shared = replay.pixels_of(self._view)
         self._set_pixels((shared.getchannel(0) if self._mode == "L" else shared.copy()).im)
 
     def _set_pixels(self, pixels: Any) -> None:
         _ = self.info  # a real image has it as an attribute
+        self.__dict__["_im"] = pixels
         self.__class__ = self._real_class  # type: ignore[assignment]
         self.__dict__.pop("_view", None)
-        self._im = pixels
 
     @property
     def _im(self) -> Any:
-        self.become_real()
+        make_real(self)
         return self._im
 
     @_im.setter
@@ -92,14 +113,19 @@ class LazyImage(Image.Image):
     def load(self) -> Any:
         return _PixelsOnDemand(self)
 
+    def putpalette(self, *arguments: Any, **options: Any) -> None:
+        """Pillow's changes the mode before it reads `_im`."""
+        make_real(self, call="putpalette")
+        self.putpalette(*arguments, **options)
+
     def __eq__(self, other: object) -> bool:
         for image in (self, other):
-            if isinstance(image, LazyImage):
-                image.become_real(call="==")
+            if isinstance(image, Image.Image):
+                make_real(image, call="==")
         return self == other
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        self.become_real(Cause.LEFT_AS_IMAGE)
+        make_real(self, Cause.LEFT_AS_IMAGE)
         return self.__reduce_ex__(protocol)
 
 
@@ -111,8 +137,7 @@ class _PixelsOnDemand:
 
     @functools.cached_property
     def _pixels(self) -> Any:
-        if isinstance(self._image, LazyImage):
-            self._image.become_real()
+        make_real(self._image)
         return self._image.load()
 
     def __getitem__(self, xy: tuple[int, int]) -> Any:

@@ -6,6 +6,7 @@ They draw, start workers and hand out indices just when PyTorch's do, because th
 from __future__ import annotations
 
 import os
+import sys
 import weakref
 from collections import deque
 from typing import Any
@@ -33,9 +34,13 @@ class _Loan:
         self.rendering = last if last and last.settings == settings else Rendering(settings)
         self._process = os.getpid()
 
+    # Kept here, because an iterator can outlive this module's globals.
+    _is_exiting, _this_process = staticmethod(sys.is_finalizing), staticmethod(os.getpid)
+
     def is_open(self) -> bool:
         """A forked child has copies of its parent's iterators, and none of their threads."""
-        return self._shelf is not None and self._process == os.getpid()
+        is_here = self._process == self._this_process() and not self._is_exiting()
+        return is_here and self._shelf is not None
 
     def end(self) -> None:
         if self._shelf is not None:
@@ -43,16 +48,6 @@ class _Loan:
 
 
 _idle: dict[int, list[Rendering]] = {}  # at most one for each loader, by its id
-_inherited: list[list[Rendering]] = []
-
-
-def _forget_the_parents() -> None:
-    _inherited.extend(map(list, _idle.values()))
-    for shelf in _idle.values():
-        shelf.clear()
-
-
-os.register_at_fork(after_in_child=_forget_the_parents)
 
 
 class LocalIterator(dataloader._SingleProcessDataLoaderIter):

@@ -10,7 +10,7 @@ from PIL import Image
 from pinfeed import _native
 from pinfeed._recording import replay
 from pinfeed._recording.fetch import Cause, note_fallback
-from pinfeed._recording.image import RECORDED_MODES, LazyImage, NotRecorded
+from pinfeed._recording.image import RECORDED_MODES, LazyImage, NotRecorded, make_real, turns
 from pinfeed._recording.views import File, View
 
 
@@ -80,7 +80,9 @@ class LazyFile(LazyImage):
         return self.view_in_rgb()
 
     def load(self) -> Any:
-        return super().load() if self.is_loaded() or self._read() else self.load()
+        with turns.lock:
+            is_lazy = isinstance(self, LazyFile) and (self.is_loaded() or self._read())
+        return LazyImage.load(self) if is_lazy else self.load()
 
     def _read(self) -> bool:
         """Leaves it as Pillow's `load` does. If that is for Pillow to do, it becomes real."""
@@ -92,7 +94,7 @@ class LazyFile(LazyImage):
             except (AttributeError, OSError, ValueError):  # closed, or failing
                 data = b""
             if _native.look_over(data) != self._size or self.has_transparency():
-                self.become_real(Cause.FILE, str(self.format))
+                make_real(self, Cause.FILE, str(self.format))
                 return False
         self._view = View(File(data), self._size)
         if self._exclusive_fp:
@@ -100,7 +102,7 @@ class LazyFile(LazyImage):
         self.fp, self.tile, self.readonly = None, [], 0
         return True
 
-    def become_real(self, cause: Cause = Cause.IMAGE_CALL, call: str = "") -> None:
+    def _become_real(self, cause: Cause, call: str) -> None:
         if cause is Cause.IMAGE_CALL and call and self._mode not in RECORDED_MODES:
             cause, call = Cause.MODE, self._mode
         note_fallback(cause, call)
@@ -120,12 +122,12 @@ class LazyFile(LazyImage):
     # These work on the file, or on what loading it leaves behind.
 
     def draft(self, mode: Any, size: Any) -> Any:
-        self.become_real(call="draft")
+        make_real(self, call="draft")
         return self.draft(mode, size)
 
     def verify(self) -> None:
         if self.is_loaded():
-            self.become_real(call="verify")
+            make_real(self, call="verify")
         else:
             self._set_pixels(None)  # it is of no use afterwards, so nothing has fallen back
         self.verify()
@@ -134,7 +136,7 @@ class LazyFile(LazyImage):
     def text(self) -> Any:
         if not hasattr(self._real_class, "text"):
             raise AttributeError("text")
-        self.become_real(call="text")
+        make_real(self, call="text")
         return self.text
 
 

@@ -59,7 +59,7 @@ class BatchPickler(ForkingPickler):
         self.pending: dict[Contents, int] = {}
         self.passed: list[torch.Tensor] = []
         file = io.BytesIO()
-        super().__init__(file, 5)
+        super().__init__(file, 4)  # with 5, a read-only array would arrive read-only
         self.dump(batch)
         self.clear_memo()
         self.pickled = file.getbuffer()
@@ -73,7 +73,7 @@ class BatchPickler(ForkingPickler):
                 return _output, (number, obj.real_class)
             obj = obj.made_real()
         if _is_ordinary(obj) and obj.nbytes <= _LARGEST_COPIED:
-            return _reduce(obj)
+            return _reduce(obj, bytearray)
         self.passed.append(obj)
         return _passed, (len(self.passed) - 1,)
 
@@ -107,7 +107,9 @@ def as_kind(tensor: torch.Tensor, kind: type[torch.Tensor]) -> torch.Tensor:
 
 class _WorkPickler(pickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
-        return _reduce(obj) if isinstance(obj, torch.Tensor) else NotImplemented
+        return (
+            _reduce(obj, pickle.PickleBuffer) if isinstance(obj, torch.Tensor) else NotImplemented
+        )
 
 
 def pickle_work(work: Work) -> list[memoryview]:
@@ -127,11 +129,11 @@ def _is_ordinary(tensor: torch.Tensor) -> bool:
     )
 
 
-def _reduce(tensor: torch.Tensor) -> Any:
+def _reduce(tensor: torch.Tensor, wrap: Callable[[memoryview], Any]) -> Any:
     """For a tensor whose values fill a stretch of memory, in any order."""
     memory = tensor.as_strided([tensor.numel()], [1]).view(torch.uint8).numpy().data
     return _tensor, (
-        pickle.PickleBuffer(memory),
+        wrap(memory),
         tensor.dtype,
         tuple(tensor.shape),
         tensor.stride(),

@@ -13,7 +13,7 @@ import torch
 
 from pinfeed._recording import draws, pillow_calls, tensor_calls, torchvision_calls, views
 from pinfeed._recording.fetch import Fetch, this_thread
-from pinfeed._recording.image import LEAVE_TO_REAL, LazyImage
+from pinfeed._recording.image import LEAVE_TO_REAL, LazyImage, make_real, turns
 from pinfeed._recording.opening import opening
 from pinfeed._recording.stand_in import Function, StandIn
 from pinfeed._recording.tensor import LazyTensor
@@ -68,7 +68,7 @@ FUNCTIONS: dict[str, dict[str, Callable[[Function], Function]]] = {
         "to_dtype_image": on_each_value,
     },
     "torch.utils.data._utils.collate": {"collate_tensor_fn": _by(tensor_calls.collate_tensors)},
-    "timm.data.loader": {"fast_collate": _by(tensor_calls.fast_collate)},
+    "timm.data.loader": {"fast_collate": tensor_calls.fast_collate},
 }
 
 IMAGE_METHODS: list[Function] = [
@@ -103,13 +103,14 @@ TENSOR_CALLS: dict[Any, Function] = {
 def _or_with_pillow(record: Function) -> Function:
     name = record.__name__
 
-    def method(image: LazyImage, /, *arguments: Any, **options: Any) -> Any:
-        try:
-            return record(image, *arguments, **options)
-        except LEAVE_TO_REAL:
-            pass
-        if isinstance(image, LazyImage):  # reading its file may have made it real
-            image.become_real(call=name)
+    def method(image: Any, /, *arguments: Any, **options: Any) -> Any:
+        with turns.lock:
+            try:
+                if isinstance(image, LazyImage):
+                    return record(image, *arguments, **options)
+            except LEAVE_TO_REAL:
+                pass
+        make_real(image, call=name)
         return getattr(image, name)(*arguments, **options)
 
     return method

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from array import array
 from collections.abc import Callable
 from functools import partial
@@ -35,6 +36,10 @@ class Rendering:
 
     def __init__(self, settings: Settings, threads: int | None = None) -> None:
         self.settings, self._threads = settings, threads
+        self._begin()
+
+    def _begin(self) -> None:
+        self._process = os.getpid()
         self._device: _native.DeviceInfo | None = None
         self._renderers: dict[Form, Renderer] = {}
         self.cuda: torch.device | None = None
@@ -42,6 +47,7 @@ class Rendering:
 
     def start(self, work: Work) -> Callable[[], Tensors]:
         """Gives a function that waits for the outputs. Those are called in the order of this."""
+        self._leave_the_parents_alone()
         rows = sum(len(group.files) for group in work.groups)
         if self._device is None and work.groups:
             share_the_machine()
@@ -66,7 +72,15 @@ class Rendering:
 
     def rest(self) -> None:
         """Ends all threads, and drops the work that is unfinished. A cache stays."""
+        self._leave_the_parents_alone()
         self._renderers = {form: each for form, each in self._renderers.items() if each.rest()}
+
+    def _leave_the_parents_alone(self) -> None:
+        """A forked child has none of its parent's threads, and cannot use its GPU."""
+        if self._process != os.getpid():
+            if self._device is not None:
+                self.settings = self.settings._replace(device="cpu")
+            self._begin()
 
     def _start_group(self, group: Group, rows: int) -> Callable[[], Tensors | None]:
         exact = Form.of(group.tables)

@@ -10,6 +10,7 @@ from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from pinfeed._recording import views
 from pinfeed._recording.fetch import this_thread
 
+_MOST_KEPT = 16  # images: the steps of a view or two, and the decode that the next one shares
 _FILTERS = {code: Image.Resampling(number) for number, code in views.FILTERS.items()}
 _PADDING_MODES: dict[int, Any] = {code: name for name, code in views.PADDING_MODES.items()}
 
@@ -32,12 +33,17 @@ def decode(data: bytes | memoryview) -> Image.Image:
 
 def pixels_of(view: views.View) -> Image.Image:
     """It is shared with other views, so it must not be changed."""
-    if view.pixels is None:
-        if view.parent is None:
-            view.pixels = _in_rgb(decode(view.file.data))
-        else:
-            view.pixels = play(pixels_of(view.parent), view.step)
-    return view.pixels
+    known = this_thread.fetch.pixels if this_thread.fetch else {}
+    if view in known:
+        pixels: Image.Image = known.pop(view)
+    elif view.parent is None:
+        pixels = _in_rgb(decode(view.file.data))
+    else:
+        pixels = play(pixels_of(view.parent), view.step)
+    known[view] = pixels  # the last is the latest used
+    if len(known) > _MOST_KEPT:
+        del known[next(iter(known))]
+    return pixels
 
 
 def play(image: Image.Image, plan: Sequence[float]) -> Image.Image:

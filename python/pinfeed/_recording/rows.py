@@ -29,7 +29,7 @@ class Row(NamedTuple):
 class Contents:
     """Tensors that would share their memory share one of these."""
 
-    __slots__ = ("dtype", "real", "rows", "shape", "strides")
+    __slots__ = ("__weakref__", "dtype", "real", "rows", "shape", "strides")
 
     def __init__(
         self,

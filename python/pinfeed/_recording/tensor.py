@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+import operator
+import weakref
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 import torch
-from torch.utils._pytree import tree_map_only
 
 from pinfeed._recording.fetch import Cause, note_fallback, this_thread
 from pinfeed._recording.image import LEAVE_TO_REAL
@@ -36,6 +37,8 @@ class LazyTensor(torch.Tensor):
             cls, contents.shape, contents.strides, dtype=contents.dtype, device=_HOST
         )
         made.contents = contents
+        if (fetch := this_thread.fetch) is not None:
+            fetch.made.append(weakref.ref(contents))
         return made
 
     def is_pending(self) -> bool:
@@ -93,8 +96,18 @@ class LazyTensor(torch.Tensor):
 
 def _on_real_tensors(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     name = getattr(func, "__name__", "")
-    args, kwargs = tree_map_only(LazyTensor, lambda lazy: lazy.made_real(name), (args, kwargs))
-    return func(*args, **kwargs)
+
+    def real(given: Any) -> Any:
+        if isinstance(given, LazyTensor):
+            return given.made_real(name)
+        if not isinstance(given, list | tuple):
+            return given
+        parts = [real(part) for part in given]
+        if all(map(operator.is_, parts, given)):
+            return given
+        return parts if isinstance(given, list) else tuple(parts)
+
+    return func(*real(args), **{key: real(value) for key, value in kwargs.items()})
 
 
 @functools.cache

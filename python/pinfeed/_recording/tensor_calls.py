@@ -171,12 +171,16 @@ def collate_tensors(batch: Sequence[Any], *, collate_fn_map: Any = None) -> Lazy
     return stack(batch)
 
 
-def fast_collate(batch: Sequence[Any]) -> tuple[LazyTensor, torch.Tensor]:
-    """timm's, which copies uint8 images into a batch one by one."""
-    if type(batch[0]) is not tuple:
-        raise NotRecorded
-    images = stack([sample[0] for sample in batch])
-    if images.dtype is not torch.uint8:
-        raise NotRecorded
-    labels = torch.utils.data.default_collate([sample[1] for sample in batch])
-    return images, labels.long() if labels.ndim == 1 else labels
+def fast_collate(real: Callable[..., Any]) -> Callable[[Any], Any]:
+    """timm's, which copies uint8 images into a batch one by one. It is left only the labels."""
+
+    def record(batch: Sequence[Any]) -> tuple[LazyTensor, Any]:
+        if type(batch[0]) is not tuple:
+            raise NotRecorded
+        images = stack([sample[0] for sample in batch])
+        if images.dtype is not torch.uint8:
+            raise NotRecorded
+        nothing = torch.empty(0, dtype=torch.uint8)
+        return images, real([(nothing, *sample[1:]) for sample in batch])[1]
+
+    return record

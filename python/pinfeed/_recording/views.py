@@ -53,7 +53,7 @@ class File:
 class View:
     """A file in RGB after some steps, which never change. A gray view has three equal channels."""
 
-    __slots__ = ("depth", "file", "parent", "pixels", "plan", "size", "step")
+    __slots__ = ("depth", "file", "parent", "plan", "size", "step")
 
     def __init__(
         self, file: File, size: tuple[int, int], parent: View | None = None, step: Step = ()
@@ -61,8 +61,6 @@ class View:
         self.file, self.size, self.parent, self.step = file, size, parent, step
         self.plan: Step = parent.plan + step if parent else ()
         self.depth: int = parent.depth + 1 if parent else 0
-        self.pixels: Image.Image | None = None
-        """What Pillow has made of it, kept for the other views that start from it."""
 
     def then(self, step: Step, size: tuple[int, int] | None = None) -> View:
         return View(self.file, size or self.size, self, step)

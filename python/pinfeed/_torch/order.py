@@ -60,6 +60,8 @@ class Order:
 def _ends_soon(sampler: Any, dataset: Any) -> bool:
     try:
         length = len(sampler)
+    except NotImplementedError:
+        return False
     except TypeError:  # it has none, or wraps a sampler that has none
         length = None
     if length is not None and length > max(_LONGEST_EPOCH, len(dataset)):

@@ -11,13 +11,15 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from launch import run
 from optional import require
 
 torch = require("torch")
 psutil = require("psutil")
 to_tensor = require("torchvision.transforms.functional").to_tensor
 
-from like_pytorch import Each, installed  # noqa: E402
+from like_pytorch import Each, assert_same, installed  # noqa: E402
+from pinfeed._recording.renderer import Renderer  # noqa: E402
 
 
 def held():
@@ -101,6 +103,39 @@ def test_ctrl_c_while_the_loop_waits_loses_no_batch(make):
         go.set()
         next(steps)
     assert firsts + [labels[0] for _, labels in steps] == list(range(0, 40, 2))
+
+
+def test_a_failure_in_one_batch_does_not_shift_the_next(folder, monkeypatch):
+    paths, take = sorted(folder.rglob("*.jpg")), Renderer.take
+    dataset = Each(paths, lambda path: to_tensor(Image.open(path)))  # each size is a group
+    expected = list(torch.utils.data.DataLoader(dataset, 2, collate_fn=list))
+
+    def fail_once(renderer):
+        monkeypatch.setattr(Renderer, "take", take)
+        raise MemoryError
+
+    monkeypatch.setattr(Renderer, "take", fail_once)
+    with installed():
+        steps = iter(torch.utils.data.DataLoader(dataset, 2, collate_fn=list, num_workers=1))
+        with pytest.raises(MemoryError):
+            next(steps)
+        assert_same(list(steps), expected[1:])
+
+
+def test_a_program_may_end_with_live_iterators_or_with_a_thread_that_goes_on(folder):
+    script = """
+import sys, threading, torch, pinfeed.torch
+from torchvision import datasets, transforms as T
+pinfeed.torch.install()
+dataset = datasets.ImageFolder(sys.argv[1], T.Compose([T.Resize((8, 8)), T.ToTensor()]))
+live = [iter(torch.utils.data.DataLoader(dataset, num_workers=n)) for n in (0, 1, 1)]
+[next(steps) for steps in live]
+def train():
+    threading.main_thread().join()
+    print(len(list(live[2])))
+threading.Thread(target=train).start()
+"""
+    assert run("-c", script, folder) == "9\n"
 
 
 def test_shared_memory_is_used_again_over_abandoned_epochs(make):

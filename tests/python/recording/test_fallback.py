@@ -5,6 +5,7 @@ import io
 import pickle
 import threading
 import types
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -84,7 +85,22 @@ def reshaped_in_place(image):
     return tensor.shape, tensor * 2
 
 
+def with_a_palette(image):
+    image = image.convert("L")
+    image.putpalette(bytes(range(256))[::-1] * 3)
+    return to_tensor(image.convert("RGB"))
+
+
+def on_many_threads(image):
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(np.array, [image] * 4))
+
+
 WANT_PIXELS = {
+    "putpalette": with_a_palette,
+    "threads": on_many_threads,
+    "a kind of list": lambda image: torch.cat(type("Parts", (list,), {})([to_tensor(image)] * 2)),
+    "gradients": lambda image: to_tensor(image).requires_grad_().requires_grad,
     "array": np.array,
     "draw": drawn_on,
     "load": poked,
@@ -212,14 +228,26 @@ def test_a_file_is_read_when_pillow_reads_it(paths, tmp_path):
     assert assert_like_pytorch(lambda: DataLoader(Each(paths, sample), 4, num_workers=1)) == (8, 0)
 
 
-def test_an_image_that_the_dataset_keeps_serves_later_epochs_and_the_loop(paths):
+def test_what_the_dataset_keeps_serves_later_batches_and_the_loop(paths):
+    def sample(path):
+        if path not in kept:
+            kept[path] = Image.open(path).convert("RGB").resize((200, 200)), small(path)
+        return [to_tensor(image.rotate(9)) for image in kept[path]]
+
     kept = {}
-    dataset = Each(paths, lambda path: to_tensor(kept.setdefault(path, small(path)).rotate(9)))
     with installed() as counts:
-        first, second = (next(iter(DataLoader(dataset, 4))) for _ in range(2))
+        first, second = DataLoader(Each(paths * 2, sample), 4)
     assert counts["recorded"] == 8
-    assert torch.equal(first, second)
-    assert torch.equal(first[0], to_tensor(kept[paths[0]].rotate(9)))
+    large, thumbnail = kept[paths[0]]
+    assert (type(large) is Image.Image, type(thumbnail) is Image.Image) == (False, True)
+    assert all(map(torch.equal, first, second))
+    assert torch.equal(first[0][0], to_tensor(large.rotate(9)))
+
+
+def test_a_read_only_array_arrives_writable_from_a_worker(paths):
+    dataset = Each(paths, lambda path: np.asarray(small(path)))
+    with installed():
+        assert next(iter(DataLoader(dataset, num_workers=1, collate_fn=list)))[0].flags.writeable
 
 
 def test_outside_a_fetch_and_on_other_threads_nothing_is_touched(paths):

@@ -157,6 +157,15 @@ def test_a_loader_within_a_dataset_is_part_of_its_fetch(paths):
         assert assert_like_pytorch(make) == (8, 0)
 
 
+def test_an_iterator_that_a_worker_inherits_goes_on_there(paths):
+    def make():
+        inner = iter(data.DataLoader(Each(paths, cropped), 2))
+        next(inner)
+        return data.DataLoader(Each(range(3), lambda _: next(inner)[0]), None, num_workers=1)
+
+    assert_like_pytorch(make)
+
+
 def test_images_arrive_on_a_gpu_and_all_else_stays(paths, device):
     is_cuda = device.startswith("cuda")
     with installed(device=device):
