@@ -50,12 +50,13 @@ def main() -> None:
     if not train_set.classes or train_set.classes != val_set.classes:
         raise SystemExit("train/ and val/ must hold the same class folders")
 
+    on_gpu = device.type == "cuda"  # most CPUs are far slower in bfloat16
     # Batches arrive on the device, in the dtype and layout that the model wants.
     output = {
         "batch_size": args.batch_size,
         "device": device,
         "framework": "torch",
-        "dtype": torch.bfloat16,
+        "dtype": torch.bfloat16 if on_gpu else torch.float32,
         "layout": "channels_last",
     }
     normalize = pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)
@@ -88,7 +89,7 @@ def main() -> None:
         first_step = schedule.last_epoch
         model.train()
         for images, labels in train:
-            with torch.autocast(device.type, torch.bfloat16):
+            with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
                 loss = torch.nn.functional.cross_entropy(model(images), labels)
             optimizer.zero_grad()
             torch.autograd.backward(loss)
@@ -99,7 +100,7 @@ def main() -> None:
                 save(parts, args.checkpoint)
 
         model.eval()
-        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16):
+        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
             for images, labels, valid in val:
                 correct += ((model(images).argmax(1) == labels) & valid).sum()
         if dist.is_initialized():

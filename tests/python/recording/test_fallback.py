@@ -92,6 +92,7 @@ def with_a_palette(image):
 
 
 def on_many_threads(image):
+    image.load()  # Pillow's own loading is not safe on threads
     with ThreadPoolExecutor(4) as pool:
         return list(pool.map(np.array, [image] * 4))
 

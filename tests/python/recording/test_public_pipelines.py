@@ -8,7 +8,7 @@ from PIL import Image
 from optional import require
 from pictures import write_noise
 
-require("torchvision")
+require("timm.data")  # before any seeding, because importing can draw
 
 import public_pipelines  # noqa: E402
 

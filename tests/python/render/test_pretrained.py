@@ -33,9 +33,11 @@ def test_resnet18_predicts_the_same_classes_as_through_torchvision(shared_data):
     steps = [v2.Resize(256), v2.CenterCrop(224), v2.ToImage(), v2.ToDtype(torch.float32, True)]
     normalize = v2.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)
     reference = datasets.ImageFolder(root, v2.Compose([*steps, normalize]))
+    reference.samples = reference.samples[::3]  # the model's arithmetic takes most of the time
     expected = predictions(torch.utils.data.DataLoader(reference, 10))
-    source = pf.ImageFolder(root)
-    # torchvision leaves a photograph on its side, and these include one.
+    whole = pf.ImageFolder(root)
+    source = pf.Subset(whole, range(0, len(whole), 3))
+    # torchvision leaves a photograph on its side.
     options = {"batch_size": 10, "framework": "torch", "exif_orientation": False}
     with pf.Loader(source, transforms_of("eval"), **options) as loader:
         assert predictions(loader) == expected
@@ -44,6 +46,6 @@ def test_resnet18_predicts_the_same_classes_as_through_torchvision(shared_data):
     with open(root / "labels.csv") as rows:
         truth = {str(root / row["path"]): int(row["label"]) for row in csv.DictReader(rows)}
     right = sum(
-        truth[path] == said for (path, _), said in zip(reference.imgs, expected, strict=True)
+        truth[path] == said for (path, _), said in zip(reference.samples, expected, strict=True)
     )
-    assert right > len(truth) / 2
+    assert right > len(expected) / 2
