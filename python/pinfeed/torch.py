@@ -27,8 +27,8 @@ from ._torch.untranslated import StockLoader, Untranslated
 __all__ = ["DataLoader", "install", "report", "stats", "uninstall"]
 
 _SET_ONCE = ("dataset", "batch_size", "sampler", "batch_sampler", "drop_last")
-# What subclasses reach for in PyTorch's loader.
-_PYTORCHS_OWN = ("_DataLoader__initialized", "_get_iterator", "_index_sampler", "_iterator")
+# What subclasses reach for in PyTorch's loader. Not `_iterator`, which Lightning looks for in any.
+_PYTORCHS_OWN = ("_DataLoader__initialized", "_get_iterator")
 
 
 def install(device: Any = "cpu", cache: CacheChoice = None) -> None:

@@ -125,6 +125,12 @@ def test_it_can_be_pickled_and_can_take_the_name_of_pytorchs(folder, monkeypatch
     assert [after[kind] - before[kind] for kind in after] == [10, 10, 0]
 
 
+def test_lightning_can_give_it_another_sampler(folder):
+    rebuild = require("lightning.pytorch.utilities.data")._update_dataloader
+    assert_as_pytorchs(lambda kind: rebuild(kind(WithPaths(folder, CROP), 2), range(3, 9)))
+    assert rebuild(pf.torch.DataLoader(WithPaths(folder, CROP), cache="auto"), [0]).cache == "auto"
+
+
 def test_labels_that_are_changed_in_place_count_from_the_next_epoch(folder):
     dataset, table, shift = ImageFolder(folder, CROP), torch.zeros(10), [0]
     dataset.samples = [[path, table[i]] for i, (path, _) in enumerate(dataset.samples)]
