@@ -11,6 +11,7 @@ enum {
   EFFECT_SOLARIZE,   // threshold
   EFFECT_POSTERIZE,  // mask
   EFFECT_LOOK_UP,    // for each level, the pixel that holds its new red, green and blue
+  EFFECT_PERMUTE,    // for red, green and blue, the shift of the channel that it takes
   EFFECT_ERASE,      // x, y, width, height, pixel or noise key, channels of noise
   // Through tables made from the image's histograms.
   EFFECT_CONTRAST,  // factor

@@ -92,6 +92,8 @@ void play_step(Playback& numbers, Plan& plan) {
       return autocontrast(plan);
     case RecordedStep::equalize:
       return equalize(plan);
+    case RecordedStep::permute:
+      return permute_channels(plan, numbers.several<3, int>());
     case RecordedStep::look_up: {
       const auto pixels = numbers.several<256, int>();
       return look_up(plan, {pixels.begin(), pixels.end()});

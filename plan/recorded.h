@@ -26,6 +26,7 @@ enum class RecordedStep {
   gray,
   autocontrast,
   equalize,
+  permute,        ///< the channel that red, green and blue each take
   look_up,        ///< 256 pixels, as detail::look_up takes them
   pillow_blur,    ///< the radius along x, and along y
   gaussian_blur,  ///< the kernel's width and height, and the deviation along x and along y

@@ -20,6 +20,7 @@
 #include "pinfeed/operators/mixing.h"
 #include "pinfeed/operators/normalize.h"
 #include "pinfeed/operators/policies.h"
+#include "pinfeed/operators/scales.h"
 #include "pinfeed/operators/warps.h"
 #include "pinfeed/pixel_kernel.h"
 #include "pinfeed/sampler.h"

@@ -9,12 +9,18 @@
 
 namespace pinfeed::detail {
 
+// In center_crop.cpp.
+/// Pads up to `size`, with an odd pixel below and to the right.
+void pad_around(Plan& plan, Size size, Fill fill);
+
 // In color.cpp.
 void adjust_brightness(Plan& plan, double factor);
 void adjust_contrast(Plan& plan, double factor);
 void adjust_saturation(Plan& plan, double factor);
 void adjust_hue(Plan& plan, double turns);
 void to_gray(Plan& plan);
+/// Channel i becomes what channel `order[i]` was.
+void permute_channels(Plan& plan, std::array<int, 3> order);
 /// `pixels` has 256: each holds the new red, green and blue of one level.
 void look_up(Plan& plan, std::vector<int> pixels);
 void solarize(Plan& plan, double threshold);

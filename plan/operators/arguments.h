@@ -60,7 +60,6 @@ inline void require_padding(Padding padding) {
   }
 }
 
-/// Only the host pads.
 inline void outline_padding(Outline& outline, Padding padding) {
   outline.works_on(Reach::geometry);
   if (std::max({padding.left, padding.top, padding.right, padding.bottom}) > 0) {

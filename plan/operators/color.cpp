@@ -38,6 +38,10 @@ void adjust_hue(Plan& plan, double turns) {
 
 void to_gray(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_GRAY}); }
 
+void permute_channels(Plan& plan, std::array<int, 3> order) {
+  full(plan).append(Effect{kernel::EFFECT_PERMUTE, {8 * order[0], 8 * order[1], 8 * order[2]}});
+}
+
 void look_up(Plan& plan, std::vector<int> pixels) {
   full(plan).append(Effect{kernel::EFFECT_LOOK_UP, std::move(pixels)});
 }

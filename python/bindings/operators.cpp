@@ -77,6 +77,7 @@ void bind_operators(py::module_& module) {
   add<detail::DivideLevels>(operators);
   add<GaussianBlur, Size, Range>(operators);
   add<Grayscale, int>(operators);
+  add<LetterBox, Size, Fill>(operators);
   add<MixUp, double, std::optional<int>, double>(operators);
   add<Normalize, std::vector<double>, std::vector<double>>(operators);
   add<Pad, Padding, Fill, PaddingMode>(operators);
@@ -96,12 +97,17 @@ void bind_operators(py::module_& module) {
   add<RandomHorizontalFlip, double>(operators);
   add<RandomInvert, double>(operators);
   add<RandomPerspective, double, double, Interpolation, Fill>(operators);
+  add<RandomPhotometricDistort, Range, Range, Range, Range, double>(operators);
   add<RandomPosterize, int, double>(operators);
+  add<RandomResize, int, int, Interpolation>(operators);
   add<RandomResizedCrop, Size, Range, Range, Interpolation>(operators);
   add<RandomRotation, Range, Interpolation, bool, Pair, Fill>(operators);
+  add<RandomShortestSize, std::vector<int>, std::optional<int>, Interpolation>(operators);
   add<RandomSolarize, double, double>(operators);
   add<RandomVerticalFlip, double>(operators);
+  add<RandomZoomOut, Fill, Range, double>(operators);
   add<Resize, decltype(Resize::size), Interpolation, std::optional<int>>(operators);
+  add<ScaleJitter, Size, Range, Interpolation>(operators);
   add<TimmAugment, std::string, Interpolation, Fill>(operators);
   add<TrivialAugmentWide, int, Interpolation, Fill>(operators);
 }

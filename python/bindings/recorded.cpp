@@ -55,6 +55,7 @@ void bind_recorded(py::module_& module) {
       .value("gray", Step::gray)
       .value("autocontrast", Step::autocontrast)
       .value("equalize", Step::equalize)
+      .value("permute", Step::permute)
       .value("look_up", Step::look_up)
       .value("pillow_blur", Step::pillow_blur)
       .value("gaussian_blur", Step::gaussian_blur);

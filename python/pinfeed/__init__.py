@@ -18,6 +18,7 @@ from ._operators.color import (
     RandomEqualize,
     RandomGrayscale,
     RandomInvert,
+    RandomPhotometricDistort,
     RandomPosterize,
     RandomSolarize,
 )
@@ -36,6 +37,13 @@ from ._operators.geometry import (
 from ._operators.mixing import CutMix, MixUp
 from ._operators.normalize import IMAGENET_MEAN, IMAGENET_STD, Normalize
 from ._operators.policies import AutoAugment, RandAugment, TimmAugment, TrivialAugmentWide
+from ._operators.scales import (
+    LetterBox,
+    RandomResize,
+    RandomShortestSize,
+    RandomZoomOut,
+    ScaleJitter,
+)
 from ._operators.warps import RandomAffine, RandomPerspective, RandomRotation
 from ._samplers import RepeatedSampler, WeightedSampler
 from ._sources.arrays import Arrays
@@ -68,6 +76,7 @@ __all__ = [
     "Grayscale",
     "ImageFolder",
     "Lambda",
+    "LetterBox",
     "Loader",
     "MixUp",
     "Normalize",
@@ -86,14 +95,19 @@ __all__ = [
     "RandomHorizontalFlip",
     "RandomInvert",
     "RandomPerspective",
+    "RandomPhotometricDistort",
     "RandomPosterize",
+    "RandomResize",
     "RandomResizedCrop",
     "RandomRotation",
+    "RandomShortestSize",
     "RandomSolarize",
     "RandomVerticalFlip",
+    "RandomZoomOut",
     "RepeatedSampler",
     "Resize",
     "SampleError",
+    "ScaleJitter",
     "Source",
     "SourceError",
     "Subset",

@@ -19,6 +19,9 @@ FUNCTION uint change_pixel(int kind, GLOBAL const int* arguments, uint pixel, in
     case EFFECT_LOOK_UP:
       return (uint)((arguments[red_of(pixel)] & 0xff) | (arguments[green_of(pixel)] & 0xff00) |
                     (arguments[blue_of(pixel)] & 0xff0000));
+    case EFFECT_PERMUTE:
+      return (pixel >> arguments[0] & 255) | (pixel >> arguments[1] & 255) << 8 |
+             (pixel >> arguments[2] & 255) << 16;
     default: {
       const uint column = (uint)(x - arguments[0]), row = (uint)(y - arguments[1]);
       if (column >= (uint)arguments[2] || row >= (uint)arguments[3]) return pixel;

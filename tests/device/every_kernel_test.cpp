@@ -87,6 +87,7 @@ TEST_P(TinyInputs, EveryEffectEqualsTheHosts) {
   Graph graph;
   const Node crop = graph.input().then(RandomResizedCrop{{18, 17}});
   graph.output("colours", crop.then(ColorJitter{factor, factor, factor, Range{0.1, 0.4}})
+                              .then(RandomPhotometricDistort{.p = 1})
                               .then(RandomAutocontrast{.p = 1})
                               .then(RandomEqualize{.p = 1})
                               .then(RandomSolarize{.threshold = 100, .p = 1})

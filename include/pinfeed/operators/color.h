@@ -22,6 +22,20 @@ struct ColorJitter {
   void plan(Plan& plan, Random& random) const;
 };
 
+/// Makes each of ColorJitter's changes with probability `p`, and as often shuffles the channels.
+/// The contrast changes either before the saturation or after the hue.
+struct RandomPhotometricDistort {
+  static constexpr std::string_view name = "RandomPhotometricDistort";
+  Range brightness{0.875, 1.125};
+  Range contrast{0.5, 1.5};
+  Range saturation{0.5, 1.5};
+  Range hue{-0.05, 0.05};
+  double p = 0.5;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
 struct Grayscale {
   static constexpr std::string_view name = "Grayscale";
   int num_output_channels = 1;

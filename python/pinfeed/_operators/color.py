@@ -1,11 +1,12 @@
 """Operators on levels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .._arguments import integer, number
 from .._native import operators as native
-from .base import Operator, RangeLike, to_bounds
+from .base import Operator, RangeLike, to_bounds, to_range
 
 
 def _jitter(name: str, value: RangeLike | None, neutral: float) -> native.Range | None:
@@ -34,6 +35,21 @@ class ColorJitter(Operator):
             _jitter("saturation", self.saturation, 1),
             _jitter("hue", self.hue, 0),
         )
+
+
+@dataclass(frozen=True)
+class RandomPhotometricDistort(Operator):
+    """Makes each of `ColorJitter`'s changes, and shuffles the channels, with probability `p`."""
+
+    brightness: Sequence[float] = (0.875, 1.125)
+    contrast: Sequence[float] = (0.5, 1.5)
+    saturation: Sequence[float] = (0.5, 1.5)
+    hue: Sequence[float] = (-0.05, 0.05)
+    p: float = 0.5
+
+    def _arguments(self) -> tuple[Any, ...]:
+        names = "brightness", "contrast", "saturation", "hue"
+        return *(to_range(name, getattr(self, name)) for name in names), number("p", self.p)
 
 
 @dataclass(frozen=True)

@@ -92,7 +92,7 @@ class _Fetcher:
     def _render_for_collate(self, samples: _Samples, wanted: Contents) -> None:
         """A collate_fn that wants one image's values will want the others' too."""
         others = samples.tensors if len(wanted.shape) == 3 else []
-        self._render([wanted, *others], self._for_collate)
+        self._render([wanted, *map(Contents.outermost, others)], self._for_collate)
 
     def _work_for(self, pending: Sequence[Contents]) -> Work:
         work = work_for(pending)
@@ -107,7 +107,7 @@ class _Fetcher:
             rendering.rest()
             raise
         for contents, output in zip(pending, outputs, strict=True):
-            contents.real = output
+            contents.set_real(output)
 
     def _tally(self, fetch: Fetch, samples: _Samples) -> Tally:
         count = len(samples.files)

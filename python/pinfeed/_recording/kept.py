@@ -19,7 +19,8 @@ def make_small_ones_real(made: Iterable[weakref.ref[Any]]) -> None:
         elif isinstance(kept, Contents) and kept.real is None:
             views = [row.view for row in kept.rows if isinstance(row, Row)]
             if all(map(_is_small, views)):
-                kept.real, kept.rows = kept.make_with_pillow(), []
+                whole = kept.outermost()
+                whole.set_real(whole.make_with_pillow())
 
 
 def _is_small(view: View) -> bool:

@@ -62,6 +62,7 @@ FUNCTIONS: dict[str, dict[str, Callable[[Function], Function]]] = {
         "RandomResizedCrop.get_params": _by(draws.resized_crop_box),
     },
     "torchvision.utils": {"_log_api_usage_once": _by(draws.log_nothing)},
+    f"{_V2}._color": {"_permute_channels_image_pil": _by(torchvision_calls.permute_channels)},
     f"{_V2}._misc": {
         "_gaussian_blur_image_pil": _by(torchvision_calls.gaussian_blur),
         "normalize_image": on_each_value,
@@ -91,9 +92,12 @@ _ON_EACH_VALUE = [
 TENSOR_CALLS: dict[Any, Function] = {
     **{getattr(torch.Tensor, n): on_each_value(getattr(torch.Tensor, n)) for n in _ON_EACH_VALUE},
     **{getattr(torch, name): on_each_value(getattr(torch, name)) for name in _ARITHMETIC},
+    torch.Tensor.__getitem__: tensor_calls.part_of,
     torch.Tensor.__setitem__: tensor_calls.assign,
     torch.Tensor.flip: tensor_calls.flip,
+    torch.Tensor.repeat: tensor_calls.repeat,
     torch.Tensor.requires_grad_: tensor_calls.requires_grad_,
+    torch.Tensor.unsqueeze: tensor_calls.unsqueeze,
     torch.cat: tensor_calls.cat,
     torch.flip: tensor_calls.flip,
     torch.stack: tensor_calls.stack,

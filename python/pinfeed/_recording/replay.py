@@ -115,6 +115,7 @@ _STEPS: dict[int, tuple[int, Callable[[Image.Image, Sequence[float]], Image.Imag
     views.GRAY: (0, lambda image, _: image.convert("L").convert("RGB")),
     views.AUTOCONTRAST: (0, lambda image, _: ImageOps.autocontrast(image)),
     views.EQUALIZE: (0, lambda image, _: ImageOps.equalize(image)),
+    views.PERMUTE: (3, lambda image, n: Image.merge("RGB", [*map(image.getchannel, _whole(n))])),
     views.LOOK_UP: (256, _look_up),
     views.PILLOW_BLUR: (2, lambda image, n: image.filter(ImageFilter.GaussianBlur(tuple(n)))),
     views.GAUSSIAN_BLUR: (4, _gaussian_blur),

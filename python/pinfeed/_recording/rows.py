@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import weakref
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -29,7 +30,7 @@ class Row(NamedTuple):
 class Contents:
     """Tensors that would share their memory share one of these."""
 
-    __slots__ = ("__weakref__", "dtype", "real", "rows", "shape", "strides")
+    __slots__ = ("__weakref__", "_parts", "dtype", "real", "rows", "shape", "strides", "whole")
 
     def __init__(
         self,
@@ -43,6 +44,26 @@ class Contents:
         self.shape, self.strides, self.dtype = shape, strides, dtype
         self.real: torch.Tensor | None = None
         """Once the pixels are made, the rows no longer count."""
+        self.whole: Contents | None = None
+        """If these are a slice: what they share their memory with."""
+        self._parts: list[tuple[weakref.ref[Contents], Any]] = []
+
+    def add_part(self, part: Contents, index: Any) -> None:
+        part.whole = self
+        self._parts.append((weakref.ref(part), index))
+
+    def is_shared(self) -> bool:
+        """Whether a change in place would show in other contents too."""
+        return self.whole is not None or any(part() is not None for part, _ in self._parts)
+
+    def set_real(self, real: torch.Tensor) -> None:
+        self.real, self.rows, self.whole = real, [], None
+        for reference, index in self._parts:
+            if (part := reference()) is not None:
+                part.set_real(real[index])
+
+    def outermost(self) -> Contents:
+        return self if self.whole is None else self.whole.outermost()
 
     def make_with_pillow(self) -> torch.Tensor:
         rows = [_with_pillow(row) if isinstance(row, Row) else row for row in self.rows]

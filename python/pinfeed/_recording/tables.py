@@ -49,6 +49,10 @@ class Table:
     def contiguous(self) -> Table:
         return Table(self.values.flatten().view(self.values.shape)) if self.is_interleaved else self
 
+    @functools.cached_property
+    def tripled(self) -> Table:
+        return Table(self.values.repeat(3, 1, 1))
+
     def strides(self, width: int, height: int) -> tuple[int, int, int]:
         channels = self.channels
         return (

@@ -50,13 +50,13 @@ class LazyTensor(torch.Tensor):
         if contents is None:
             with torch._C.DisableTorchFunctionSubclass(), torch._C._DisableTorchDispatch():
                 return torch.Tensor.as_subclass(self, self.real_class)
-        fetch = this_thread.fetch
-        if contents.real is None and fetch is not None and fetch.render_now is not None:
-            fetch.render_now(contents)
-        if contents.real is None:
+        fetch, whole = this_thread.fetch, contents.outermost()
+        if whole.real is None and fetch is not None and fetch.render_now is not None:
+            fetch.render_now(whole)
+        if whole.real is None:
             note_fallback(Cause.TENSOR_CALL, call)
-            contents.real = contents.make_with_pillow()
-        contents.rows = []
+            whole.set_real(whole.make_with_pillow())
+        assert contents.real is not None
         is_plain = self.real_class is torch.Tensor
         return contents.real if is_plain else contents.real.as_subclass(self.real_class)
 

@@ -59,6 +59,8 @@ def _changed(tensor: LazyTensor, key: Hashable, change: Callable[[Any], Any]) ->
         else:
             rows.append(change(row.clone()))
     if gives_itself:
+        if contents.is_shared():
+            raise NotRecorded
         contents.rows = rows
         return tensor
     if len(contents.shape) == 3:
@@ -82,31 +84,71 @@ def flip(tensor: Any, dims: Any) -> LazyTensor:
     return of_row(Row(row.view.then((code,)), table))
 
 
-def assign(tensor: Any, index: Any, value: Any) -> None:
-    """`tensor[:, top:bottom, left:right] = value`."""
-    contents = _pending(tensor)
-    row = _only_row(contents)
+def _box(contents: Contents, index: Any) -> tuple[slice, slice]:
+    """The rows and columns that `[:, top:bottom, left:right]` picks from one image."""
     if type(index) is not tuple:
         raise NotRecorded
     channels, rows, columns = index
     is_whole = channels is ... or (type(channels) is slice and channels == slice(None))
     if not (is_whole and isinstance(rows, slice) and isinstance(columns, slice)):
         raise NotRecorded
-    is_tensor = type(value) is torch.Tensor and not value.requires_grad
-    if not (is_tensor or isinstance(value, int | float)):
-        raise NotRecorded
     down, across = range(contents.shape[1])[rows], range(contents.shape[2])[columns]
     if (down.step, across.step) != (1, 1) or not down or not across:
         raise NotRecorded
+    return slice(down.start, down.stop), slice(across.start, across.stop)
+
+
+def part_of(tensor: Any, index: Any) -> LazyTensor:
+    """`tensor[:, top:bottom, left:right]`, or `tensor[None]`."""
+    if index is None:
+        return unsqueeze(tensor, 0)
+    whole = _pending(tensor)
+    row = _only_row(whole)
+    rows, columns = _box(whole, index)
+    size = columns.stop - columns.start, rows.stop - rows.start
+    if row.patches or 1 in size:
+        raise NotRecorded
+    cropped = Row(row.view.then((views.CROP, columns.start, rows.start, *size), size), row.table)
+    part = Contents([cropped], (whole.shape[0], *size[::-1]), whole.strides, whole.dtype)
+    whole.add_part(part, (..., rows, columns))
+    return LazyTensor.holding(part)
+
+
+def unsqueeze(tensor: Any, dim: Any) -> LazyTensor:
+    whole = _pending(tensor)
+    row = _only_row(whole)
+    if dim != 0 or row.table.is_interleaved or whole.whole is not None:
+        raise NotRecorded
+    made: Any = _contiguous([row], (1, *whole.shape), whole.dtype)
+    whole.add_part(made.contents, None)
+    return made  # type: ignore[no-any-return]
+
+
+def repeat(tensor: Any, *counts: Any) -> LazyTensor:
+    """From one gray channel to three."""
+    row = _only_row(_pending(tensor))
+    if counts not in ((3, 1, 1), ((3, 1, 1),), ([3, 1, 1],)) or row.table.channels != 1:
+        raise NotRecorded
+    patches = tuple(each._replace(values=each.values.repeat(3, 1, 1)) for each in row.patches)
+    return of_row(Row(row.view, row.table.tripled, patches))
+
+
+def assign(tensor: Any, index: Any, value: Any) -> None:
+    """`tensor[:, top:bottom, left:right] = value`."""
+    contents = _pending(tensor)
+    row = _only_row(contents)
+    rows, columns = _box(contents, index)
+    is_tensor = type(value) is torch.Tensor and not value.requires_grad
+    if contents.is_shared() or not (is_tensor or isinstance(value, int | float)):
+        raise NotRecorded
     is_flat = not is_tensor or math.prod(value.shape[-2:]) == 1
-    size = (1, 1) if is_flat else (len(down), len(across))
+    size = (1, 1) if is_flat else (rows.stop - rows.start, columns.stop - columns.start)
     values = torch.empty((contents.shape[0], *size), dtype=contents.dtype)
     try:
         values[...] = value
     except RuntimeError:
         raise NotRecorded from None
-    patch = Patch(slice(down.start, down.stop), slice(across.start, across.stop), values)
-    contents.rows = [row._replace(patches=(*row.patches, patch))]
+    contents.rows = [row._replace(patches=(*row.patches, Patch(rows, columns, values)))]
 
 
 def stack(tensors: Sequence[Any], dim: int = 0, *, out: None = None) -> LazyTensor:

@@ -62,6 +62,13 @@ def to_grayscale(img: Any, num_output_channels: Any) -> LazyImage:
     return without_info(pillow_calls.convert(pillow_calls.convert(lazy(img), "L"), "RGB"))
 
 
+def permute_channels(image: Any, permutation: Any) -> LazyImage:
+    order = [operator.index(channel) for channel in permutation]
+    if lazy(image).mode != "RGB" or sorted(order) != [0, 1, 2]:
+        raise NotRecorded
+    return without_info(image.then((views.PERMUTE, *order)))
+
+
 def pad(img: Any, padding: Any, fill: Any = 0, padding_mode: Any = "constant") -> LazyImage:
     if padding_mode not in ("edge", "reflect", "symmetric"):
         raise NotRecorded  # the real function calls ImageOps.expand, which is recorded

@@ -20,7 +20,17 @@ _AFTER_NORMALIZE = ("RandomHorizontalFlip", "RandomVerticalFlip", "RandomErasing
 _MOVE_VALUES = {"RandomHorizontalFlip", "RandomVerticalFlip", "DivideLevels"}
 _FOR_TENSORS_ONLY = ("Normalize", "RandomErasing")
 # These differ from torchvision's, or no test compares their translation with it.
-_NAMESAKES_LEFT_ALONE = ("Lambda", "MixUp", "CutMix", "RandomPerspective")
+_NAMESAKES_LEFT_ALONE = (
+    "Lambda",
+    "MixUp",
+    "CutMix",
+    "RandomPerspective",
+    "RandomPhotometricDistort",
+    "RandomResize",
+    "RandomShortestSize",
+    "RandomZoomOut",
+    "ScaleJitter",
+)
 _FILTERS_LEFT_ALONE = ("lanczos", "box", "hamming")
 # Matched by name, because one is private and the other's package is optional.
 _PRESET = "torchvision.transforms._presets.ImageClassification"

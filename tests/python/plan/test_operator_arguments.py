@@ -25,7 +25,7 @@ def signature(kind):
 
 
 def test_signatures_are_torchvisions():
-    assert len(SHARED) == 29
+    assert len(SHARED) == 34
     for name in SHARED:
         assert signature(getattr(pf, name)) == signature(getattr(v2, name)), name
 
@@ -75,6 +75,14 @@ WRONG = [
     ("RandomAffine", {"degrees": 0, "translate": (0, 20)}, ValueError),
     ("RandomAffine", {"degrees": 0, "scale": (0, 1)}, ValueError),
     ("RandomAffine", {"degrees": 0, "shear": (1, 2, 3)}, ValueError),
+    ("RandomResize", {"min_size": 8, "max_size": 8}, ValueError),
+    ("RandomShortestSize", {"min_size": []}, ValueError),
+    ("RandomShortestSize", {"min_size": [8, 9.5]}, TypeError),
+    ("ScaleJitter", {"target_size": 8}, ValueError),
+    ("ScaleJitter", {"target_size": (8, 8), "scale_range": (2, 1)}, ValueError),
+    ("RandomZoomOut", {"side_range": (0.5, 2)}, ValueError),
+    ("LetterBox", {"size": 0}, ValueError),
+    ("RandomPhotometricDistort", {"hue": (-0.6, 0)}, ValueError),
     ("AutoAugment", {"policy": "mnist"}, ValueError),
     ("RandAugment", {"num_ops": -1}, ValueError),
     ("RandAugment", {"magnitude": 31}, ValueError),

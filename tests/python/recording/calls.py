@@ -102,6 +102,9 @@ ON_IMAGES = {
     "adjust_hue": lambda image: one_of([F, v2.functional]).adjust_hue(image, uniform(-0.5, 0.5)),
     "pad": pad,
     "to_grayscale": lambda image: F.to_grayscale(image, one_of([1, 3])),
+    "_permute_channels_image_pil": lambda image: v2.RandomPhotometricDistort(p=0.9)(
+        image.convert("RGB")
+    ),
     "ColorJitter.forward": lambda image: T.ColorJitter(0.4, one_of([0, 0.4]), 0.4, 0.2)(image),
     "RandomGrayscale.forward": T.RandomGrayscale(0.4),
     "RandomHorizontalFlip.forward": T.RandomHorizontalFlip(0.3),
@@ -141,6 +144,11 @@ def assigned(tensor):
     return one_of([T, v2]).RandomErasing(1, (0.2, 0.3), (1, 1), "random")(tensor)
 
 
+def twice(tensor):
+    planar = tensor.clone(memory_format=torch.contiguous_format)
+    return torch.cat([planar.unsqueeze(0), planar[None]])
+
+
 def method(name, *arguments):
     return lambda tensor: getattr(floats(tensor), name)(*arguments)
 
@@ -160,6 +168,9 @@ ON_TENSORS = {
     "normalize": lambda t: F.normalize(floats(t), numbers(t), numbers(t), one_of([True, False])),
     "normalize_image": lambda t: v2.Normalize([0.5], [0.3], one_of([True, False]))(floats(t)),
     "__setitem__": assigned,
+    "__getitem__": lambda tensor: one_of([T, v2]).CenterCrop((6, 5))(tensor[:, 1:, :-2]),
+    "repeat": lambda tensor: tensor.repeat(3, 1, 1) if len(tensor) == 1 else tensor,
+    "unsqueeze": twice,
     "__rsub__": lambda tensor: 1 - (floats(tensor) * 2 - 1) / 4,
     "flip": lambda tensor: one_of([F.hflip, v2.functional.vertical_flip])(tensor),
     "to": lambda tensor: tensor.to(one_of([torch.float32, torch.int64, torch.uint8])),

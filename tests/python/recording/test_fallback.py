@@ -79,6 +79,14 @@ def edited_through_a_view(image):
     return tensor, same, red
 
 
+def edited_after_a_crop(image):
+    first, second = to_tensor(image), to_tensor(image)
+    parts = first[:, 2:8, 1:9][..., 1:, 1:], second[:, 2:8, 1:9], second[None]
+    parts[0].mul_(2)
+    second[:, :4, :4] = 7
+    return first, parts
+
+
 def reshaped_in_place(image):
     tensor = to_tensor(image)
     tensor.unsqueeze_(0)
@@ -121,6 +129,7 @@ WANT_PIXELS = {
     "negative factor": lambda image: to_tensor(ImageEnhance.Contrast(image).enhance(-1)),
     "noise": lambda image: to_tensor(image) + torch.randn(3, image.height, image.width),
     "view": edited_through_a_view,
+    "crop": edited_after_a_crop,
     "unsqueeze_": reshaped_in_place,
     "numpy": lambda image: to_tensor(image).numpy(),
     "text": lambda image: repr(to_tensor(image)),

@@ -48,6 +48,7 @@ ON_LEVELS = [
     pf.RandomApply([pf.ColorJitter(contrast=0.5), pf.GaussianBlur(5)]),
     pf.RandomChoice([pf.RandomEqualize(1), pf.RandomRotation(20), pf.RandomVerticalFlip(1)]),
     *[pf.Resize((19, 45), mode) for mode in ["lanczos", "box", "hamming"]],
+    pf.RandomPhotometricDistort(p=0.8),
     *[pf.RandomPerspective(0.9, 0.8, mode, 70) for mode in FILTERS],
     pf.PillowBlur((0, 5)),
     pf.TimmAugment("rand-n4-p0.9-m7-mstd3"),

@@ -233,7 +233,17 @@ def test_both_give_the_same_mean_and_spread(ops, name, data):
 
 
 def test_no_translated_transform_or_argument_is_left_out():
-    untranslated = {"Lambda", "MixUp", "CutMix", "RandomPerspective"}
+    untranslated = {
+        "Lambda",
+        "MixUp",
+        "CutMix",
+        "RandomPerspective",
+        "RandomPhotometricDistort",
+        "RandomResize",
+        "RandomShortestSize",
+        "RandomZoomOut",
+        "ScaleJitter",
+    }
     namesakes = {name for name in pf.__all__ if hasattr(v2, name)} - untranslated
     for name in namesakes:
         covered = {*FEW_OUTCOMES.get(name, ()), *ENDLESS_OUTCOMES.get(name, ()), "transforms"}
