@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 _LIBRARIES = ("pinfeed", "PIL", "torch", "torchvision", "numpy", "copy", "multiprocessing")
+_PASSING_ON = ("forward", "transform", "wrapper", "wrapped", "handle_torch_function")
 
 
 class Cause(Enum):
@@ -68,10 +69,12 @@ def note_fallback(cause: Cause, call: str = "") -> None:
             break
         if module.startswith("torchvision") and (not blamed or frame.f_code.co_name == "forward"):
             blamed = frame
-        if not module.startswith("pinfeed"):
-            called = frame.f_code.co_name
-            if called == "__array_interface__" and cause is Cause.IMAGE_CALL:
-                cause = Cause.ARRAY
+        name = frame.f_code.co_name
+        if name == "__array_interface__" and cause is Cause.IMAGE_CALL:
+            cause = Cause.ARRAY
+        if not (module.startswith("pinfeed") or name.startswith("_") or name in _PASSING_ON):
+            called = name  # the outermost is the one that the user wrote
         frame = frame.f_back
-    place = f"{blamed.f_code.co_filename}:{blamed.f_lineno}" if blamed else "PyTorch"
-    fetch.fallbacks[Fallback(cause, place, call or called)] += 1
+    place = f"{blamed.f_code.co_filename}:{blamed.f_lineno}" if blamed else "in the batch"
+    is_about_a_call = cause in (Cause.IMAGE_CALL, Cause.TENSOR_CALL)
+    fetch.fallbacks[Fallback(cause, place, (called or call) if is_about_a_call else call)] += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import os
 import threading
@@ -12,6 +13,7 @@ from PIL import Image
 
 from pinfeed._recording import replay
 from pinfeed._recording.fetch import Cause, note_fallback, this_thread
+from pinfeed._recording.lookalike import Lookalike
 from pinfeed._recording.views import Step, View
 
 RECORDED_MODES = ("RGB", "L")
@@ -45,14 +47,14 @@ def make_real(image: Image.Image, cause: Cause = Cause.IMAGE_CALL, call: str = "
             image._become_real(cause, call)
 
 
-class LazyImage(Image.Image):
+class LazyImage(Image.Image, metaclass=Lookalike):
     """An image that was made from an opened one. `patches` gives it the methods that it records.
 
     Every other method of Pillow's reads `_im` before it uses a pixel.
     """
 
     _view: View
-    _real_class: type[Image.Image] = Image.Image
+    real_class: type[Image.Image] = Image.Image
 
     def recorded_view(self) -> View:
         """Raises NotRecorded unless steps can follow."""
@@ -98,7 +100,7 @@ class LazyImage(Image.Image):
     def _set_pixels(self, pixels: Any) -> None:
         _ = self.info  # a real image has it as an attribute
         self.__dict__["_im"] = pixels
-        self.__class__ = self._real_class  # type: ignore[assignment]
+        self.__class__ = self.real_class  # type: ignore[assignment]
         self.__dict__.pop("_view", None)
 
     @property
@@ -123,6 +125,12 @@ class LazyImage(Image.Image):
             if isinstance(image, Image.Image):
                 make_real(image, call="==")
         return self == other
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Image.Image:
+        if type(self) is not LazyImage:
+            make_real(self, call="deepcopy")
+            return copy.deepcopy(self, memo)
+        return self.alike(self._view)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         make_real(self, Cause.LEFT_AS_IMAGE)

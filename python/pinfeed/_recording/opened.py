@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from abc import ABCMeta
 from typing import TYPE_CHECKING, Any
 
 from PIL import Image
@@ -11,6 +12,7 @@ from pinfeed import _native
 from pinfeed._recording import replay
 from pinfeed._recording.fetch import Cause, note_fallback
 from pinfeed._recording.image import RECORDED_MODES, LazyImage, NotRecorded, make_real, turns
+from pinfeed._recording.lookalike import Lookalike
 from pinfeed._recording.views import File, View
 
 
@@ -31,7 +33,7 @@ class LazyFile(LazyImage):
     def unparsed(
         real: type, data: bytes, mode: str, size: tuple[int, int], fp: Any, name: Any
     ) -> LazyFile:
-        made = object.__new__(_lazy_class(real))
+        made: LazyFile = object.__new__(_lazy_class(real))
         made.__dict__ = {
             "_unparsed": data,
             "_mode": mode,
@@ -134,12 +136,17 @@ class LazyFile(LazyImage):
 
     @property
     def text(self) -> Any:
-        if not hasattr(self._real_class, "text"):
+        if not hasattr(self.real_class, "text"):
             raise AttributeError("text")
         make_real(self, call="text")
         return self.text
 
 
+class _FileLookalike(Lookalike, ABCMeta):
+    pass
+
+
 @functools.cache
-def _lazy_class(real: type[Image.Image]) -> type[LazyFile]:
-    return type(real.__name__, (LazyFile, real), {"_real_class": real, "__module__": __name__})
+def _lazy_class(real: type[Image.Image]) -> Any:
+    members = {"real_class": real, "__module__": __name__}
+    return _FileLookalike(real.__name__, (LazyFile, real), members)

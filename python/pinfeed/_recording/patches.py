@@ -30,7 +30,11 @@ _V2 = "torchvision.transforms.v2.functional"
 
 # By module and name: what makes the stand-in from the real function.
 FUNCTIONS: dict[str, dict[str, Callable[[Function], Function]]] = {
-    "PIL.Image": {"open": opening, "blend": _by(pillow_calls.blend)},
+    "PIL.Image": {
+        "open": opening,
+        "blend": _by(pillow_calls.blend),
+        "Image.paste": _by(pillow_calls.paste),
+    },
     "PIL.ImageOps": {
         "autocontrast": _by(pillow_calls.autocontrast),
         "equalize": _by(pillow_calls.equalize),
@@ -94,6 +98,7 @@ TENSOR_CALLS: dict[Any, Function] = {
     **{getattr(torch, name): on_each_value(getattr(torch, name)) for name in _ARITHMETIC},
     torch.Tensor.__getitem__: tensor_calls.part_of,
     torch.Tensor.__setitem__: tensor_calls.assign,
+    torch.Tensor.detach: tensor_calls.detach,
     torch.Tensor.flip: tensor_calls.flip,
     torch.Tensor.repeat: tensor_calls.repeat,
     torch.Tensor.requires_grad_: tensor_calls.requires_grad_,
@@ -114,7 +119,7 @@ def _or_with_pillow(record: Function) -> Function:
                     return record(image, *arguments, **options)
             except LEAVE_TO_REAL:
                 pass
-        make_real(image, call=name)
+        make_real(image, call=f"this form of {name}")
         return getattr(image, name)(*arguments, **options)
 
     return method

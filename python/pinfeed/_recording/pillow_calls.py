@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -158,6 +159,21 @@ def _look_up(levels: tuple[Any, ...]) -> views.Step:
 def _levels(mode: str, color: Any) -> Any:
     """The red, green and blue that Pillow takes `color` to mean."""
     return Image.new(mode, (1, 1), color).convert("RGB").getpixel((0, 0))
+
+
+def paste(self: Any, im: Any, box: Any = None, mask: Any = None) -> None:
+    """Onto a canvas of one colour, that is a pad. The canvas then becomes lazy itself."""
+    if type(self) is not Image.Image or self.mode != lazy(im).mode or mask is not None:
+        raise NotRecorded
+    # More references to its pixels than its own and this call's would be ImageDraw's or `load`'s.
+    if self.readonly or sys.getrefcount(self._im) > 2 or not (colors := self.getcolors(1)):
+        raise NotRecorded
+    left, top = box or (0, 0)
+    sides = left, top, self.width - im.width - left, self.height - im.height - top
+    padded = pad(im, sides, _CONSTANT, _levels(self.mode, colors[0][1]))
+    self.__dict__ = {**vars(self), **vars(padded), "info": self.info}
+    del self.__dict__["_im"]
+    self.__class__ = LazyImage
 
 
 # ImageOps. The others come down to the methods above.

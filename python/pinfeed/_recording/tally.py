@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pinfeed._errors import printable
 from pinfeed._recording.fetch import Cause, Fallback
 
-_MOST_LINES = 12
+_MOST_LINES = 50
 _ADVICE = {
     Cause.IMAGE_CALL: (
         "{call} needs an image's pixels. Use one of the recorded calls, or move it into the loop"
@@ -19,13 +19,13 @@ _ADVICE = {
         "an image becomes a NumPy array. Keep it a PIL image until ToTensor or PILToTensor"
     ),
     Cause.TENSOR_CALL: (
-        "{call} needs a tensor's values. Do it to the PIL image, before it becomes a tensor, or to "
-        "the batch in the loop"
+        "{call} needs a tensor's values. Do it to the batch in the loop, or, where Pillow can, "
+        "before the image becomes a tensor"
     ),
     Cause.MODE: 'an image is worked on in mode {call}. Unless it is a mask, convert("RGB") first',
     Cause.FILE: (
-        "a {call} file is left to Pillow. Whole JPEG, PNG and WebP files are recorded, unless they "
-        "are animated or name a transparent colour"
+        "a file is left to Pillow ({call}). Whole JPEG, PNG and WebP files are recorded, unless "
+        "they are animated or name a transparent colour"
     ),
     Cause.LEFT_AS_IMAGE: "a PIL image leaves the dataset. Make a tensor of it there",
     Cause.NO_IMAGE: "it opens no image with Pillow, and only Pillow's calls can be recorded",

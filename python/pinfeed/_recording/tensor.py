@@ -12,6 +12,7 @@ import torch
 
 from pinfeed._recording.fetch import Cause, note_fallback, this_thread
 from pinfeed._recording.image import LEAVE_TO_REAL
+from pinfeed._recording.lookalike import Lookalike
 from pinfeed._recording.rows import Contents
 
 _HOST = torch.device("cpu")
@@ -24,7 +25,11 @@ _NEED_NO_VALUES = {
 }
 
 
-class LazyTensor(torch.Tensor):
+class _TensorLookalike(Lookalike, torch._C._TensorMeta):
+    pass
+
+
+class LazyTensor(torch.Tensor, metaclass=_TensorLookalike):
     recorded_calls: ClassVar[dict[Any, Callable[..., Any]]] = {}
     """What stands in for PyTorch's functions. `patches` fills it."""
     real_class: ClassVar[type[torch.Tensor]] = torch.Tensor
@@ -95,7 +100,7 @@ class LazyTensor(torch.Tensor):
 
 
 def _on_real_tensors(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-    name = getattr(func, "__name__", "")
+    name = getattr(func, "__name__", "").partition(".")[0]
 
     def real(given: Any) -> Any:
         if isinstance(given, LazyTensor):

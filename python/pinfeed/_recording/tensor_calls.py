@@ -68,6 +68,10 @@ def _changed(tensor: LazyTensor, key: Hashable, change: Callable[[Any], Any]) ->
     return LazyTensor.holding(Contents(rows, contents.shape, contents.strides, table.dtype))
 
 
+def detach(tensor: Any) -> LazyTensor:
+    return LazyTensor.holding(_pending(tensor))
+
+
 def requires_grad_(tensor: LazyTensor, requires_grad: bool = True) -> LazyTensor:
     if requires_grad or not tensor.is_pending():
         raise NotRecorded

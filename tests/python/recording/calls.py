@@ -1,5 +1,6 @@
 """A drawn call for each entry of the table of what is recorded, by that entry's name."""
 
+import copy
 import random
 
 import numpy as np
@@ -72,6 +73,12 @@ def pad(image):
     return F.pad(image, padding, 7, one_of(["constant", "edge", "reflect", "symmetric"]))
 
 
+def on_a_canvas(image):
+    canvas = Image.new(image.mode, size(), fill(image) or 0)
+    canvas.paste(image, one_of([None, (between(-30, 30), between(-5, 5))]))
+    return canvas
+
+
 def enhanced(kind):
     return lambda image: kind(image).enhance(one_of([0, 1, uniform(0, 2.5)]))
 
@@ -84,13 +91,14 @@ def resized_crop(image):
 # Each takes an image, and gives one.
 ON_IMAGES = {
     "convert": lambda image: image.convert(one_of(["RGB", "L", None])),
-    "copy": lambda image: ImageOps.exif_transpose(image.copy()),
+    "copy": lambda image: ImageOps.exif_transpose(copy.deepcopy(image.copy())),
     "crop": crop,
     "filter": lambda image: image.filter(blur()),
     "point": point,
     "resize": lambda image: image.resize(size(), one_of([None, *range(6)])),
     "transform": transform,
     "transpose": lambda image: image.transpose(between(0, 6)),
+    "Image.paste": on_a_canvas,
     "autocontrast": ImageOps.autocontrast,
     "equalize": ImageOps.equalize,
     "expand": lambda image: ImageOps.expand(image, one_of([2, (0, 3), (4, 0, 0, 1)]), fill(image)),
@@ -177,7 +185,7 @@ ON_TENSORS = {
     "byte": lambda tensor: (floats(tensor).clamp(0, 1) * 100).byte(),
     **{
         name: method(name)
-        for name in ["bfloat16", "clone", "contiguous", "double", "float", "half"]
+        for name in ["bfloat16", "clone", "contiguous", "detach", "double", "float", "half"]
     },
     **{
         n + end: arithmetic(n + end)

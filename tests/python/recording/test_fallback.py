@@ -50,6 +50,14 @@ def drawn_on(image):
     return to_tensor(image), np.array(before)
 
 
+def pasted_under_a_pen(image):
+    canvas = Image.new("RGB", (20, 20))
+    pen = ImageDraw.Draw(canvas)
+    canvas.paste(image, (2, 2))
+    pen.line((0, 0, 9, 9), "red")
+    return to_tensor(canvas)
+
+
 def poked(image):
     pixels = image.load()
     pixels[1, 2] = pixels[3, 4]
@@ -118,10 +126,11 @@ WANT_PIXELS = {
     "save": saved,
     "left an image": lambda image: image,
     "pickle": lambda image: pickle.loads(pickle.dumps(image)),
-    "deepcopy": lambda image: to_tensor(copy.deepcopy(image)),
+    "deepcopy": lambda image: np.array(copy.deepcopy(image)),
     "equal": lambda image: (image == image.copy(), image.copy() == image.copy()),
     "split": lambda image: to_tensor(Image.merge("RGB", image.split()[::-1])),
-    "paste": lambda image: to_tensor(ImageOps.pad(image, (30, 9))),
+    "paste": pasted_under_a_pen,
+    "einsum": lambda image: torch.einsum("c,chw->hw", torch.ones(3), to_tensor(image)),
     "median": lambda image: to_tensor(image.filter(ImageFilter.MedianFilter)),
     "box": lambda image: to_tensor(image.resize((5, 5), box=(1, 1, 9, 9))),
     "hsv": lambda image: to_tensor(image.convert("HSV")),
@@ -173,6 +182,8 @@ def test_only_that_image_falls_back_and_the_report_has_its_line(paths, workers, 
     [
         (lambda path: to_tensor(small(path)).mean(), ": mean needs a tensor's values"),
         (lambda path: small(path).getpixel((0, 0)), ": getpixel needs an image's pixels"),
+        (lambda path: ImageOps.fit(small(path), (3, 9)).size, ": fit needs an image's pixels"),
+        (lambda path: small(path).convert("HSV").size, ": this form of convert needs"),
         (lambda path: len(path.name), "Each: it opens no image with Pillow"),
     ],
 )
@@ -180,6 +191,23 @@ def test_the_report_names_the_cause(sample, words, paths, report):
     with installed():
         list(DataLoader(Each(paths, sample)))
     assert words in report()
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_settings_by_type_reach_lazy_images_and_tensors(paths, workers):
+    tv_image, jpeg = torchvision.tv_tensors.Image, JpegImagePlugin.JpegImageFile
+    fills = {jpeg: 30, Image.Image: 60, tv_image: 90, torch.Tensor: 120, "others": 0}
+    pad = v2.Pad(2, fills)
+    cast = v2.ToDtype({tv_image: torch.float32, torch.Tensor: torch.half, "others": None}, True)
+
+    def sample(path):
+        images = Image.open(path), small(path)
+        tensors = [change(pad(image)) for image in images for change in (v2.ToImage(), to_tensor)]
+        tensors += [pad(v2.ToImage()(images[1])), pad(v2.PILToTensor()(images[1]))]
+        return [cast(tensor) for tensor in tensors]
+
+    make = partial(DataLoader, Each(paths, sample), None, num_workers=workers)
+    assert assert_like_pytorch(make) == (8, 0)
 
 
 def test_an_opened_image_tells_all_that_a_real_one_does(tmp_path):
