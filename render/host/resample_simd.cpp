@@ -44,8 +44,8 @@ using RowTag = SixteenBytes;
 // NOLINTBEGIN(portability-simd-intrinsics): Highway 1.0 lacks these multiplies
 
 /// Takes two taps at a time. A weight is 65,536 times a signed byte, plus a signed 16-bit rest, and
-/// each part has an instruction that multiplies two neighbours and adds the products. The bytes'
-/// saturates only if two weights add up to 2, which no filter's do.
+/// each part has an instruction that multiplies two neighbours and adds the products. The one for
+/// bytes saturates only if two weights add up to 2, which no filter's do.
 HWY_INLINE void blend_pair(SixteenBytes /*d*/, const std::uint8_t* in, std::ptrdiff_t gap,
                            std::ptrdiff_t step, const std::int32_t* weights, int taps,
                            std::uint8_t* out, std::ptrdiff_t out_gap) {

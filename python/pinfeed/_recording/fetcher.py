@@ -14,14 +14,14 @@ from torch.utils import data
 from pinfeed._recording.fetch import Cause, Fallback, Fetch
 from pinfeed._recording.image import LazyImage, make_real
 from pinfeed._recording.kept import make_small_ones_real
-from pinfeed._recording.parcel import BatchPickler, Parcel, PlainParcel, as_kind, pickle_work
+from pinfeed._recording.parcel import BatchPickler, Parcel, PlainParcel, pickle_work
 from pinfeed._recording.patches import Recording
 from pinfeed._recording.rendering import Rendering, Settings
 from pinfeed._recording.rows import Contents, Row
 from pinfeed._recording.search import lazy_within
 from pinfeed._recording.slabs import Filled, WorkersSlabs
 from pinfeed._recording.tally import Tally
-from pinfeed._recording.tensor import LazyTensor
+from pinfeed._recording.tensor import LazyTensor, as_kind
 from pinfeed._recording.versions import unknown
 from pinfeed._recording.views import File
 from pinfeed._recording.work import Work, work_for

@@ -14,7 +14,7 @@ from torch.utils.data._utils.pin_memory import pin_memory
 from pinfeed._recording.rows import Contents
 from pinfeed._recording.slabs import Filled, Lease
 from pinfeed._recording.tally import Tally
-from pinfeed._recording.tensor import LazyTensor
+from pinfeed._recording.tensor import LazyTensor, as_kind
 from pinfeed._recording.work import Work
 
 # PyTorch gives each tensor shared memory of its own, and the two processes confer over each.
@@ -99,10 +99,6 @@ class _BatchUnpickler(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         return self._own[name] if module == __name__ else super().find_class(module, name)
-
-
-def as_kind(tensor: torch.Tensor, kind: type[torch.Tensor]) -> torch.Tensor:
-    return tensor if kind is torch.Tensor else tensor.as_subclass(kind)
 
 
 class _WorkPickler(pickle.Pickler):

@@ -18,7 +18,7 @@ from pinfeed._recording.opening import opening
 from pinfeed._recording.stand_in import Function, StandIn
 from pinfeed._recording.tensor import LazyTensor
 from pinfeed._recording.tensor_calls import on_each_value
-from pinfeed._recording.versions import knows_timm
+from pinfeed._recording.versions import unknown
 
 
 def _by(record: Function) -> Callable[[Function], Function]:
@@ -160,7 +160,7 @@ class _Patches:
         module = sys.modules.get(name)
         if module is None or getattr(module.__spec__, "_initializing", False):
             return
-        is_known = not name.startswith("timm") or knows_timm()
+        is_known = not unknown(name.partition(".")[0])
         found = [(attrgetter(n)(module), make) for n, make in FUNCTIONS[name].items() if is_known]
         self._by_module[name] = [
             StandIn(function, make)

@@ -62,8 +62,7 @@ class LazyTensor(torch.Tensor, metaclass=_TensorLookalike):
             note_fallback(Cause.TENSOR_CALL, call)
             whole.set_real(whole.make_with_pillow())
         assert contents.real is not None
-        is_plain = self.real_class is torch.Tensor
-        return contents.real if is_plain else contents.real.as_subclass(self.real_class)
+        return as_kind(contents.real, self.real_class)
 
     def as_subclass(self, cls: Any) -> Any:
         """PyTorch does not offer this method to `__torch_function__`."""
@@ -97,6 +96,10 @@ class LazyTensor(torch.Tensor, metaclass=_TensorLookalike):
     ) -> Any:
         """Catches calls from C++, such as TorchScript's."""
         return _on_real_tensors(func, args, kwargs or {})
+
+
+def as_kind(tensor: torch.Tensor, kind: type[torch.Tensor]) -> torch.Tensor:
+    return tensor if kind is torch.Tensor else tensor.as_subclass(kind)
 
 
 def _on_real_tensors(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:

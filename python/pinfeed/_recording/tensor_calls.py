@@ -40,15 +40,16 @@ def on_each_value(real: Callable[..., Any]) -> Callable[..., LazyTensor]:
     """For a function whose result for a value depends only on that value and its channel."""
 
     def record(tensor: Any, /, *arguments: Any, **options: Any) -> LazyTensor:
-        _pending(tensor)
+        contents = _pending(tensor)
         key = real, frozen(arguments), *options, frozen(tuple(options.values()))
-        return _changed(tensor, key, lambda values: real(values, *arguments, **options))
+        return _changed(tensor, contents, key, lambda values: real(values, *arguments, **options))
 
     return record
 
 
-def _changed(tensor: LazyTensor, key: Hashable, change: Callable[[Any], Any]) -> LazyTensor:
-    contents = _pending(tensor)
+def _changed(
+    tensor: LazyTensor, contents: Contents, key: Hashable, change: Callable[[Any], Any]
+) -> LazyTensor:
     rows: list[Row | torch.Tensor] = []
     table: Table
     for row in contents.rows:

@@ -15,7 +15,3 @@ def unknown(*packages: str) -> str:
             name = "Pillow" if package == "PIL" else package
             return f"{name} {version}, not {_KNOWN[package]}"
     return ""
-
-
-def knows_timm() -> bool:
-    return not unknown("timm")

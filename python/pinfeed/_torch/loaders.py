@@ -52,11 +52,7 @@ class Loaders:
         self._loaded: Mapping[str, Any] | None = None  # until an epoch begins
         self._sought = False  # the same
         self._epoch_of_draw: dict[int, int] = {}
-        self._closed = False
-
-    @property
-    def is_closed(self) -> bool:
-        return self._closed
+        self.is_closed = False
 
     def current(self, draw: Callable[[], int]) -> Opened:
         if self.latest is None:
@@ -94,7 +90,7 @@ class Loaders:
         return opened
 
     def close(self) -> None:
-        self._closed = True
+        self.is_closed = True
         if self.latest is not None:
             self.latest.idle_watch.stop()
         for loader in list(self._all):
@@ -102,7 +98,7 @@ class Loaders:
 
     def _fresh(self, first_seed: int) -> Opened:
         """A loader that no iterator is using, for the dataset as it is now."""
-        if self._closed:
+        if self.is_closed:
             raise RuntimeError("the loader is closed")
         if not (now := Contents(self._dataset)).same_as(self._contents):
             self._contents = now

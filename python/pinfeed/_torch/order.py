@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,9 +26,9 @@ class Order:
         """A translated loader reads each epoch's order whole, before the epoch starts."""
         if not self.has_sampler:
             return []
-        is_plain = type(self.batch_sampler) is data.BatchSampler
-        sampler = self.batch_sampler.sampler if is_plain else self.batch_sampler
-        if isinstance(sampler, Iterator) or not hasattr(sampler, "__iter__"):
+        try:
+            sampler = self._foreign_sampler().sampler
+        except TypeError:
             return ["sampler: it cannot be read anew each epoch"]
         if not _ends_soon(sampler, dataset):
             return ["sampler: its epoch is endless, or too long to be read whole"]
