@@ -26,4 +26,10 @@ const std::vector<std::string>& Batch::text(std::string_view name) const {
   return find_field<std::vector<std::string>>(*this, name, "text");
 }
 
+const std::vector<Tensor>& Batch::list(std::string_view name) const {
+  const auto found = lists.find(name);
+  if (found != lists.end()) return found->second;
+  throw std::invalid_argument(detail::text("the batch has no list field '", name, "'"));
+}
+
 }  // namespace pinfeed

@@ -25,7 +25,7 @@ void Job::plan(const Recipe& recipe, std::size_t row, Size image, PlannedSample&
     return recipe.recorded->plan(span.order->epoch, span.position(row), image, planned);
   }
   const DrawKey key{span.order->seed, span.order->epoch, span.position(row), span.position(0)};
-  planned.draw(recipe.views, image, recipe.channels(), key);
+  planned.draw(recipe.views, {image, recipe.channels(), nullptr, span.bucket}, key);
 }
 
 std::size_t Job::seal() noexcept try {

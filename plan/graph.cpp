@@ -82,8 +82,10 @@ void Graph::output(std::string name, const Node& node) {
   data_->outputs.back().name = std::move(name);
 }
 
-void detail::View::plan(FullPlan& plan, Size image, int channels, const DrawKey& key) const {
-  plan.reset(image, channels);
+void detail::View::plan(FullPlan& plan, const PlanStart& start, const DrawKey& key) const {
+  plan.reset(start.image, start.channels);
+  if (start.landmarks != nullptr) plan.landmarks = *start.landmarks;
+  plan.bucket_size = start.bucket;
   for (const Link& link : chain) {
     Random random{key.seed, key.epoch, link.per_batch ? key.batch_position : key.position,
                   link.node};

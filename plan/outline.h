@@ -38,6 +38,9 @@ struct FullOutline final : Outline {
   /// No sample has a shorter side than this, even if `size` is unknown.
   int least_side = 0;
   bool resized = false;
+  /// What some operator needs of the loader.
+  bool needs_boxes = false;
+  bool needs_bucket = false;
   /// How many operators change the size in a pass of their own: pads, rotations that expand, and
   /// every resize but the first.
   int reshapes = 0;

@@ -42,6 +42,8 @@ void FullPlan::reset(Size image, int channel_count) {
   channels_ = channel_count;
   to_image_ = {1, 0, 0, 0, 1, 0};
   finish = {};
+  landmarks.reset();
+  bucket_size.reset();
   steps.clear();
   append_identity();
 }
@@ -94,6 +96,21 @@ Rect Plan::region() const {
   return {x, y, width, height};
 }
 
+std::span<const BoundingBox> Plan::boxes() const {
+  const std::optional<detail::Landmarks>& landmarks = detail::full(*this).landmarks;
+  return landmarks ? landmarks->boxes : std::span<const BoundingBox>();
+}
+
+std::optional<Size> Plan::bucket() const { return detail::full(*this).bucket_size; }
+
+void Plan::drop_box(std::size_t number) {
+  std::optional<detail::Landmarks>& landmarks = detail::full(*this).landmarks;
+  if (!landmarks || number >= landmarks->boxes.size()) {
+    throw std::invalid_argument("Plan::drop_box: there is no such box");
+  }
+  landmarks->boxes[number] = {};
+}
+
 Pixel FullPlan::pixel_of(Fill fill) const {
   const Pixel pixel = pixels::pixel_of(fill.levels[0], fill.levels[1], fill.levels[2]);
   return channels_ == 1 ? pixels::gray_of(pixel) * 0x010101 : pixel;
@@ -118,6 +135,7 @@ void Plan::crop(Rect rect) {
   self.open_resample().crop(rect);
   self.map_through({1, 0, static_cast<double>(rect.x), 0, 1, static_cast<double>(rect.y)});
   self.size_ = rect.size();
+  self.move_landmarks(1, -rect.x, 1, -rect.y);
 }
 
 void Plan::resize(Size size, Interpolation interpolation) {
@@ -130,7 +148,9 @@ void Plan::resize(Size size, Interpolation interpolation) {
   resize_axis(step->y, size.height, interpolation);
   self.map_through({static_cast<double>(self.size_.width) / size.width, 0, 0, 0,
                     static_cast<double>(self.size_.height) / size.height, 0});
-  self.size_ = size;
+  const Size before = std::exchange(self.size_, size);
+  self.move_landmarks(static_cast<double>(size.width) / before.width, 0,
+                      static_cast<double>(size.height) / before.height, 0);
 }
 
 void Plan::flip_horizontally() { detail::full(*this).flip(true); }
@@ -143,6 +163,7 @@ void FullPlan::flip(bool horizontally) {
     if (horizontally) box.x = size_.width - box.x - box.width;
     if (!horizontally) box.y = size_.height - box.y - box.height;
   }
+  if (landmarks) landmarks->flip(horizontally, size_);
   const Matrix mirror = horizontally ? Matrix{-1, 0, static_cast<double>(size_.width), 0, 1, 0}
                                      : Matrix{1, 0, 0, 0, -1, static_cast<double>(size_.height)};
   // As a warp, it shares its pass with the pointwise effects that follow.
@@ -182,6 +203,7 @@ void Plan::pad(Padding padding, PaddingMode mode, Fill fill) {
     detail::check_size(self.size_);
     self.map_through(
         {1, 0, static_cast<double>(-added.left), 0, 1, static_cast<double>(-added.top)});
+    self.move_landmarks(1, added.left, 1, added.top);
   }
   if (mode == PaddingMode::constant) crop_what_is_negative();
 }

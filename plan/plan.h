@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "plan/landmarks.h"
 #include "plan/steps.h"
 
 namespace pinfeed::detail {
@@ -20,6 +21,9 @@ class FullPlan final : public Plan {
 
   std::vector<Step> steps;
   Finish finish;
+  /// Nothing unless the loader has a use for them.
+  std::optional<Landmarks> landmarks;
+  std::optional<Size> bucket_size;
 
  private:
   friend class pinfeed::Plan;
@@ -31,6 +35,10 @@ class FullPlan final : public Plan {
   void append_warp(const Matrix& m, Size result, Interpolation interpolation, Fill fill);
   void flip(bool horizontally);
   void map_through(const Matrix& m);
+  /// For a step that has just given the plan its size, and takes (x, y) to (a x + b, c y + d).
+  void move_landmarks(double a, double b, double c, double d) {
+    if (landmarks) landmarks->move({a, 0, b, 0, c, d, 0, 0, 1}, size_);
+  }
 
   Size size_;
   int channels_ = 3;

@@ -16,10 +16,10 @@ struct PlannedSample {
   std::vector<FullPlan> views;
 
   /// Replaces what it held, and reuses that memory.
-  void draw(std::span<const View> graph, Size upright, int channels, const DrawKey& key) {
-    image = upright;
+  void draw(std::span<const View> graph, const PlanStart& start, const DrawKey& key) {
+    image = start.image;
     views.resize(graph.size());
-    for (std::size_t i = 0; i < graph.size(); ++i) graph[i].plan(views[i], image, channels, key);
+    for (std::size_t i = 0; i < graph.size(); ++i) graph[i].plan(views[i], start, key);
   }
 
   bool resizes() const {

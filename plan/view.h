@@ -20,6 +20,15 @@ struct DrawKey {
   std::uint64_t batch_position;  ///< that of its batch's first sample
 };
 
+/// What a sample's plans start from.
+struct PlanStart {
+  Size image;  ///< when upright
+  int channels = 3;
+  /// Null if nothing is to be followed through the steps.
+  const Landmarks* landmarks = nullptr;
+  std::optional<Size> bucket{};
+};
+
 /// One operator on the way to a view.
 struct Link {
   std::size_t node;  ///< keys its draws
@@ -37,7 +46,7 @@ struct View {
   std::vector<Link> chain;
   FullOutline outline;
 
-  void plan(FullPlan& plan, Size image, int channels, const DrawKey& key) const;
+  void plan(FullPlan& plan, const PlanStart& start, const DrawKey& key) const;
   /// How many operators there are up to the last that moves the image's edges or needs the host.
   std::size_t prefix_length() const;
   /// Whether those operators make images on the way, whose size may be as large as the file's.

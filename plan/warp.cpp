@@ -39,10 +39,14 @@ void Plan::perspective(const std::array<double, 8>& m, Size size, Interpolation 
                                true,
                                {m[6], m[7]}});
   self.size_ = size;
+  if (self.landmarks)
+    self.landmarks->warp({m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7], 1}, size);
 }
 
 void Plan::warp(const detail::Matrix& m, Size size, Interpolation interpolation, Fill fill) {
-  detail::FullPlan::on_levels(*this).append_warp(m, size, interpolation, fill);
+  detail::FullPlan& self = detail::FullPlan::on_levels(*this);
+  self.append_warp(m, size, interpolation, fill);
+  if (self.landmarks) self.landmarks->warp({m[0], m[1], m[2], m[3], m[4], m[5], 0, 0, 1}, size);
 }
 
 void detail::FullPlan::append_warp(const Matrix& m, Size result, Interpolation interpolation,

@@ -24,7 +24,7 @@ MAY_USE["benchmark"] = set(MAY_USE)
 MAY_USE["python"] = set(MAY_USE)
 # The folder that implements each public header, by the start of its path.
 OWNERS = {
-    "core": ("error.h", "image.h", "random.h", "sample.h", "types.h"),
+    "core": ("error.h", "image.h", "random.h", "sample.h", "targets.h", "types.h"),
     "device": ("buffer_pool.h", "device.h", "tensor.h"),
     "circular_buffer": ("circular_buffer.h",),
     "decoders": ("decoder.h",),

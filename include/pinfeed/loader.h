@@ -24,7 +24,11 @@ namespace pinfeed {
 
 /// What becomes of an epoch's last batch if it is short. Padding repeats real samples.
 enum class LastBatch { keep, drop, pad };
-enum class Color { rgb, gray };
+enum class Color {
+  rgb,
+  gray,
+  raw,  ///< float32 in the file's own units and with all its bands, for geometry and Normalize only
+};
 
 /// Where JPEGs are decoded. The bytes are the same either way.
 enum class Decode {
@@ -62,8 +66,9 @@ struct LoaderOptions {
   std::optional<std::size_t> rank{};
   std::optional<std::size_t> world_size{};
   LastBatch last_batch = LastBatch::keep;
-  /// Views by name, "label", "index", "name", "valid", "crop" and "column:NAME". By default the
-  /// views, then "label" if the source has one.
+  /// Views and companions by name, "label", "index", "name", "valid", "crop", "size", "transform",
+  /// "boxes", "box_labels", "instances", "keypoints" and "column:NAME". By default the views, then
+  /// those that the source has of its companions, "boxes", "box_labels" and "label".
   std::vector<std::string> fields{};
   /// By default float32 after Normalize, else uint8. Floats without Normalize span 0 to 1.
   std::optional<DType> dtype{};
@@ -97,6 +102,12 @@ struct LoaderOptions {
 
   /// By default nothing is kept.
   Cache cache{};
+
+  Unequal unequal = Unequal::raise;
+  /// Under Unequal::pad, a batch's sides are rounded up to a multiple of this.
+  int pad_multiple = 1;
+  /// What a mask holds where the image has constant padding, a warp's border or a batch's padding.
+  int mask_fill = 255;
 };
 
 /// This process's share of the cores, after affinity, cgroup quota and local ranks.

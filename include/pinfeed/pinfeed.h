@@ -30,4 +30,5 @@
 #include "pinfeed/sources/file_list.h"
 #include "pinfeed/sources/shards.h"
 #include "pinfeed/sources/subset.h"
+#include "pinfeed/targets.h"
 #include "pinfeed/tensor.h"

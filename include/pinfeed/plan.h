@@ -3,10 +3,12 @@
 #include <array>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "pinfeed/pixel_kernel.h"
 #include "pinfeed/random.h"
+#include "pinfeed/targets.h"
 #include "pinfeed/types.h"
 
 namespace pinfeed {
@@ -82,7 +84,8 @@ using HostFunction = std::function<void(const HostCall&)>;
 
 /// What happens to one view of one sample. Operators append to it before any pixel is decoded, and
 /// neighbouring crops, flips and one resize merge into a single pass. Only the library makes one.
-/// After Normalize, any step but a flip throws std::logic_error.
+/// After Normalize, any step but a flip throws std::logic_error. Masks, boxes and the other targets
+/// follow the steps by themselves.
 class Plan {
  public:
   /// The size after the steps so far.
@@ -92,6 +95,13 @@ class Plan {
   /// The part of the image that the steps so far show. Padding can take it past the edges; after
   /// a warp it is the box around the four corners.
   Rect region() const;
+  /// Where the sample's boxes are after the steps so far.
+  std::span<const BoundingBox> boxes() const;
+  /// The size that AspectBuckets has chosen for the sample's batch, if that is the sampler.
+  std::optional<Size> bucket() const;
+
+  /// Shrinks one of boxes() to a point, so that its object is left out of the batch.
+  void drop_box(std::size_t number);
 
   /// `rect` lies inside size().
   void crop(Rect rect);

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "pinfeed/targets.h"
 #include "pinfeed/types.h"
 
 namespace pinfeed {
@@ -39,19 +40,30 @@ class Lender {
 }  // namespace detail
 
 /// What a source fills in. A thread reuses one Sample, and with it the memory for the image.
-struct Sample {
+struct Sample {  // NOLINT(misc-no-recursion): companions have no companions
   /// The encoded image: memory that the source keeps alive, or what `allocate` returned.
   std::span<const std::uint8_t> bytes;
   /// Set if `bytes` are pixels already.
   std::optional<RawImage> raw;
   /// A value for each of the source's columns.
   std::map<std::string, Value, std::less<>> columns;
+  /// A file for each companion of Source::target_spec, in its order. The source resizes the list.
+  /// NumPy's .npy serves for values that are in memory.
+  std::vector<Sample> companions;
+  Objects objects;
+  /// Set by a loader with Color::raw, for a source that would otherwise bring pixels to 8 bits.
+  bool keeps_depth = false;
 
   /// Readies it for the next read.
   void clear() {
     bytes = {};
     raw.reset();
     columns.clear();
+    for (Sample& companion : companions) {
+      companion.bytes = {};
+      companion.raw.reset();
+    }
+    objects = {};
   }
 
   /// Points `bytes` at `size` bytes of the sample's own, for the source to fill.

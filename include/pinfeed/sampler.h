@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "pinfeed/types.h"
+
 namespace pinfeed {
 
 /// Draws `num_samples` an epoch, over all ranks, with replacement. It has a weight for each sample.
@@ -25,6 +27,12 @@ struct IndexSampler {
   std::vector<std::size_t> indices;
 };
 
+/// A shuffle in which each batch has the images of one bucket: the size that is nearest to theirs
+/// in aspect ratio. FitBucket brings them to it.
+struct AspectBuckets {
+  std::vector<Size> buckets;
+};
+
 /// The program gives each epoch's order to Loader::set_order, and the loader does not shard it. A
 /// checkpoint loads only under the same `name`.
 struct ExternalSampler {
@@ -40,7 +48,7 @@ struct GivenOrder {
   bool operator==(const GivenOrder&) const = default;
 };
 
-using Sampler =
-    std::variant<std::monostate, WeightedSampler, RepeatedSampler, IndexSampler, ExternalSampler>;
+using Sampler = std::variant<std::monostate, WeightedSampler, RepeatedSampler, IndexSampler,
+                             ExternalSampler, AspectBuckets>;
 
 }  // namespace pinfeed

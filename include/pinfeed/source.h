@@ -43,6 +43,8 @@ class Source {
   /// sample does, and is cheaper to get than the sample. A loader reads the start of an epoch
   /// early, and reads it again if a stamp differs once the epoch begins. Called from many threads.
   virtual std::uint64_t sample_stamp(std::size_t /*index*/) const { return 0; }
+  /// The companions and objects that `read` fills. With box labels, classes() names those.
+  virtual TargetSpec target_spec() const { return {}; }
 };
 
 struct ImageFolderOptions {

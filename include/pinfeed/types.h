@@ -16,6 +16,13 @@ std::string_view name_of(DType dtype);
 /// How a batch of images lies in memory. `channels_last` has NCHW's shape and NHWC's strides.
 enum class Layout { nchw, nhwc, channels_last };
 
+/// What becomes of a batch whose images differ in size.
+enum class Unequal {
+  raise,
+  pad,   ///< with zeros below and to the right, after Normalize
+  list,  ///< a tensor for each sample
+};
+
 /// What the caller is about to do with some memory. `write` replaces all of it.
 enum class Access { read, write, read_write };
 

@@ -65,6 +65,8 @@ struct Span {
   std::uint64_t start = 0;  ///< of the step
   std::size_t size = 0;
   Cursor next;  ///< where the following step starts
+  /// Under AspectBuckets.
+  std::optional<Size> bucket{};
 
   std::uint64_t position(std::size_t sample) const {
     return start + sample * order->world_size + order->rank;

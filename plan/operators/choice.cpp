@@ -31,6 +31,8 @@ void merge(FullOutline& merged, const FullOutline& branch) {
   merged.least_side = std::min(merged.least_side, branch.least_side);
   merged.reshapes = std::max(merged.reshapes, branch.reshapes);
   merged.resized |= branch.resized;
+  merged.needs_boxes |= branch.needs_boxes;
+  merged.needs_bucket |= branch.needs_bucket;
   merged.reach = std::max(merged.reach, branch.reach);
   for (const PixelKernel* kernel : branch.kernels) {
     if (std::ranges::count(merged.kernels, kernel) == 0) merged.kernels.push_back(kernel);

@@ -75,6 +75,7 @@ void bind_operators(py::module_& module) {
   add<ColorJitter, MaybeRange, MaybeRange, MaybeRange, MaybeRange>(operators);
   add<CutMix, double, std::optional<int>, double>(operators);
   add<detail::DivideLevels>(operators);
+  add<FitBucket, Interpolation, bool>(operators);
   add<GaussianBlur, Size, Range>(operators);
   add<Grayscale, int>(operators);
   add<LetterBox, Size, Fill>(operators);
@@ -96,6 +97,7 @@ void bind_operators(py::module_& module) {
   add<RandomGrayscale, double>(operators);
   add<RandomHorizontalFlip, double>(operators);
   add<RandomInvert, double>(operators);
+  add<RandomIoUCrop, double, double, double, double, std::vector<double>, int>(operators);
   add<RandomPerspective, double, double, Interpolation, Fill>(operators);
   add<RandomPhotometricDistort, Range, Range, Range, Range, double>(operators);
   add<RandomPosterize, int, double>(operators);

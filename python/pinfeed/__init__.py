@@ -30,6 +30,7 @@ from ._operators.geometry import (
     Pad,
     RandomCrop,
     RandomHorizontalFlip,
+    RandomIoUCrop,
     RandomResizedCrop,
     RandomVerticalFlip,
     Resize,
@@ -38,6 +39,7 @@ from ._operators.mixing import CutMix, MixUp
 from ._operators.normalize import IMAGENET_MEAN, IMAGENET_STD, Normalize
 from ._operators.policies import AutoAugment, RandAugment, TimmAugment, TrivialAugmentWide
 from ._operators.scales import (
+    FitBucket,
     LetterBox,
     RandomResize,
     RandomShortestSize,
@@ -71,6 +73,7 @@ __all__ = [
     "DeviceInfo",
     "Error",
     "FileList",
+    "FitBucket",
     "FromSequence",
     "GaussianBlur",
     "Grayscale",
@@ -94,6 +97,7 @@ __all__ = [
     "RandomGrayscale",
     "RandomHorizontalFlip",
     "RandomInvert",
+    "RandomIoUCrop",
     "RandomPerspective",
     "RandomPhotometricDistort",
     "RandomPosterize",

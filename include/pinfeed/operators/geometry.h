@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "pinfeed/plan.h"
 #include "pinfeed/random.h"
@@ -81,6 +82,21 @@ struct RandomHorizontalFlip {
 struct RandomVerticalFlip {
   static constexpr std::string_view name = "RandomVerticalFlip";
   double p = 0.5;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& random) const;
+};
+
+/// SSD's crop, which overlaps some box by at least one of `sampler_options`, where 1 means no crop.
+/// It drops the boxes whose centres it leaves out. The source must have boxes.
+struct RandomIoUCrop {
+  static constexpr std::string_view name = "RandomIoUCrop";
+  double min_scale = 0.3;
+  double max_scale = 1.0;
+  double min_aspect_ratio = 0.5;
+  double max_aspect_ratio = 2.0;
+  std::vector<double> sampler_options{0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0};
+  int trials = 40;
 
   void outline(Outline& outline) const;
   void plan(Plan& plan, Random& random) const;

@@ -1,5 +1,6 @@
-// Operators that choose how large the picture is, and keep its shape. But for LetterBox, arguments,
-// defaults, distributions and pixels are those of torchvision.transforms.v2 on PIL images.
+// Operators that choose how large the picture is, and keep its shape. But for LetterBox and
+// FitBucket, arguments, defaults, distributions and pixels are those of torchvision.transforms.v2
+// on PIL images.
 #pragma once
 
 #include <optional>
@@ -64,6 +65,17 @@ struct LetterBox {
 
   void outline(Outline& outline) const;
   void plan(Plan& plan, Random& random) const;
+};
+
+/// The smallest resize that covers the batch's bucket, and then a random or centred crop to it. It
+/// needs the sampler AspectBuckets.
+struct FitBucket {
+  static constexpr std::string_view name = "FitBucket";
+  Interpolation interpolation = Interpolation::bilinear;
+  bool random = true;
+
+  void outline(Outline& outline) const;
+  void plan(Plan& plan, Random& draws) const;
 };
 
 }  // namespace pinfeed

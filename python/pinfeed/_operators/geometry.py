@@ -123,3 +123,29 @@ class RandomVerticalFlip(Operator):
 
     def _arguments(self) -> tuple[Any, ...]:
         return (number("p", self.p),)
+
+
+@dataclass(frozen=True)
+class RandomIoUCrop(Operator):
+    """SSD's crop, which overlaps some box by at least one of `sampler_options`; 1 means no crop.
+
+    It drops the boxes whose centres it leaves out. The source must have boxes.
+    """
+
+    min_scale: float = 0.3
+    max_scale: float = 1.0
+    min_aspect_ratio: float = 0.5
+    max_aspect_ratio: float = 2.0
+    sampler_options: Sequence[float] | None = None
+    trials: int = 40
+
+    def _arguments(self) -> tuple[Any, ...]:
+        limits = ("min_scale", "max_scale", "min_aspect_ratio", "max_aspect_ratio")
+        options = self.sampler_options
+        if options is None:
+            options = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0)
+        return (
+            *(number(name, getattr(self, name)) for name in limits),
+            [number("sampler_options", option) for option in options],
+            integer("trials", self.trials),
+        )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from .._arguments import integer, number, several
+from .._arguments import flag, integer, number, several
 from .._native import operators as native
 from .base import FillLike, Operator, SizeLike, to_fill, to_interpolation, to_range, to_size
 
@@ -82,3 +82,17 @@ class LetterBox(Operator):
 
     def _arguments(self) -> tuple[Any, ...]:
         return to_size(self.size), to_fill(self.fill)
+
+
+@dataclass(frozen=True)
+class FitBucket(Operator):
+    """The smallest resize that covers the batch's bucket, then a random or centred crop to it.
+
+    It needs `sampler=AspectBuckets(...)`.
+    """
+
+    interpolation: str | Enum = "bilinear"
+    random: bool = True
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return to_interpolation(self.interpolation), flag("random", self.random)

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "decoders/bytes.h"
+#include "pinfeed/image.h"
+#include "pinfeed/sample.h"
+
+namespace pinfeed::detail {
+
+/// A mask's class numbers, which someone else owns.
+struct MaskView {
+  const std::uint8_t* data = nullptr;
+  Size size;
+  std::ptrdiff_t stride = 0;  ///< bytes from one row to the next
+  /// 1 for uint8, 2 for uint16 and 4 for int32, in the machine's byte order.
+  int value_bytes = 1;
+};
+
+/// A thread's room for decoding values.
+class ValueBuffers {
+ public:
+  ValueBuffers();
+  ValueBuffers(ValueBuffers&&) noexcept;
+  ValueBuffers& operator=(ValueBuffers&&) noexcept;
+  ~ValueBuffers();
+
+ private:
+  friend class ValueImage;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+/// An image that is read for the numbers that it stores, and not for their colours: a mask, or
+/// planes. It borrows the bytes and the options. Failures are SampleError.
+class ValueImage {
+ public:
+  ValueImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw = {});
+
+  /// When upright.
+  Size size() const;
+  int bands() const;
+
+  /// A region of the upright image, which lasts until `buffers` are used again. An image with
+  /// colours, or with values that are no 32-bit integers, is refused.
+  MaskView decode_mask(Rect region, ValueBuffers& buffers) const;
+  /// Writes a region of the upright image to `planes`, one dense band after another.
+  void decode_planes(Rect region, ValueBuffers& buffers, float* planes) const;
+};
+
+}  // namespace pinfeed::detail
