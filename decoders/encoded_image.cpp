@@ -24,6 +24,12 @@ std::string first_characters(Bytes bytes) {
 
 }  // namespace
 
+void check_pixel_count(Size size, const DecodeOptions& options) {
+  if (size.area() <= options.max_pixels) return;
+  throw SampleError(text("the image is ", describe(size), ", more than max_pixels (",
+                         options.max_pixels, ") allows"));
+}
+
 EncodedImage::EncodedImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw)
     : file_{bytes, options.allow_truncated, options.clip_deep_gray}, raw_(raw) {
   if (raw) {
@@ -43,10 +49,7 @@ EncodedImage::EncodedImage(const KeptImage& kept, const DecodeOptions& options)
 
 void EncodedImage::apply(const DecodeOptions& options) {
   if (options.exif_orientation) orientation_ = Orientation::from_exif(header_.orientation);
-  if (size().area() > options.max_pixels) {
-    throw SampleError(text("the image is ", describe(size()), ", more than max_pixels (",
-                           options.max_pixels, ") allows"));
-  }
+  check_pixel_count(size(), options);
 }
 
 void EncodedImage::identify(const DecodeOptions& options) {

@@ -21,6 +21,9 @@ struct DecodeBuffers {
   std::vector<std::uint8_t> scratch;
 };
 
+/// Throws SampleError if an image of this size has more than `max_pixels`.
+void check_pixel_count(Size size, const DecodeOptions& options);
+
 /// An image whose header has been read. It borrows the bytes and the options' decoders. Failures
 /// are SampleError.
 class EncodedImage {
@@ -48,6 +51,8 @@ class EncodedImage {
   const KeptImage* kept() const { return kept_; }
   /// Null if it is not a JPEG.
   const JpegHeader* jpeg() const { return jpeg_ ? &*jpeg_ : nullptr; }
+  /// Null for a JPEG, and for pixels that are raw or kept.
+  const Decoder* decoder() const { return decoder_; }
   Orientation orientation() const { return orientation_; }
 
  private:

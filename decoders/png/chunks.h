@@ -24,6 +24,8 @@ struct PngChunks {
   bool ends_in_data = false;
 
   std::size_t channels() const;
+  /// With the byte that names its filter, which comes first.
+  std::size_t row_bytes() const { return 1 + (size.width * channels() * depth + 7) / 8; }
   /// The pixel for each gray level or palette index.
   std::array<Pixel, 256> colors() const;
 };

@@ -3,9 +3,16 @@
 #include <optional>
 #include <vector>
 
+#include "decoders/inflater.h"
 #include "decoders/png/chunks.h"
 
 namespace pinfeed::detail {
+
+/// Leaves the filtered rows of a PNG with no interlacing at the start of `scratch`, with a pixel's
+/// worth of room after them. Gives the last row down to `top` that does not depend on the one above
+/// it, or nothing for any fault.
+std::optional<int> inflate_png_rows(const PngChunks& png, int top, Inflater& inflater,
+                                    std::vector<std::uint8_t>& scratch);
 
 /// Decodes a region of a PNG with 8-bit samples and no interlacing. It inflates and checks the
 /// whole stream, so no crop hides damage, and unfilters only what the region depends on. Nothing

@@ -6,10 +6,15 @@
 #include <optional>
 
 #include "decoders/bytes.h"
+#include "decoders/orientation.h"
 #include "pinfeed/image.h"
 #include "pinfeed/sample.h"
 
 namespace pinfeed::detail {
+
+class ValueReader;
+struct ValueGrid;
+enum class ValueUse;
 
 /// A mask's class numbers, which someone else owns.
 struct MaskView {
@@ -44,11 +49,18 @@ class ValueImage {
   Size size() const;
   int bands() const;
 
-  /// A region of the upright image, which lasts until `buffers` are used again. An image with
-  /// colours, or with values that are no 32-bit integers, is refused.
+  /// A region of the upright image, which lasts until `buffers` are used again, and may point
+  /// into the image's bytes. An image with colours, or with values that are no 32-bit integers, is
+  /// refused.
   MaskView decode_mask(Rect region, ValueBuffers& buffers) const;
   /// Writes a region of the upright image to `planes`, one dense band after another.
   void decode_planes(Rect region, ValueBuffers& buffers, float* planes) const;
+
+ private:
+  ValueGrid read_upright(Rect region, ValueUse use, ValueBuffers& buffers) const;
+
+  std::shared_ptr<const ValueReader> reader_;
+  Orientation orientation_;
 };
 
 }  // namespace pinfeed::detail

@@ -1,0 +1,57 @@
+// A reader for each format in which numbers are stored.
+#pragma once
+
+#include <memory>
+
+#include "decoders/inflater.h"
+#include "decoders/values/value_decoder.h"
+
+namespace pinfeed::detail {
+
+struct DecodeBuffers;
+
+/// A thread's room, for whichever reader needs it.
+struct ValueScratch {
+  Inflater inflater;
+  std::vector<std::uint8_t> inflated;
+  ByteBuffer stored;
+  ByteBuffer looked_up;
+  std::shared_ptr<DecodeBuffers> colors;  ///< null until it is needed
+};
+
+struct ValueHeader {
+  Size size;  ///< as stored
+  int orientation = 1;
+  ValueLayout layout;
+};
+
+/// A file whose header has been read. It borrows the bytes. Failures are SampleError.
+class ValueReader {
+ public:
+  virtual ~ValueReader() = default;
+
+  const ValueHeader& header() const { return header_; }
+  /// A region of the stored image, in the file's bytes or in `scratch`.
+  virtual ValueGrid read(Rect region, ValueUse use, ValueScratch& scratch) const = 0;
+
+ protected:
+  ValueHeader header_;
+};
+
+/// The limit on bands times pixels is what four bands of `max_pixels` hold.
+inline bool has_too_many_values(Size size, int bands, const DecodeOptions& options) {
+  return static_cast<double>(size.area()) * bands > 4 * static_cast<double>(options.max_pixels);
+}
+
+using OpenedValues = std::shared_ptr<const ValueReader>;
+
+OpenedValues open_png_values(Bytes file, const DecodeOptions& options);
+
+bool is_npy(Bytes file);
+OpenedValues open_npy_values(Bytes file);
+OpenedValues open_raw_values(Bytes pixels, RawImage raw);
+
+/// Whatever EncodedImage reads.
+OpenedValues open_decoded_values(Bytes file, const DecodeOptions& options);
+
+}  // namespace pinfeed::detail
