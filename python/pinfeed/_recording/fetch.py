@@ -39,6 +39,8 @@ class Fetch:
     def __init__(self) -> None:
         self.has_opened_images = False
         self.fallbacks: Counter[Fallback] = Counter()
+        self.one_band_fallbacks: Counter[Fallback] = Counter()
+        """Kept apart, because these images may be masks, which are best left to Pillow."""
         self.made: list[weakref.ref[Any]] = []
         """Its lazy images and tensors."""
         self.pixels: dict[Any, Any] = {}
@@ -54,7 +56,7 @@ class _ThisThread(threading.local):
 this_thread = _ThisThread()
 
 
-def note_fallback(cause: Cause, call: str = "") -> None:
+def note_fallback(cause: Cause, call: str = "", *, bands: int) -> None:
     """Blames the user's innermost line, or the transform's if only libraries' code is running."""
     if (fetch := this_thread.fetch) is None:
         return
@@ -72,9 +74,10 @@ def note_fallback(cause: Cause, call: str = "") -> None:
         name = frame.f_code.co_name
         if name == "__array_interface__" and cause is Cause.IMAGE_CALL:
             cause = Cause.ARRAY
-        if not (module.startswith("pinfeed") or name.startswith("_") or name in _PASSING_ON):
+        if not (module.startswith("pinfeed") or name[0] in "_<" or name in _PASSING_ON):
             called = name  # the outermost is the one that the user wrote
         frame = frame.f_back
     place = f"{blamed.f_code.co_filename}:{blamed.f_lineno}" if blamed else "in the batch"
     is_about_a_call = cause in (Cause.IMAGE_CALL, Cause.TENSOR_CALL)
-    fetch.fallbacks[Fallback(cause, place, (called or call) if is_about_a_call else call)] += 1
+    fallbacks = fetch.one_band_fallbacks if bands == 1 else fetch.fallbacks
+    fallbacks[Fallback(cause, place, (called or call) if is_about_a_call else call)] += 1

@@ -90,8 +90,10 @@ class _Fetcher:
         return [fetched] * len(index)  # `__getitems__` has joined them itself
 
     def _render_for_collate(self, samples: _Samples, wanted: Contents) -> None:
-        """A collate_fn that wants one image's values will want the others' too."""
-        others = samples.tensors if len(wanted.shape) == 3 else []
+        """A collate_fn that wants one image's values will want the others' too. One that wants a
+        mask's may well leave the images alone."""
+        alike = [each for each in samples.tensors if each.shape[-3] == wanted.shape[-3]]
+        others = alike if len(wanted.shape) == 3 else []
         self._render([wanted, *map(Contents.outermost, others)], self._for_collate)
 
     def _work_for(self, pending: Sequence[Contents]) -> Work:
@@ -115,6 +117,8 @@ class _Fetcher:
             recorded = sum(any(file.is_rendered for file in files) for files in samples.files)
         else:  # the collate_fn may have read the files
             recorded = min(self._rendered_files, count)
+        if count - recorded > fetch.fallbacks.total():  # not all have a reason yet
+            fetch.fallbacks += fetch.one_band_fallbacks
         if not (fetch.has_opened_images or recorded or fetch.fallbacks):
             fetch.fallbacks[Fallback(Cause.NO_IMAGE, type(self._stock.dataset).__name__)] += count
         return Tally(0, recorded, count - recorded, fetch.fallbacks)

@@ -93,7 +93,7 @@ class LazyImage(Image.Image, metaclass=Lookalike):
         return self.alike(view.then(step, size))
 
     def _become_real(self, cause: Cause, call: str) -> None:
-        note_fallback(cause, call)
+        note_fallback(cause, call, bands=len(self.getbands()))
         shared = replay.pixels_of(self._view)
         self._set_pixels((shared.getchannel(0) if self._mode == "L" else shared.copy()).im)
 

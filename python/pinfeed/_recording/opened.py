@@ -107,7 +107,7 @@ class LazyFile(LazyImage):
     def _become_real(self, cause: Cause, call: str) -> None:
         if cause is Cause.IMAGE_CALL and call and self._mode not in RECORDED_MODES:
             cause, call = Cause.MODE, self._mode
-        note_fallback(cause, call)
+        note_fallback(cause, call, bands=len(self.getbands()))
         self._parse()
         if not self.is_loaded():
             return self._set_pixels(None)

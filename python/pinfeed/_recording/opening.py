@@ -33,7 +33,7 @@ def opening(real: Callable[..., Image.Image]) -> Callable[..., Image.Image]:
         if kind in _FORMATS and not getattr(image, "is_animated", False):
             LazyFile.adopt(image)
         else:
-            note_fallback(Cause.FILE, str(image.format))
+            note_fallback(Cause.FILE, str(image.format), bands=len(image.getbands()))
         return image
 
     return open

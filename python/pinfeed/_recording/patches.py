@@ -11,7 +11,14 @@ from typing import Any
 
 import torch
 
-from pinfeed._recording import draws, pillow_calls, tensor_calls, torchvision_calls, views
+from pinfeed._recording import (
+    draws,
+    pillow_calls,
+    tensor_calls,
+    tensor_padding,
+    torchvision_calls,
+    views,
+)
 from pinfeed._recording.fetch import Fetch, this_thread
 from pinfeed._recording.image import LEAVE_TO_REAL, LazyImage, make_real, turns
 from pinfeed._recording.opening import opening
@@ -59,6 +66,7 @@ FUNCTIONS: dict[str, dict[str, Callable[[Function], Function]]] = {
         "pad": _by(torchvision_calls.pad),
         "to_grayscale": _by(torchvision_calls.to_grayscale),
     },
+    f"{_V1}._functional_tensor": {"pad": tensor_padding.as_v1},
     f"{_V1}.transforms": {
         "ColorJitter.forward": _by(draws.color_jitter),
         "RandomGrayscale.forward": _by(draws.random_grayscale),
@@ -67,6 +75,7 @@ FUNCTIONS: dict[str, dict[str, Callable[[Function], Function]]] = {
     },
     "torchvision.utils": {"_log_api_usage_once": _by(draws.log_nothing)},
     f"{_V2}._color": {"_permute_channels_image_pil": _by(torchvision_calls.permute_channels)},
+    f"{_V2}._geometry": {"_pad_with_scalar_fill": tensor_padding.as_v2},
     f"{_V2}._misc": {
         "_gaussian_blur_image_pil": _by(torchvision_calls.gaussian_blur),
         "normalize_image": on_each_value,
@@ -105,6 +114,7 @@ TENSOR_CALLS: dict[Any, Function] = {
     torch.Tensor.unsqueeze: tensor_calls.unsqueeze,
     torch.cat: tensor_calls.cat,
     torch.flip: tensor_calls.flip,
+    torch.nn.functional.pad: tensor_padding.pad,
     torch.stack: tensor_calls.stack,
 }
 

@@ -14,11 +14,41 @@ from pinfeed._recording.views import View
 
 
 class Patch(NamedTuple):
-    """Values that were assigned to a rectangle, as erasing does."""
+    """Values that were assigned to a rectangle, as erasing and padding do."""
 
     rows: slice
     columns: slice
     values: torch.Tensor
+    """[C, 1, 1] for one colour, or else of the rectangle's size."""
+
+    def moved(self, down: int, across: int) -> Patch:
+        return Patch(_moved(self.rows, down), _moved(self.columns, across), self.values)
+
+    def flipped(self, axis: int, length: int) -> Patch:
+        """With an image of that length along axis -1 or -2."""
+        span = self.columns if axis == -1 else self.rows
+        shift = length - span.stop - span.start
+        moved = self.moved(0, shift) if axis == -1 else self.moved(shift, 0)
+        return moved._replace(values=self.values.flip(axis))
+
+    def cropped(self, rows: slice, columns: slice) -> Patch | None:
+        """What shows of it in that crop of the image."""
+        down, across = _overlap(self.rows, rows), _overlap(self.columns, columns)
+        if down.start >= down.stop or across.start >= across.stop:
+            return None
+        values = self.values
+        if values.shape[1:] != (1, 1):
+            part = values[:, _moved(down, -self.rows.start), _moved(across, -self.columns.start)]
+            values = part.clone(memory_format=torch.contiguous_format)
+        return Patch(down, across, values).moved(-rows.start, -columns.start)
+
+
+def _moved(span: slice, by: int) -> slice:
+    return slice(span.start + by, span.stop + by)
+
+
+def _overlap(first: slice, second: slice) -> slice:
+    return slice(max(first.start, second.start), min(first.stop, second.stop))
 
 
 class Row(NamedTuple):

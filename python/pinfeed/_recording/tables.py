@@ -21,9 +21,11 @@ _MOST_SUCCESSORS = 64  # an argument may be drawn at random
 
 
 class Table:
-    def __init__(self, values: torch.Tensor) -> None:
+    def __init__(self, values: torch.Tensor, has_gaps: bool = False) -> None:
         self.values = values
         """[channels, 8, 32], with the dtype and the order of strides that the image would have."""
+        self.has_gaps = has_gaps
+        """Whether the image is a narrower crop of a tensor, on which results' strides depend."""
         self.channels, self.dtype = len(values), values.dtype
         self.is_interleaved = values.stride(0) == 1
         self._successors: dict[Hashable, tuple[Table, bool]] = {}
@@ -32,7 +34,7 @@ class Table:
         """The table of the result, and whether that is the very tensor that `change` was given."""
         key = key, torch.get_default_dtype()
         if (known := self._successors.get(key)) is None:
-            given = self.values.clone()
+            given = self._copy()
             try:
                 made = change(given)
             except RuntimeError:
@@ -42,12 +44,25 @@ class Table:
                 raise NotRecorded
             if len(self._successors) == _MOST_SUCCESSORS:
                 self._successors.clear()
-            known = self._successors[key] = Table(made), made is given
+            table = Table(made.clone(), self.has_gaps) if made is given else Table(made)
+            known = self._successors[key] = table, made is given
         return known
+
+    def _copy(self) -> torch.Tensor:
+        if not self.has_gaps:
+            return self.values.clone()
+        strides = self.strides(_SIZE[0] + 1, _SIZE[1])
+        return torch.empty_strided(self.values.shape, strides, dtype=self.dtype).copy_(self.values)
+
+    @functools.cached_property
+    def with_gaps(self) -> Table:
+        return self if self.has_gaps else Table(self.values, has_gaps=True)
 
     @functools.cached_property
     def contiguous(self) -> Table:
-        return Table(self.values.flatten().view(self.values.shape)) if self.is_interleaved else self
+        if not (self.is_interleaved or self.has_gaps):
+            return self
+        return Table(self.values.flatten().view(self.values.shape))
 
     @functools.cached_property
     def tripled(self) -> Table:

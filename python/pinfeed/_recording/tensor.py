@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import torch
 
 from pinfeed._recording.fetch import Cause, note_fallback, this_thread
-from pinfeed._recording.image import LEAVE_TO_REAL
+from pinfeed._recording.image import LEAVE_TO_REAL, NotRecorded
 from pinfeed._recording.lookalike import Lookalike
 from pinfeed._recording.rows import Contents
 
@@ -59,7 +59,7 @@ class LazyTensor(torch.Tensor, metaclass=_TensorLookalike):
         if whole.real is None and fetch is not None and fetch.render_now is not None:
             fetch.render_now(whole)
         if whole.real is None:
-            note_fallback(Cause.TENSOR_CALL, call)
+            note_fallback(Cause.TENSOR_CALL, call, bands=whole.shape[-3])
             whole.set_real(whole.make_with_pillow())
         assert contents.real is not None
         return as_kind(contents.real, self.real_class)
@@ -85,7 +85,7 @@ class LazyTensor(torch.Tensor, metaclass=_TensorLookalike):
                 return func(*args, **kwargs)
         if (record := cls.recorded_calls.get(func)) is not None:
             try:
-                return record(*args, **kwargs)
+                return on_either_class(func, record, args, kwargs)
             except LEAVE_TO_REAL:
                 pass
         return _on_real_tensors(func, args, kwargs)
@@ -100,6 +100,26 @@ class LazyTensor(torch.Tensor, metaclass=_TensorLookalike):
 
 def as_kind(tensor: torch.Tensor, kind: type[torch.Tensor]) -> torch.Tensor:
     return tensor if kind is torch.Tensor else tensor.as_subclass(kind)
+
+
+def on_either_class(
+    func: Any, record: Callable[..., Any], args: Any, kwargs: dict[str, Any]
+) -> Any:
+    """Records a call of `func`. On torchvision's `Image`, the result has the class that
+    torchvision's rules give it."""
+    if not args or type(args[0]) is LazyTensor or not isinstance(args[0], LazyTensor):
+        return record(*args, **kwargs)
+    from torchvision.tv_tensors import _torch_function_helpers as rules
+
+    image, *others = args
+    if not image.is_pending():
+        raise NotRecorded
+    plain = LazyTensor.holding(image.contents)
+    made = record(plain, *others, **kwargs)
+    keeps_class = rules._must_return_subclass() or func in rules._FORCE_TORCHFUNCTION_SUBCLASS
+    if made is None or not keeps_class:
+        return made
+    return image if made is plain else made.as_subclass(image.real_class)
 
 
 def _on_real_tensors(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:

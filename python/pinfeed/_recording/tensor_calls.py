@@ -22,14 +22,14 @@ def of_row(row: Row) -> LazyTensor:
     return LazyTensor.holding(Contents([row], shape, table.strides(width, height), table.dtype))
 
 
-def _pending(tensor: Any) -> Contents:
-    """Which class a call on one of torchvision's gives is for torchvision to say."""
+def pending(tensor: Any) -> Contents:
+    """Only of a plain tensor: `on_either_class` takes torchvision's class off, and puts it back."""
     if type(tensor) is not LazyTensor or tensor.contents is None or not tensor.is_pending():
         raise NotRecorded
     return tensor.contents
 
 
-def _only_row(contents: Contents) -> Row:
+def only_row(contents: Contents) -> Row:
     row = contents.rows[0]
     if len(contents.shape) != 3 or not isinstance(row, Row):
         raise NotRecorded
@@ -40,7 +40,7 @@ def on_each_value(real: Callable[..., Any]) -> Callable[..., LazyTensor]:
     """For a function whose result for a value depends only on that value and its channel."""
 
     def record(tensor: Any, /, *arguments: Any, **options: Any) -> LazyTensor:
-        contents = _pending(tensor)
+        contents = pending(tensor)
         key = real, frozen(arguments), *options, frozen(tuple(options.values()))
         return _changed(tensor, contents, key, lambda values: real(values, *arguments, **options))
 
@@ -70,7 +70,7 @@ def _changed(
 
 
 def detach(tensor: Any) -> LazyTensor:
-    return LazyTensor.holding(_pending(tensor))
+    return LazyTensor.holding(pending(tensor))
 
 
 def requires_grad_(tensor: LazyTensor, requires_grad: bool = True) -> LazyTensor:
@@ -80,13 +80,14 @@ def requires_grad_(tensor: LazyTensor, requires_grad: bool = True) -> LazyTensor
 
 
 def flip(tensor: Any, dims: Any) -> LazyTensor:
-    row = _only_row(_pending(tensor))
+    row = only_row(pending(tensor))
     (dim,) = [dims] if isinstance(dims, int) else dims
-    code = _FLIPS.get(dim - 3 if dim > 0 else dim)
-    if code is None or row.patches:
+    axis = dim - 3 if dim > 0 else dim
+    if axis not in _FLIPS:
         raise NotRecorded
+    patches = tuple(patch.flipped(axis, tensor.shape[axis]) for patch in row.patches)
     table, _ = row.table.after("flip", torch.clone)
-    return of_row(Row(row.view.then((code,)), table))
+    return of_row(Row(row.view.then((_FLIPS[axis],)), table, patches))
 
 
 def _box(contents: Contents, index: Any) -> tuple[slice, slice]:
@@ -107,21 +108,24 @@ def part_of(tensor: Any, index: Any) -> LazyTensor:
     """`tensor[:, top:bottom, left:right]`, or `tensor[None]`."""
     if index is None:
         return unsqueeze(tensor, 0)
-    whole = _pending(tensor)
-    row = _only_row(whole)
+    whole = pending(tensor)
+    row = only_row(whole)
     rows, columns = _box(whole, index)
     size = columns.stop - columns.start, rows.stop - rows.start
-    if row.patches or 1 in size:
+    if 1 in size:
         raise NotRecorded
-    cropped = Row(row.view.then((views.CROP, columns.start, rows.start, *size), size), row.table)
+    view = row.view.then((views.CROP, columns.start, rows.start, *size), size)
+    patches = [patch.cropped(rows, columns) for patch in row.patches]
+    table = row.table.with_gaps if size[0] < whole.shape[2] else row.table
+    cropped = Row(view, table, tuple(filter(None, patches)))
     part = Contents([cropped], (whole.shape[0], *size[::-1]), whole.strides, whole.dtype)
     whole.add_part(part, (..., rows, columns))
     return LazyTensor.holding(part)
 
 
 def unsqueeze(tensor: Any, dim: Any) -> LazyTensor:
-    whole = _pending(tensor)
-    row = _only_row(whole)
+    whole = pending(tensor)
+    row = only_row(whole)
     if dim != 0 or row.table.is_interleaved or whole.whole is not None:
         raise NotRecorded
     made: Any = _contiguous([row], (1, *whole.shape), whole.dtype)
@@ -131,7 +135,7 @@ def unsqueeze(tensor: Any, dim: Any) -> LazyTensor:
 
 def repeat(tensor: Any, *counts: Any) -> LazyTensor:
     """From one gray channel to three."""
-    row = _only_row(_pending(tensor))
+    row = only_row(pending(tensor))
     if counts not in ((3, 1, 1), ((3, 1, 1),), ([3, 1, 1],)) or row.table.channels != 1:
         raise NotRecorded
     patches = tuple(each._replace(values=each.values.repeat(3, 1, 1)) for each in row.patches)
@@ -140,8 +144,8 @@ def repeat(tensor: Any, *counts: Any) -> LazyTensor:
 
 def assign(tensor: Any, index: Any, value: Any) -> None:
     """`tensor[:, top:bottom, left:right] = value`."""
-    contents = _pending(tensor)
-    row = _only_row(contents)
+    contents = pending(tensor)
+    row = only_row(contents)
     rows, columns = _box(contents, index)
     is_tensor = type(value) is torch.Tensor and not value.requires_grad
     if contents.is_shared() or not (is_tensor or isinstance(value, int | float)):
@@ -181,11 +185,10 @@ def _rows_of(tensors: Sequence[Any]) -> tuple[list[Any], list[tuple[int, ...]], 
             raise NotRecorded
         if isinstance(tensor, LazyTensor) and tensor.is_pending():
             whole: Any = tensor.contents
-            for row in whole.rows:
-                is_as_stacked = not isinstance(row, Row) or not row.table.is_interleaved
-                rows.append(
-                    row if is_as_stacked else Row(row.view, row.table.contiguous, row.patches)
-                )
+            rows += [
+                Row(row.view, row.table.contiguous, row.patches) if isinstance(row, Row) else row
+                for row in whole.rows
+            ]
         else:
             whole = tensor.as_subclass(torch.Tensor)
             if whole.ndim < 3 or whole.requires_grad or not whole.is_cpu:

@@ -24,6 +24,7 @@ _NAMESAKES_LEFT_ALONE = (
     "Lambda",
     "MixUp",
     "CutMix",
+    "RandomIoUCrop",
     "RandomPerspective",
     "RandomPhotometricDistort",
     "RandomResize",

@@ -152,6 +152,29 @@ def assigned(tensor):
     return one_of([T, v2]).RandomErasing(1, (0.2, 0.3), (1, 1), "random")(tensor)
 
 
+def padded(function):
+    """It also has patches to move: those of erasing, and then its own."""
+
+    def call(tensor):
+        tensor = one_of([tensor, tensor[:, 1:, 2:]])
+        mode = one_of(["constant", "constant", "edge", "reflect", "symmetric"])
+        if mode == "constant" and random.random() < 0.5:
+            tensor = assigned(tensor.clone())
+        sides = one_of([[0] * 4, [random.randrange(4) for _ in range(4)]])
+        tensor = function(tensor, sides, one_of([0, 7, 0.5]), mode)
+        return one_of([tensor, tensor.flip(one_of([1, -1]))[:, 2:, 1:-3]])
+
+    return call
+
+
+def pytorchs_pad(tensor, sides, fill, mode):
+    if mode == "constant":
+        return torch.nn.functional.pad(
+            tensor, one_of([sides, sides[:2], [*sides, 0, 0]]), value=fill
+        )
+    return torch.nn.functional.pad(tensor, sides, "replicate" if mode == "edge" else "reflect")
+
+
 def twice(tensor):
     planar = tensor.clone(memory_format=torch.contiguous_format)
     return torch.cat([planar.unsqueeze(0), planar[None]])
@@ -179,6 +202,8 @@ ON_TENSORS = {
     "__getitem__": lambda tensor: one_of([T, v2]).CenterCrop((6, 5))(tensor[:, 1:, :-2]),
     "repeat": lambda tensor: tensor.repeat(3, 1, 1) if len(tensor) == 1 else tensor,
     "unsqueeze": twice,
+    "pad": lambda tensor: padded(one_of([F.pad, pytorchs_pad]))(tensor),
+    "_pad_with_scalar_fill": padded(v2.functional.pad),
     "__rsub__": lambda tensor: 1 - (floats(tensor) * 2 - 1) / 4,
     "flip": lambda tensor: one_of([F.hflip, v2.functional.vertical_flip])(tensor),
     "to": lambda tensor: tensor.to(one_of([torch.float32, torch.int64, torch.uint8])),

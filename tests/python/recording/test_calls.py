@@ -10,7 +10,7 @@ from PIL import Image
 from optional import require
 
 torch = require("torch")
-require("torchvision")
+tv_tensors = require("torchvision.tv_tensors")
 
 import calls  # noqa: E402
 
@@ -49,7 +49,7 @@ def compare(paths, function, tolerance=0, batch_size=None, **options):
         try:
             with warnings.catch_warnings(action="ignore"):
                 return function(Image.open(path))
-        except (ValueError, OSError, TypeError, RuntimeError, NotImplementedError) as error:
+        except (ValueError, OSError, TypeError, RuntimeError, IndexError) as error:
             return repr(error)
 
     def make():
@@ -90,6 +90,25 @@ def test_a_call_on_a_tensor_is_recorded_exactly(name, files):
         if name in calls.TO_TENSORS:
             return calls.TO_TENSORS[name](image)
         return calls.ON_TENSORS[name](random.choice([F.to_tensor, F.pil_to_tensor])(image))
+
+    assert compare(ordinary(files), sample) == (40, 0)
+
+
+@pytest.mark.parametrize("returned", ["Tensor", "TVTensor"])
+def test_a_call_on_torchvisions_image_gives_the_class_that_it_would(returned, files):
+    names = [name for name in calls.ON_TENSORS if name != "unsqueeze"]
+
+    def sample(image):
+        with tv_tensors.set_return_type(returned):
+            return calls.ON_TENSORS[random.choice(names)](tv_tensors.Image(image))
+
+    assert compare(ordinary(files) * 4, sample) == (160, 0)
+
+
+def test_a_narrower_crop_leads_to_the_strides_that_it_would(files):
+    def sample(image):
+        crop = F.pil_to_tensor(image)[:, 1:, 2:]
+        return crop.clamp(9, 99), crop.contiguous(), crop.flip(-1), torch.stack([crop, crop]) / 2
 
     assert compare(ordinary(files), sample) == (40, 0)
 

@@ -237,6 +237,7 @@ def test_no_translated_transform_or_argument_is_left_out():
         "Lambda",
         "MixUp",
         "CutMix",
+        "RandomIoUCrop",
         "RandomPerspective",
         "RandomPhotometricDistort",
         "RandomResize",
