@@ -13,9 +13,10 @@
 namespace pinfeed::detail {
 namespace {
 
-std::uint64_t digest_of(const DecodeOptions& options) {
+std::uint64_t digest_of(const DecodeOptions& options, bool keeps_depth) {
   Digest digest;
   digest.add(options.allow_truncated ? 1 : 0).add(options.clip_deep_gray ? 1 : 0);
+  if (keeps_depth) digest.add("as stored");
   for (const auto& decoder : options.decoders) {
     if (const Decoder* kind = decoder.get()) digest.add(typeid(*kind).name());
   }
@@ -48,9 +49,9 @@ KeptImage with_columns(const EntryHead& head, KeptBody body, Sample& sample) {
 }  // namespace
 
 CachedSource::CachedSource(const Source& source, const Cache& sizes, const DecodeOptions& decoding,
-                           const Device& device, bool device_decodes)
+                           const Device& device, bool device_decodes, bool keeps_depth)
     : stored_(StoredSource::of(source)),
-      decoding_(digest_of(decoding)),
+      decoding_(digest_of(decoding, keeps_depth)),
       cache_({sizes, name_of_dataset(source), most_distinct_samples(source),
               expected_bytes_of(source), device, device_decodes}) {}
 
@@ -143,6 +144,8 @@ std::optional<KeptImage> CachedSource::read(std::size_t index, std::uint64_t bat
   std::optional<KeptImage> kept = find(claim, sample, buffer);
   if (kept && !buffer.bytes.empty()) {  // it came from disk, into the buffer
     buffer.columns = std::move(sample.columns);
+    buffer.companions = std::move(sample.companions);
+    buffer.objects = std::move(sample.objects);
     sample = std::move(buffer);
   }
   return kept;

@@ -59,8 +59,9 @@ class Claim final : public ScanKeeper {
 /// that it never looks at that sample's file again. Safe on any thread.
 class CachedSource {
  public:
+  /// With `keeps_depth` it shares no entry with loaders that bring images to 8 bits.
   CachedSource(const Source& source, const Cache& sizes, const DecodeOptions& decoding,
-               const Device& device, bool device_decodes);
+               const Device& device, bool device_decodes, bool keeps_depth);
 
   SampleCache& cache() { return cache_; }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "cache/stored_targets.h"
 #include "core/arithmetic.h"
 #include "sources/index/encoding.h"
 
@@ -11,8 +12,8 @@ namespace {
 
 static_assert(sizeof(EntryHead) == 64, "it is stored, so it must have no padding");
 
-/// The alternatives of Value.
-enum class ValueKind { integer, real, text, vector };
+/// The alternatives of Value; and the targets, which follow the columns as one without a name.
+enum class ValueKind { integer, real, text, vector, targets };
 
 void put_value(std::string& out, const Value& value) {
   put_number(out, value.index());
@@ -27,8 +28,7 @@ void put_value(std::string& out, const Value& value) {
   }
 }
 
-Value take_value(IndexCursor& cursor) {
-  const auto kind = static_cast<ValueKind>(cursor.number());
+Value take_value(IndexCursor& cursor, ValueKind kind) {
   if (kind == ValueKind::integer) return static_cast<std::int64_t>(cursor.number());
   if (kind == ValueKind::real) return std::bit_cast<double>(cursor.number());
   const std::string_view bytes = cursor.text();
@@ -48,7 +48,9 @@ void EntryHead::read_columns(Sample& sample) const {
   IndexCursor cursor({reinterpret_cast<const char*>(this + 1) + jpeg_header_bytes, column_bytes});
   while (cursor.more()) {
     const std::string_view name = cursor.text();
-    sample.columns.insert_or_assign(std::string(name), take_value(cursor));
+    const auto kind = static_cast<ValueKind>(cursor.number());
+    if (kind == ValueKind::targets) return take_targets(cursor, sample);
+    sample.columns.insert_or_assign(std::string(name), take_value(cursor, kind));
   }
 }
 
@@ -59,6 +61,11 @@ std::string write_head(SampleKey key, const KeptImage& image, const Sample& colu
   for (const auto& [name, value] : columns.columns) {
     put_text(out, name);
     put_value(out, value);
+  }
+  if (has_targets(columns)) {
+    put_text(out, "");
+    put_number(out, static_cast<std::uint64_t>(ValueKind::targets));
+    put_targets(out, columns);
   }
   const EntryHead head{key, image.layout, image.body.size, image.jpeg_header.size(),
                        out.size() - columns_start};

@@ -1,5 +1,5 @@
 // One kept sample, as every tier stores it. Its head is an EntryHead, a JPEG's tables and the
-// columns. Its body follows on the next granule, or lies on the device.
+// columns and targets. Its body follows on the next granule, or lies on the device.
 #pragma once
 
 #include <cstddef>

@@ -11,23 +11,14 @@ namespace {
 
 using FieldValue = decltype(Batch::Field::value);
 
-[[noreturn]] void refuse_pair(const Recipe& recipe, const Record& first, const Record& odd,
-                              const std::string& odd_is, const std::string& first_is) {
-  throw SampleError(
-      static_cast<std::int64_t>(odd.index), recipe.source->name(odd.index),
-      text(odd_is, ", but ", recipe.source->name(first.index), " in the same batch ", first_is));
-}
-
-/// A tensor with one row for each sample, which `fill(sample, row)` writes. With no `width`, a row
-/// is a scalar.
+/// A tensor with a row of shape `row` for each sample, which `fill(sample, row)` writes.
 template <class T, class Fill>
-Tensor gather(const Job& job, BufferPool& pool, DType dtype, std::optional<std::size_t> width,
-              const Fill& fill) {
-  Shape shape{static_cast<std::int64_t>(job.span.size)};
-  if (width) shape.push_back(static_cast<std::int64_t>(*width));
-  Tensor tensor(pool, {shape, dtype});
+Tensor gather(const Job& job, BufferPool& pool, DType dtype, Shape row, const Fill& fill) {
+  const std::size_t width = TensorSpec{row, dtype}.bytes() / sizeof(T);
+  row.insert(row.begin(), std::ssize(job.records));
+  Tensor tensor(pool, {std::move(row), dtype});
   T* rows = tensor.host_as<T>(Access::write).data();
-  for (std::size_t i = 0; i < job.span.size; ++i) fill(i, rows + i * width.value_or(1));
+  for (std::size_t i = 0; i < job.span.size; ++i) fill(i, rows + i * width);
   return tensor;
 }
 
@@ -59,7 +50,7 @@ FieldValue collate_column(const Recipe& recipe, std::size_t column, const Job& j
     }
   }
   if (row != nullptr) {
-    return gather<float>(job, pool, DType::float32, row->size(), [&](std::size_t i, float* out) {
+    return gather<float>(job, pool, DType::float32, {std::ssize(*row)}, [&](std::size_t i, float* out) {
       std::ranges::copy(std::get<std::vector<float>>(value(i)), out);
     });
   }
@@ -86,7 +77,7 @@ Tensor collate_mixed(const Recipe& recipe, std::size_t column, const Job& job, B
     refuse_pair(recipe, job.records[0], job.records[i], "its label is " + kind_of(label(i)),
                 "has " + kind_of(label(0)));
   }
-  return gather<float>(job, pool, DType::float32, width, [&](std::size_t i, float* out) {
+  return gather<float>(job, pool, DType::float32, {static_cast<std::int64_t>(width)}, [&](std::size_t i, float* out) {
     mix_labels(mixing, label(i), label(job.span.before(i)),
                job.records[i].planned.views[recipe.mixed_view.value()].finish.own_share,
                {out, width});
@@ -105,9 +96,19 @@ FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job
         *out = !job.span.order->is_padding(job.span.position(i)) && job.records[i].replaced.empty();
       });
     case FieldSpec::Kind::crop:
-      return gather<std::int32_t>(job, pool, DType::int32, 4, [&](std::size_t i, auto* out) {
+      return gather<std::int32_t>(job, pool, DType::int32, {4}, [&](std::size_t i, auto* out) {
         const Rect crop = job.records[i].planned.views.front().region();
         std::ranges::copy(std::array{crop.x, crop.y, crop.width, crop.height}, out);
+      });
+    case FieldSpec::Kind::size:
+      return gather<std::int32_t>(job, pool, DType::int32, {2}, [&](std::size_t i, auto* out) {
+        const Size size = job.records[i].planned.views.front().size();
+        std::ranges::copy(std::array{size.height, size.width}, out);
+      });
+    case FieldSpec::Kind::transform:
+      return gather<float>(job, pool, DType::float32, {3, 3}, [&](std::size_t i, float* out) {
+        for (const double value : job.records[i].planned.views.front().landmarks.value().transform)
+          *out++ = static_cast<float>(value);
       });
     case FieldSpec::Kind::name: {
       std::vector<std::string> names;
@@ -124,10 +125,29 @@ FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job
 
 }  // namespace
 
+void refuse_pair(const Recipe& recipe, const Record& first, const Record& odd,
+                              const std::string& odd_is, const std::string& first_is) {
+  throw SampleError(
+      static_cast<std::int64_t>(odd.index), recipe.source->name(odd.index),
+      text(odd_is, ", but ", recipe.source->name(first.index), " in the same batch ", first_is));
+}
+
+std::vector<Size> sizes_of(const Job& job, std::size_t view) {
+  std::vector<Size> sizes;
+  sizes.reserve(job.records.size());
+  for (const Record& record : job.records) sizes.push_back(record.planned.views[view].size());
+  return sizes;
+}
+
+Size canvas_of(const Recipe& recipe, const Job& job, std::size_t view) {
+  return recipe.batching().canvas_for(sizes_of(job, view));
+}
+
 void check_records(const Recipe& recipe, const Job& job) {
   for (const Record& record : job.records) {
     if (record.error) std::rethrow_exception(record.error);
   }
+  if (recipe.options.unequal != Unequal::raise) return;
   const Record& first = job.records.front();
   for (const Record& record : job.records) {
     const auto [odd, usual] = std::ranges::mismatch(record.planned.views, first.planned.views, {},
@@ -135,7 +155,8 @@ void check_records(const Recipe& recipe, const Job& job) {
     if (odd == record.planned.views.end()) continue;
     refuse_pair(recipe, first, record, "it is " + describe(odd->size()),
                 text("is ", describe(usual->size()),
-                     "; add an operator that fixes the size, such as CenterCrop"));
+                     "; add an operator that fixes the size, such as CenterCrop, or set "
+"unequal to 'pad' or 'list'"));
   }
 }
 

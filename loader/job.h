@@ -8,6 +8,7 @@
 #include "core/stopwatch.h"
 #include "loader/order/order.h"
 #include "loader/recipe.h"
+#include "loader/targets/target_row.h"
 #include "pinfeed/circular_buffer.h"
 #include "render/batch_writer.h"
 
@@ -18,6 +19,7 @@ struct Record {
   std::size_t index = 0;
   std::vector<Value> columns;  ///< as Recipe::columns
   PlannedSample planned;
+  std::vector<TargetRow> targets;  ///< as Recipe::fields, if it makes targets
   WrittenRow written;
   std::exception_ptr error;
   /// The bad samples that gave way to this one, in turn.
@@ -65,7 +67,7 @@ struct Job {
   ~Job() { spare_plans.keep(records); }
 
   /// Draws what happens to the sample in this row, whose image has this size.
-  void plan(const Recipe& recipe, std::size_t row, Size image, PlannedSample& planned) const;
+  void plan(const Recipe& recipe, std::size_t row, Size image, const Objects& objects, PlannedSample& planned) const;
   /// For the last writer. Returns how much of the slot is used. A failure becomes the batch's
   /// error.
   std::size_t seal() noexcept;

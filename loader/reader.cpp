@@ -21,7 +21,7 @@ std::optional<KeptImage> Reader::fetch(Job& job, Record& record) {
   const auto read_source = [&] {
     if (recipe_.recorded == nullptr) early_reads_.note(job.span.order->epoch, record.index);
     recipe_.source->read(record.index, sample_);
-    record.read_bytes += sample_.bytes.size();
+    record.read_bytes += sample_.bytes.size() + companion_bytes(sample_);
   };
   sample_.lender_ = reads_into_slot_ ? job.batch.get() : nullptr;
   if (cached_ == nullptr) {
@@ -41,6 +41,7 @@ Fetched Reader::read(Job& job, std::size_t row) {
   // The CPU clock costs a system call, so it is read only while reads are slow.
   constexpr double kSlowSeconds = 150e-6;
   sample_.clear();
+  sample_.keeps_depth = recipe_.is_raw();
   seconds_queued_for_locks = 0;
   const double cpu_before = was_slow_ ? thread_cpu_seconds() : 0;
   Stopwatch watch;
@@ -67,7 +68,7 @@ Fetched Reader::read(Job& job, std::size_t row) {
 }
 
 void Reader::free_if_outsized() {
-  if (high_water_.exceeds_need(sample_.bytes.size())) sample_ = {};
+  if (high_water_.exceeds_need(sample_.bytes.size() + companion_bytes(sample_))) sample_ = {};
 }
 
 void Reader::replace_or_throw(Job& job, std::size_t sample, const SampleError& error) const {

@@ -10,6 +10,12 @@
 
 namespace pinfeed::detail {
 
+inline std::size_t companion_bytes(const Sample& sample) {
+  std::size_t bytes = 0;
+  for (const Sample& companion : sample.companions) bytes += companion.bytes.size();
+  return bytes;
+}
+
 /// A sample as the source or the cache gave it. It lasts until its reader's next read.
 struct Fetched {
   const Sample& sample;

@@ -4,14 +4,13 @@
 #include <charconv>
 #include <cstdlib>
 #include <iostream>
-#include <map>
-#include <set>
 #include <stdexcept>
 
 #include "circular_buffer/staging.h"
 #include "core/arithmetic.h"
 #include "core/text.h"
 #include "loader/mixed_labels.h"
+#include "loader/refusals.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
@@ -61,6 +60,7 @@ LoaderOptions with_defaults(LoaderOptions options) {
   require_count("threads", options.threads, 1024);
   if (options.readers > 1024) throw std::invalid_argument("readers must be at most 1024");
   require_count("depth", options.depth, 64);
+  require_count("pad_multiple", std::max(options.pad_multiple, 0), 4096);
   require_count("max_pixels", options.max_pixels, UINT64_MAX);
   if (options.integer_dtype != DType::int64 && options.integer_dtype != DType::int32) {
     throw std::invalid_argument("integer_dtype must be int64 or int32");
@@ -78,6 +78,7 @@ std::optional<HostReason> why_host_only(const LoaderOptions& options) {
     throw std::invalid_argument("decode 'device' needs a device, and this loader's is 'cpu'");
   }
   if (device.is_host() || options.decode == Decode::host) return HostReason::requested;
+  if (options.color == Color::raw) return HostReason::format;
   // On a CPU the kernels are much slower than libjpeg-turbo.
   if (options.decode == Decode::automatic && !device.info().is_gpu) return HostReason::device;
   if (!can_decode_on(device)) return HostReason::device;
@@ -102,27 +103,6 @@ void require_room(std::size_t sample_bytes, const Sampling& sampling,
                                    ": lower batch_size or the size of the view"));
 }
 
-/// Every field that could be asked for. A column's `which` counts among the source's columns.
-std::map<std::string, FieldSpec> offered_fields(const std::vector<View>& views,
-                                                const std::vector<std::string>& columns) {
-  std::map<std::string, FieldSpec> offered;
-  const auto offer = [&](const std::string& name, Kind kind, std::size_t which = 0) {
-    if (!offered.emplace(name, FieldSpec{name, kind, which}).second) {
-      throw std::invalid_argument(text("'", name, "' names both a view and another field"));
-    }
-  };
-  offer("index", Kind::index);
-  offer("name", Kind::name);
-  offer("valid", Kind::valid);
-  offer("crop", Kind::crop);
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    offer("column:" + columns[i], Kind::column, i);
-    if (columns[i] == "label") offer("label", Kind::column, i);
-  }
-  for (std::size_t i = 0; i < views.size(); ++i) offer(views[i].name, Kind::view, i);
-  return offered;
-}
-
 }  // namespace
 
 Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, LoaderOptions given)
@@ -140,55 +120,78 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
     views.push_back({"image", {}, {}});
   }
   for (const View& view : views) {
+    follows_landmarks |= view.outline.needs_boxes;
+    if (is_raw()) continue;
     formats.emplace_back(view, options.dtype, options.layout, channels());
     if (view.outline.mixing) mixed_view = formats.size() - 1;
     if (view.outline.size && options.device.is_host())
       require_room(formats.back().sample_bytes(*view.outline.size), sampling, options);
   }
 
+  choose_fields();
+  refuse_conflicts(*this, GraphData::of(graph));
+  placement = {options.device.info().name, !options.device.is_host() && !is_raw(),
+               why_host_only(options), options.decode == Decode::automatic};
+  placement.note_operators(views);
+}
+
+void Recipe::choose_fields() {
   const std::vector<std::string> source_columns = source->columns();
-  const auto offered = offered_fields(views, source_columns);
-  if (options.fields.empty()) {
-    for (const View& view : views) options.fields.push_back(view.name);
-    if (std::ranges::count(source_columns, "label") != 0) options.fields.emplace_back("label");
-  }
-  for (std::set<std::string_view> asked; const std::string& name : options.fields) {
-    if (!offered.contains(name)) {
-      std::string known;
-      for (const auto& field : offered)
-        known += text(known.empty() ? "'" : ", '", field.first, "'");
-      throw std::invalid_argument(text("fields: there is no '", name, "'; there are ", known));
-    }
-    if (!asked.insert(name).second) {
-      throw std::invalid_argument(text("fields has '", name, "' twice"));
-    }
-    FieldSpec& field = fields.emplace_back(offered.at(name));
-    if (field.kind == Kind::column) {
-      columns.push_back(source_columns[field.which]);
-      field.which = columns.size() - 1;
-    }
-    if (name == "label" && mixed_view) {
+  const FieldChoices choices{views, source_columns, targets, is_raw()};
+  if (options.fields.empty()) options.fields = choices.default_names();
+  fields = choices.look_up(options.fields);
+  for (FieldSpec& field : fields) {
+    makes_targets |= field.is_target();
+    follows_landmarks |= field.is_of_objects() || field.kind == Kind::transform;
+    if (field.kind != Kind::column) continue;
+    columns.push_back(source_columns[field.which]);
+    field.which = columns.size() - 1;
+    if (field.name == "label" && mixed_view) {
       field.kind = Kind::mixed_label;
       label_mixing = label_mixing_for(views[*mixed_view].outline.mixing.value(), *source);
     }
   }
-  placement = {options.device.info().name, !options.device.is_host(), why_host_only(options),
-               options.decode == Decode::automatic};
-  placement.note_operators(views);
+}
+
+bool Recipe::is_list(const FieldSpec& field) const {
+  const bool has_pictures = field.kind == Kind::view || field.is_target();
+  return field.is_of_objects() || (has_pictures && batching().lists());
+}
+
+std::size_t Recipe::mask_fields() const {
+  return std::ranges::count_if(fields, [&](const FieldSpec& field) {
+    return field.kind == Kind::instances ||
+           (field.kind == Kind::companion &&
+            targets.companions[field.which].kind == CompanionSpec::Kind::masks);
+  });
 }
 
 std::unique_ptr<CachedSource> Recipe::open_cache() const {
   if (!has_cache()) return nullptr;
   return std::make_unique<CachedSource>(*source, options.cache, decoding, options.device,
-                                        !placement.host_only);
+                                        !placement.host_only, is_raw());
 }
 
 BatchSpec Recipe::batch_spec() const {
   constexpr std::size_t kUsualFileBytes = 128 << 10;
   const std::size_t typical_bytes =
       placement.has_device ? source->typical_bytes().value_or(kUsualFileBytes) : 0;
-  return {views,           formats,       placement,      options.batch_size,
-          channels() == 1, typical_bytes, options.device, options.tuning};
+  // A mask has a byte for each pixel, and a photograph's file a quarter of that or more. A guess
+  // will do, because masks that find no room cross the bus by themselves.
+  constexpr std::size_t kMostForMasks = 128 << 20;
+  constexpr std::size_t kTrailBytes = 8 << 10;
+  const std::size_t mask_bytes =
+      std::min(4 * typical_bytes + kTrailBytes, kMostForMasks / options.batch_size);
+  return {std::span(views).first(formats.size()),
+          formats,
+          placement,
+          options.batch_size,
+          channels() == 1,
+          typical_bytes,
+          options.device,
+          options.tuning,
+          batching(),
+          mask_fields() * mask_bytes};
 }
 
 }  // namespace pinfeed::detail

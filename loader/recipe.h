@@ -6,19 +6,13 @@
 #include <vector>
 
 #include "cache/cached_source.h"
+#include "loader/fields.h"
 #include "loader/order/order.h"
 #include "loader/recorded_source.h"
 #include "pinfeed/loader.h"
 #include "render/batch_writer.h"
 
 namespace pinfeed::detail {
-
-struct FieldSpec {
-  enum class Kind { view, column, index, name, valid, crop, mixed_label };
-  std::string name;
-  Kind kind;
-  std::size_t which = 0;  ///< among the recipe's views or columns
-};
 
 /// A loader's arguments, checked and worked out. It never changes, so every thread reads it freely.
 struct Recipe {
@@ -34,7 +28,8 @@ struct Recipe {
   Sampling sampling;
   DecodeOptions decoding;
   std::vector<View> views;
-  std::vector<OutputFormat> formats;  ///< for each view
+  std::vector<OutputFormat> formats;  ///< for each view, unless they are raw
+  TargetSpec targets = source->target_spec();
   std::vector<std::string> columns;   ///< those that fields ask for
   std::vector<FieldSpec> fields;
   /// The view that has MixUp or CutMix, if any.
@@ -42,14 +37,26 @@ struct Recipe {
   /// How that view mixes labels, if they are asked for. With no `num_classes`, labels are vectors.
   std::optional<Mixing> label_mixing;
   Placement placement;
+  /// Whether some field is TargetMaker's, and whether plans carry Landmarks.
+  bool makes_targets = false;
+  bool follows_landmarks = false;
 
   int channels() const { return options.color == Color::gray ? 1 : 3; }
+  bool is_raw() const { return options.color == Color::raw; }
+  Batching batching() const { return {options.unequal, options.pad_multiple}; }
+  /// Whether a field has a tensor for each row.
+  bool is_list(const FieldSpec& field) const;
+  /// How many fields hold masks or instances.
+  std::size_t mask_fields() const;
   BatchSpec batch_spec() const;
   bool has_cache() const {
     return (options.cache.memory | options.cache.device | options.cache.disk) != 0;
   }
   /// Null if it has none.
   std::unique_ptr<CachedSource> open_cache() const;
+
+ private:
+  void choose_fields();
 };
 
 }  // namespace pinfeed::detail

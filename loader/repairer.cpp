@@ -29,7 +29,7 @@ RepairedRows Repairer::redo(Job& job, std::span<const std::size_t> flagged) {
   return repaired;
 }
 
-std::vector<std::vector<std::byte>> Repairer::redo_row(Job& job, std::size_t row) {
+std::vector<MadePicture> Repairer::redo_row(Job& job, std::size_t row) {
   const Finally done([&] { renderer_.end_sample(); });
   const std::size_t before = job.span.before(row);
   ImageBuffer buffer;
@@ -40,17 +40,18 @@ std::vector<std::vector<std::byte>> Repairer::redo_row(Job& job, std::size_t row
       other = renderer_.render(plan.steps, buffer.reshape(plan.size()));
     });
   }
-  std::vector<std::vector<std::byte>> views(recipe_.views.size());
+  std::vector<MadePicture> views;
   reader_.with_replacement(job, row, [&] {
     const std::vector<FullPlan>& plans = decode(job, row);
+    views.clear();
     for (std::size_t view = 0; view < plans.size(); ++view) {
       const OutputFormat& format = recipe_.formats[view];
       const FullPlan& plan = plans[view];
-      views[view].resize(format.sample_bytes(plan.size()));
+      views.emplace_back(format, plan.size());
       if (view == recipe_.mixed_view && other.size != plan.size())
         continue;  // the batch is refused
       compose(format, {renderer_.render(plan.steps), plan.finish},
-              {other, job.records[before].planned.views[view].finish}, views[view].data());
+              {other, job.records[before].planned.views[view].finish}, plan.size(), views[view].bytes.data());
     }
   });
   return views;
@@ -60,12 +61,13 @@ const std::vector<FullPlan>& Repairer::decode(Job& job, std::size_t row) {
   Record& record = job.records[row];
   const Sample& read = reader_.read(job, row).sample;
   const EncodedImage image(read.bytes, recipe_.decoding, read.raw);
-  // A plan depends on the image's size alone, so only a replacement may need another.
-  if (image.size() != record.planned.image) {
+  // A plan depends on the image's size and its boxes alone, so it can usually stay.
+  if (image.size() != record.planned.image || recipe_.follows_landmarks) {
     PlannedSample planned;  // apart, so that a draw that throws leaves no half plan
-    job.plan(recipe_, row, image.size(), planned);
+    job.plan(recipe_, row, image.size(), read.objects, planned);
     record.planned = std::move(planned);
   }
+  if (recipe_.makes_targets) record.targets = targets_.make(read, record.planned);
   renderer_.decode(image, record.planned.views, recipe_.options.color == Color::gray);
   return record.planned.views;
 }

@@ -1,6 +1,7 @@
 #include "loader/submitter.h"
 
 #include <iterator>
+#include <numeric>
 
 #include "circular_buffer/staging.h"
 #include "core/stopwatch.h"
@@ -49,7 +50,8 @@ Submitter::Submitter(const Recipe& recipe, std::span<const Device> lanes, Buffer
       host_pool_(host_pool),
       device_pool_(device_pool),
       tracer_(tracer),
-      repairer_(recipe, early_reads) {
+      repairer_(recipe, early_reads),
+ targets_(recipe, device_pool) {
   for (const FieldSpec& field : recipe.fields) {
     if (field.kind == FieldSpec::Kind::view) wanted_views_.push_back(field.which);
   }
@@ -57,7 +59,7 @@ Submitter::Submitter(const Recipe& recipe, std::span<const Device> lanes, Buffer
 
 QueuedBatch Submitter::launch(ReadLease slot) {
   Stopwatch watch;
-  QueuedBatch queued(next_lane());
+  QueuedBatch queued(next_lane(), device_pool_);
   queued.lane_number = launched_++ % lanes_.size();
   queued.job = std::any_cast<std::shared_ptr<Job>>(slot.metadata());
   queued.delivery.span = queued.job->span;
@@ -77,29 +79,32 @@ QueuedBatch Submitter::launch(ReadLease slot) {
 }
 
 void Submitter::queue_work(const Memory& slot, QueuedBatch& queued) {
-  const std::vector<Tensor> views = queued.job->batch->launch(
+  queued.views = queued.job->batch->launch(
       {queued.lane, queued.lane_number, slot, [&](DeviceStage stage) { queued.mark(stage); }},
       wanted_views_);
-  Batch& batch = queued.delivery.batch;
-  batch.size = queued.job->span.size;
-  for (auto view = views.begin(); const FieldSpec& field : recipe_.fields) {
-    Batch::Field& made =
-        batch.fields.emplace_back(Batch::Field{field.name, std::vector<std::string>()});
-    if (field.kind == FieldSpec::Kind::view) made.value = *view++;
-  }
-  collate_fields(queued);
+  make_fields(&slot, queued);
+  if (recipe_.mask_fields() != 0) queued.mark(DeviceStage::finish);
 }
 
-void Submitter::collate_fields(QueuedBatch& queued) {
+void Submitter::make_fields(const Memory* slot, QueuedBatch& queued) {
+  const Job& job = *queued.job;
+  Batch& batch = queued.delivery.batch = {};
+  batch.size = job.span.size;
+  auto view = queued.views.begin();
   for (std::size_t i = 0; i < recipe_.fields.size(); ++i) {
-    if (recipe_.fields[i].kind == FieldSpec::Kind::view) continue;
-    Batch::Field& made = queued.delivery.batch.fields[i];
-    made = collate(recipe_, recipe_.fields[i], *queued.job, host_pool_);
-    auto* tensor = std::get_if<Tensor>(&made.value);
-    if (tensor == nullptr || queued.lane.is_host()) continue;
-    const std::span<const std::byte> bytes = queued.uploading.emplace_back(*tensor).host();
-    *tensor = Tensor(device_pool_, queued.uploading.back().spec(), &queued.lane);
-    queued.lane.stream().write(tensor->memory(Access::write), 0, bytes.data(), bytes.size());
+    const FieldSpec& field = recipe_.fields[i];
+    if (field.kind != FieldSpec::Kind::view && !field.is_target()) {
+      Batch::Field& made = batch.fields.emplace_back(collate(recipe_, field, job, host_pool_));
+      if (auto* tensor = std::get_if<Tensor>(&made.value)) *tensor = queued.uploads.upload(*tensor);
+      continue;
+    }
+    Tensors tensors =
+        field.is_target() ? targets_.write(i, job, queued.lane, slot, queued.uploads) : *view++;
+    if (recipe_.is_list(field)) {
+      batch.lists[field.name] = std::move(tensors);
+    } else {
+      batch.fields.push_back({field.name, tensors.front()});
+    }
   }
 }
 
@@ -148,27 +153,44 @@ void Submitter::repair(QueuedBatch& queued) {
     ++counts.on_host(HostReason::flagged);
     if (job.records[row].written.resized_on_device) --counts.resized_on_device;
   }
-  queued.repaired = repairer_.redo(job, flagged);
-  check_records(recipe_, job);
-
-  for (std::size_t i = 0; i < recipe_.fields.size(); ++i) {
-    if (recipe_.fields[i].kind != FieldSpec::Kind::view) continue;
-    const std::size_t view = recipe_.fields[i].which;
-    auto& tensor = std::get<Tensor>(queued.delivery.batch.fields[i].value);
-    // The size can have changed only if every row was replaced, as in a batch of one.
-    const TensorSpec spec =
-        recipe_.formats[view].spec(job.span.size, job.records[0].planned.views[view].size());
-    if (spec.shape != tensor.shape()) tensor = Tensor(device_pool_, spec, &queued.lane);
-    for (const auto& [row, views] : queued.repaired) {
-      const std::vector<std::byte>& bytes = views[view];
-      queued.lane.stream().write(tensor.memory(Access::read_write), row * bytes.size(),
-                                 bytes.data(), bytes.size());
-    }
-  }
-  collate_fields(queued);  // a sample may have been replaced
+  repair_views(flagged, queued);
+  make_fields(nullptr, queued);  // a sample may have been replaced
   queued.lane.finish();
   tracer_.add_submit("repair", job.span, watch.lap_start());
   queued.delivery.times.repair_s = watch.lap();
+}
+
+void Submitter::repair_views(std::span<const std::size_t> flagged, QueuedBatch& queued) {
+  Job& job = *queued.job;
+  const auto all_sizes = [&] {
+    std::vector<std::vector<Size>> sizes;
+    sizes.reserve(wanted_views_.size());
+    for (const std::size_t view : wanted_views_) sizes.push_back(sizes_of(job, view));
+    return sizes;
+  };
+  const auto before = all_sizes();
+  queued.repaired = repairer_.redo(job, flagged);
+  check_records(recipe_, job);
+  if (all_sizes() == before) {
+    for (const auto& [row, pictures] : queued.repaired) {
+      for (std::size_t i = 0; i < wanted_views_.size(); ++i) {
+        queued.uploads.rewrite(queued.views[i], row, pictures[wanted_views_[i]]);
+      }
+    }
+    return;
+  }
+
+  // A replacement of another size may give the batch another shape, so all of it is made again.
+  std::vector<std::size_t> every_row(job.span.size);
+  std::iota(every_row.begin(), every_row.end(), 0);
+  queued.repaired = repairer_.redo(job, every_row);
+  check_records(recipe_, job);
+  for (std::size_t i = 0; i < wanted_views_.size(); ++i) {
+    std::vector<const MadePicture*> rows;
+    for (const auto& [row, pictures] : queued.repaired) rows.push_back(&pictures[wanted_views_[i]]);
+    queued.views[i] =
+        queued.uploads.upload(rows, recipe_.batching(), canvas_of(recipe_, job, wanted_views_[i]));
+  }
 }
 
 }  // namespace pinfeed::detail

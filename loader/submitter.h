@@ -9,12 +9,13 @@
 #include "loader/ready_queue.h"
 #include "loader/repairer.h"
 #include "loader/stats/tracer.h"
+#include "loader/targets/target_writer.h"
 
 namespace pinfeed::detail {
 
 /// A batch whose device work is queued. That work reads what it holds, so it waits when destroyed.
 struct QueuedBatch {
-  explicit QueuedBatch(Device queue) : lane(std::move(queue)) {}
+  QueuedBatch(Device queue, BufferPool& pool) : lane(std::move(queue)), uploads(lane, pool) {}
   QueuedBatch(QueuedBatch&&) = default;
   ~QueuedBatch();
 
@@ -25,8 +26,10 @@ struct QueuedBatch {
   std::uint32_t lane_number = 0;
   std::shared_ptr<Job> job;
   Delivery delivery;
-  /// Host tensors and rows that queued uploads still read.
-  std::vector<Tensor> uploading;
+  /// For each view that is a field.
+  std::vector<Tensors> views;
+  Uploads uploads;
+  /// Queued uploads read them.
   RepairedRows repaired;
   /// The start and end of the slot's transfer, if it has one.
   std::pair<EventPtr, EventPtr> upload;
@@ -49,9 +52,11 @@ class Submitter {
 
  private:
   void queue_work(const Memory& slot, QueuedBatch& queued);
-  /// Makes every field that is not a view, and uploads it.
-  void collate_fields(QueuedBatch& queued);
+  /// Fills the delivery's batch with the views, and makes every other field. `slot` is null once it
+  /// has been given back.
+  void make_fields(const Memory* slot, QueuedBatch& queued);
   void repair(QueuedBatch& queued);
+  void repair_views(std::span<const std::size_t> flagged, QueuedBatch& queued);
 
   const Recipe& recipe_;
   std::span<const Device> lanes_;
@@ -61,6 +66,7 @@ class Submitter {
   std::vector<std::size_t> wanted_views_;  // in the order of the fields
   std::size_t launched_ = 0;
   Repairer repairer_;
+  TargetWriter targets_;
 };
 
 }  // namespace pinfeed::detail

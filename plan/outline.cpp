@@ -10,6 +10,7 @@ void Outline::works_on(Reach needed) {
   detail::FullOutline& self = detail::full(*this);
   if (self.normalization) throw std::invalid_argument("it must come before Normalize");
   self.reach = needed;
+  self.changes_colors |= needed > Reach::geometry;
   if (needed == Reach::geometry || needed == Reach::host) self.least_side = 0;
 }
 

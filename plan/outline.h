@@ -38,6 +38,8 @@ struct FullOutline final : Outline {
   /// No sample has a shorter side than this, even if `size` is unknown.
   int least_side = 0;
   bool resized = false;
+  /// Whether some operator does more than move pixels about and normalise them.
+  bool changes_colors = false;
   /// What some operator needs of the loader.
   bool needs_boxes = false;
   bool needs_bucket = false;

@@ -37,6 +37,12 @@ void detail::check_size(Size size) {
   }
 }
 
+void detail::check_area(Size size) {
+  if (size.area() <= kMaxViewPixels) return;
+  throw SampleError(text("the transforms would make it ", describe(size), ", more than ",
+                         kMaxViewPixels, " pixels"));
+}
+
 void FullPlan::reset(Size image, int channel_count) {
   size_ = image;
   channels_ = channel_count;

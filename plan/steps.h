@@ -128,6 +128,10 @@ inline kernel::Mix weights_for(double own_share) {
 /// The largest coordinate that any corner of a warp's result shows; NaN counts as too large.
 double farthest(const Matrix& m, Size result);
 
+/// Past this the image is a speck in a warp's result, and fixed point would overflow.
+constexpr double kFarthestShown = 0x1p29;
+constexpr Matrix kOnlyFill{0, 0, -1, 0, 0, -1};
+
 /// Throws std::invalid_argument for a filter that only resizes have.
 void check_warp_filter(Interpolation interpolation);
 
@@ -137,5 +141,7 @@ constexpr std::size_t kMaxViewPixels = std::size_t{1} << 28;
 
 /// Throws SampleError for a side that is not from 1 to kMaxSide.
 void check_size(Size size);
+/// Throws SampleError if an image of this size would have more than kMaxViewPixels.
+void check_area(Size size);
 
 }  // namespace pinfeed::detail

@@ -30,7 +30,7 @@ void Plan::perspective(const std::array<double, 8>& m, Size size, Interpolation 
   detail::check_warp_filter(interpolation);
   // Corners that lie on one line give no numbers, or huge ones. The image is then a speck.
   if (!std::ranges::all_of(m, [](double value) { return std::fabs(value) < 1e30; })) {
-    return warp({0, 0, -1, 0, 0, -1}, size, interpolation, fill);
+    return warp(detail::kOnlyFill, size, interpolation, fill);
   }
   self.append(detail::WarpStep{{m[0], m[1], m[2], m[3], m[4], m[5]},
                                size,
@@ -54,10 +54,8 @@ void detail::FullPlan::append_warp(const Matrix& m, Size result, Interpolation i
   check_size(result);
   check_warp_filter(interpolation);
   if (result == size_ && m == Matrix{1, 0, 0, 0, 1, 0}) return;
-  // Past this the image is a speck in the result, and fixed point would overflow.
-  const bool shows_image = farthest(m, result) < 0x1p29;
-  const Matrix only_fill{0, 0, -1, 0, 0, -1};
-  append(WarpStep{shows_image ? m : only_fill, result, interpolation, pixel_of(fill)});
+  const bool shows_image = farthest(m, result) < kFarthestShown;
+  append(WarpStep{shows_image ? m : kOnlyFill, result, interpolation, pixel_of(fill)});
   if (shows_image) map_through(m);
   size_ = result;
 }

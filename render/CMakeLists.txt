@@ -10,3 +10,6 @@ pinfeed_embed(pinfeed_render resize
 pinfeed_embed(pinfeed_render effects
   ${passes} ${root}/device/element.h effects/noise.h effects/tables.h effects/filters.h
   effects/warps.h effects/dispatch.h effects/compose.h device/effects.cl device/compose.cl)
+pinfeed_embed(pinfeed_render masks
+  ${root}/plan/effect_kinds.h ${root}/include/pinfeed/pixel_functions.h effects/warps.h
+  targets/mask_layout.h targets/masks.cl)

@@ -27,6 +27,9 @@ struct BatchSpec {
   std::size_t typical_bytes;
   Device device;
   Tuning tuning;
+  Batching batching;
+  /// What OpenBatch::stow is usually given for one row.
+  std::size_t stowed_bytes;
 };
 
 /// One sample, ready to be written. `planned` lasts until the batch is complete.
@@ -63,7 +66,7 @@ struct Launch {
   StageEnded stage_ended;
 };
 
-/// A batch that is being written into a ring slot. Rows may differ in size until it is launched.
+/// A batch that is being written into a ring slot. Under Unequal::raise, one whose rows differ in size is sealed but never launched.
 class OpenBatch : public Lender {
  public:
   virtual ~OpenBatch() = default;
@@ -71,13 +74,17 @@ class OpenBatch : public Lender {
   /// Room in the slot, for a file that the device is likely to decode as it is.
   std::uint8_t* lend(std::size_t /*size*/) override { return nullptr; }
 
+  /// Copies something that a kernel will read into the slot. Returns its offset there, or nothing
+  /// if there is no room.
+  virtual std::optional<std::size_t> stow(std::span<const std::byte> /*bytes*/) { return {}; }
+
   /// Threads write different rows at once. After a SampleError the row can be written again.
   virtual WrittenRow write_row(const RowInput& input) = 0;
   /// Called once every row is written. Returns how much of the slot is used.
   virtual std::size_t seal() = 0;
-  /// Queues the device's work, and returns the tensor of each view that is `wanted`. The work reads
+  /// Queues the device's work, and returns the tensors of each view that is `wanted`. The work reads
   /// this object. One thread launches all of a writer's batches, and completes them in order.
-  virtual std::vector<Tensor> launch(const Launch& launch, std::span<const std::size_t> wanted) = 0;
+  virtual std::vector<Tensors> launch(const Launch& launch, std::span<const std::size_t> wanted) = 0;
   /// Called once that work is done. Returns, in order, the rows that the host must make again.
   virtual std::vector<std::size_t> complete() = 0;
 };

@@ -1,6 +1,7 @@
 #include "render/output_format.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <stdexcept>
 
@@ -21,10 +22,21 @@ float for_channel(const std::vector<double>& values, int channel, int channels) 
   return static_cast<float>(values[values.size() == 1 ? 0 : channel]);
 }
 
+void require_unit_scale(std::string_view name, const std::vector<double>& values) {
+  constexpr double kPlainlyLevels = 4;
+  for (const double value : values) {
+    if (std::fabs(value) <= kPlainlyLevels) continue;
+    throw std::invalid_argument(text("Normalize: ", name, " is on the 0-1 scale, and ", value,
+                                     " is not; divide 0-255 values by 255"));
+  }
+}
+
 template <class T>
-void write_as(const OutputFormat& format, ImageView image, std::byte* sample) {
+void write_as(const OutputFormat& format, ImageView image, Size canvas, std::byte* sample) {
   const std::uint32_t* table = format.table.data();
   const auto width = static_cast<std::size_t>(image.size.width);
+  const auto pitch = static_cast<std::size_t>(canvas.width);
+  const std::size_t plane = canvas.area();
   const auto look_up = [&](const Pixel* row, std::size_t x, std::size_t channel) {
     const std::uint8_t level = reinterpret_cast<const std::uint8_t*>(row + x)[channel];
     // Bytes are never normalised, and leaving the table out lets the compiler vectorise.
@@ -32,8 +44,7 @@ void write_as(const OutputFormat& format, ImageView image, std::byte* sample) {
   };
   T* __restrict out = reinterpret_cast<T*>(sample);
   if (sizeof(T) > 1 && format.planar() && format.channels == 3) {  // each pixel is read once
-    const std::size_t plane = image.size.area();
-    for (int y = 0; y < image.size.height; ++y, out += width) {
+    for (int y = 0; y < image.size.height; ++y, out += pitch) {
       const Pixel* row = image.row(y);
 #pragma GCC unroll 4
       for (std::size_t x = 0; x < width; ++x) {
@@ -47,13 +58,14 @@ void write_as(const OutputFormat& format, ImageView image, std::byte* sample) {
   }
   if (format.planar() || format.channels == 1) {
     for (int channel = 0; channel < format.channels; ++channel) {
-      for (int y = 0; y < image.size.height; ++y, out += width) {
+      out = reinterpret_cast<T*>(sample) + channel * plane;
+      for (int y = 0; y < image.size.height; ++y, out += pitch) {
         for (std::size_t x = 0; x < width; ++x) out[x] = look_up(image.row(y), x, channel);
       }
     }
     return;
   }
-  for (int y = 0; y < image.size.height; ++y, out += 3 * width) {
+  for (int y = 0; y < image.size.height; ++y, out += 3 * pitch) {
     for (std::size_t x = 0; x < width; ++x) {
       for (std::size_t c = 0; c < 3; ++c) out[3 * x + c] = look_up(image.row(y), x, c);
     }
@@ -64,11 +76,15 @@ void write_as(const OutputFormat& format, ImageView image, std::byte* sample) {
 
 OutputFormat::OutputFormat(const View& view, std::optional<DType> wanted, Layout memory_layout,
                            int channel_count)
-    : dtype(wanted.value_or(view.outline.normalization || blends(view.outline) ? DType::float32
-                                                                               : DType::uint8)),
-      layout(memory_layout),
-      channels(view.outline.channels.value_or(channel_count)) {
+    : PictureFormat{wanted.value_or(view.outline.normalization || blends(view.outline)
+                                        ? DType::float32
+                                        : DType::uint8),
+                    memory_layout, view.outline.channels.value_or(channel_count)} {
   const std::optional<Normalization>& normalization = view.outline.normalization;
+  if (normalization) {
+    require_unit_scale("mean", normalization->mean);
+    require_unit_scale("std", normalization->std);
+  }
   const bool divides = std::ranges::any_of(
       view.chain, [](const Link& link) { return link.op.name() == DivideLevels::name; });
   const bool is_float =
@@ -106,18 +122,11 @@ OutputFormat::OutputFormat(const View& view, std::optional<DType> wanted, Layout
   }
 }
 
-TensorSpec OutputFormat::spec(std::size_t samples, Size size) const {
-  const auto count = static_cast<std::int64_t>(samples);
-  return {layout == Layout::nhwc ? Shape{count, size.height, size.width, channels}
-                                 : Shape{count, channels, size.height, size.width},
-          dtype, layout};
-}
-
-void OutputFormat::write(ImageView image, std::byte* sample) const {
+void OutputFormat::write(ImageView image, Size canvas, std::byte* sample) const {
   const std::size_t element = size_of(dtype);
-  if (element == 1) write_as<std::uint8_t>(*this, image, sample);
-  if (element == 2) write_as<std::uint16_t>(*this, image, sample);
-  if (element == 4) write_as<std::uint32_t>(*this, image, sample);
+  if (element == 1) write_as<std::uint8_t>(*this, image, canvas, sample);
+  if (element == 2) write_as<std::uint16_t>(*this, image, canvas, sample);
+  if (element == 4) write_as<std::uint32_t>(*this, image, canvas, sample);
 }
 
 }  // namespace pinfeed::detail

@@ -7,7 +7,7 @@
 
 #include "pinfeed/image.h"
 #include "pinfeed/plan.h"
-#include "pinfeed/tensor.h"
+#include "render/batching.h"
 
 namespace pinfeed::detail {
 
@@ -15,24 +15,18 @@ struct View;
 
 /// How a view's 8-bit pixels become a tensor. Normalize and the dtype are one table for each
 /// channel, so the host and the device have no arithmetic to disagree on.
-struct OutputFormat {
+struct OutputFormat : PictureFormat {
   /// Throws std::invalid_argument for a combination that cannot work.
   OutputFormat(const View& view, std::optional<DType> wanted, Layout memory_layout,
                int channel_count);
 
-  DType dtype;
-  Layout layout;
-  int channels;
   /// Entry 256 * channel + level holds the element's bits.
   std::array<std::uint32_t, 768> table{};
   /// The same before rounding to the dtype, for what is still to be erased or mixed.
   std::array<float, 768> values{};
 
-  bool planar() const { return layout == Layout::nchw; }
-  std::size_t sample_bytes(Size size) const { return size.area() * channels * size_of(dtype); }
-  TensorSpec spec(std::size_t samples, Size size) const;
-  /// Writes one sample on the host.
-  void write(ImageView image, std::byte* sample) const;
+  /// Writes one sample on the host, at the top left of `canvas`.
+  void write(ImageView image, Size canvas, std::byte* sample) const;
 };
 
 }  // namespace pinfeed::detail

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <cstring>
 #include <mutex>
-#include <numbers>
 #include <utility>
 #include <vector>
 
 #include "core/arithmetic.h"
+#include "render/filter_weights.h"
 
 namespace pinfeed::detail {
 
@@ -28,51 +28,6 @@ namespace {
 
 constexpr std::int32_t kUnitWeight = 1 << kWeightBits;
 
-double triangle(double x) { return std::max(1 - std::fabs(x), 0.0); }
-
-/// Keys's cubic convolution with a = -0.5.
-double cubic(double x) {
-  constexpr double a = -0.5;
-  x = std::fabs(x);
-  if (x < 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
-  return x < 2 ? (((x - 5) * x + 8) * x - 4) * a : 0;
-}
-
-double sinc(double x) {
-  return x == 0 ? 1 : std::sin(x * std::numbers::pi) / (x * std::numbers::pi);
-}
-
-double lanczos(double x) { return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0; }
-
-double box(double x) { return x > -0.5 && x <= 0.5 ? 1 : 0; }
-
-/// Pillow has the window's two constants as floats.
-double hamming(double x) {
-  x = std::fabs(x);
-  if (x == 0) return 1;
-  return x < 1 ? sinc(x) * (0.54F + 0.46F * std::cos(x * std::numbers::pi)) : 0;
-}
-
-struct Curve {
-  double (*at)(double);
-  double reach;  ///< it is 0 further from the middle
-};
-
-Curve curve_of(Interpolation interpolation) {
-  switch (interpolation) {
-    case Interpolation::bicubic:
-      return {cubic, 2};
-    case Interpolation::lanczos:
-      return {lanczos, 3};
-    case Interpolation::box:
-      return {box, 0.5};
-    case Interpolation::hamming:
-      return {hamming, 1};
-    default:
-      return {triangle, 1};
-  }
-}
-
 /// Pillow steps through the input by repeated addition, and its rounding errors choose pixels.
 void fill_nearest(Filter& filter) {
   const double step = static_cast<double>(filter.from) / filter.to;
@@ -84,41 +39,29 @@ void fill_nearest(Filter& filter) {
   filter.weights.assign(filter.to, kUnitWeight);
 }
 
-/// The operations and their order are Pillow's, so that each weight rounds as its does.
 void fill_smooth(Filter& filter) {
-  const Curve curve = curve_of(filter.interpolation);
-  const double scale = static_cast<double>(filter.from) / filter.to;
-  const double stretch = std::max(scale, 1.0);
-  const double reach = curve.reach * stretch;
-  const auto centre = [&](int i) { return (i + 0.5) * scale; };
-  // NOLINTBEGIN(bugprone-incorrect-roundings)
-  const auto low = [&](int i) { return std::max(static_cast<int>(centre(i) - reach + 0.5), 0); };
-  const auto high = [&](int i) {
-    return std::min(static_cast<int>(centre(i) + reach + 0.5), filter.from);
-  };
-  // NOLINTEND(bugprone-incorrect-roundings)
-  for (int i = 0; i < filter.to; ++i) filter.count = std::max(filter.count, high(i) - low(i));
+  const FilterWeights smooth(filter.from, filter.to, filter.interpolation);
+  for (int i = 0; i < filter.to; ++i) {
+    filter.count = std::max(filter.count, smooth.end(i) - smooth.first(i));
+  }
   filter.weights.resize(static_cast<std::size_t>(filter.to) * filter.count);
 
   std::vector<double> exact;
   for (int i = 0; i < filter.to; ++i) {
     exact.clear();
-    double sum = 0;
-    for (int x = low(i); x < high(i); ++x) {
-      const double distance = (x - centre(i) + 0.5) * (1 / stretch);
-      sum += exact.emplace_back(curve.at(distance));
-    }
-    filter.starts[i] = std::min(low(i), filter.from - filter.count);
-    std::size_t at = static_cast<std::size_t>(i) * filter.count + (low(i) - filter.starts[i]);
+    smooth.append(i, exact);
+    const int first = smooth.first(i);
+    filter.starts[i] = std::min(first, filter.from - filter.count);
+    std::size_t at = static_cast<std::size_t>(i) * filter.count + (first - filter.starts[i]);
     for (const double weight : exact) {
       filter.weights[at++] =
-          static_cast<std::int32_t>(weight / sum * kUnitWeight + std::copysign(0.5, weight));
+          static_cast<std::int32_t>(weight * kUnitWeight + std::copysign(0.5, weight));
     }
   }
 }
 
-/// Crops of a dataset come in a few hundred lengths, so small filters are remembered: 2,048 of at
-/// most 32 KiB, for the whole process.
+/// Crops of a dataset come in a few hundred lengths, so filters are remembered for the whole
+/// process: 2,048 of at most 32 KiB, of which every eighth may have 128 KiB.
 std::shared_ptr<const Filter> filter_for(int from, int to, Interpolation interpolation) {
   struct Entry {
     std::mutex mutex;
@@ -126,7 +69,9 @@ std::shared_ptr<const Filter> filter_for(int from, int to, Interpolation interpo
   };
   static auto& cache = *new std::array<Entry, 2048>;
   const auto kind = static_cast<std::uint64_t>(interpolation);
-  Entry& entry = cache[(from + mix(std::uint64_t{8} * to + kind)) % cache.size()];
+  const bool is_long = std::max(from, to) > 1024;
+  const std::size_t hash = from + mix(std::uint64_t{8} * to + kind);
+  Entry& entry = cache[(is_long ? 8 * hash : hash) % cache.size()];
   // Never wait for an entry: its holder may have been lost in a fork.
   if (const std::unique_lock lock(entry.mutex, std::try_to_lock); lock) {
     const Filter* known = entry.filter.get();
@@ -138,7 +83,7 @@ std::shared_ptr<const Filter> filter_for(int from, int to, Interpolation interpo
   auto filter = std::make_shared<Filter>(Filter{from, to, interpolation});
   filter->starts.resize(to);
   interpolation == Interpolation::nearest ? fill_nearest(*filter) : fill_smooth(*filter);
-  if (filter->weights.size() + filter->starts.size() <= 8192) {
+  if (filter->weights.size() + filter->starts.size() <= (is_long ? 32768U : 8192U)) {
     if (const std::unique_lock lock(entry.mutex, std::try_to_lock); lock) entry.filter = filter;
   }
   return filter;

@@ -67,6 +67,13 @@ inline void outline_padding(Outline& outline, Padding padding) {
   }
 }
 
+/// A warp reads other pixels as a filter does, but only moves them.
+inline void outline_warp(Outline& outline) {
+  const bool changes_colors = full(outline).changes_colors;
+  outline.works_on(Reach::image);
+  full(outline).changes_colors = changes_colors;
+}
+
 /// torchvision draws in float32, and so rounds a value that is given as a range of one.
 inline double draw(Range range, Random& random) {
   return static_cast<float>(random.uniform(range.low, range.high));

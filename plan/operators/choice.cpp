@@ -31,6 +31,7 @@ void merge(FullOutline& merged, const FullOutline& branch) {
   merged.least_side = std::min(merged.least_side, branch.least_side);
   merged.reshapes = std::max(merged.reshapes, branch.reshapes);
   merged.resized |= branch.resized;
+  merged.changes_colors |= branch.changes_colors;
   merged.needs_boxes |= branch.needs_boxes;
   merged.needs_bucket |= branch.needs_bucket;
   merged.reach = std::max(merged.reach, branch.reach);

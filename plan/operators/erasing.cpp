@@ -40,6 +40,7 @@ void RandomErasing::outline(Outline& given) const {
                                                number, " is not; erase first to give levels"));
     }
   }
+  outline.changes_colors = true;
   outline.reach = outline.normalization ? Reach::output : Reach::pixel;
   if (outline.normalization) ++outline.patches;
 }

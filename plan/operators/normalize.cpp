@@ -1,20 +1,18 @@
 #include "pinfeed/operators/normalize.h"
 
+#include <cfloat>
+
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {
 namespace {
 
-void require_unit_scale(std::string_view name, const std::vector<double>& values) {
-  if (values.size() != 1 && values.size() != 3) {
-    throw std::invalid_argument(detail::text(name, " needs 1 or 3 values, not ", values.size()));
-  }
-  constexpr double kPlainlyLevels = 4;
+// Their scale and their number depend on the loader's `color`, so it checks those.
+void require_numbers(std::string_view name, const std::vector<double>& values) {
+  if (values.empty()) throw std::invalid_argument(detail::text(name, " has no values"));
   for (const double value : values) {
-    if (!(std::fabs(value) <= kPlainlyLevels)) {
-      throw std::invalid_argument(detail::text(name, " is on the 0-1 scale, and ", value,
-                                               " is not; divide 0-255 values by 255"));
-    }
+    if (std::fabs(value) <= FLT_MAX) continue;
+    throw std::invalid_argument(detail::text(name, " must be finite, not ", value));
   }
 }
 
@@ -23,8 +21,8 @@ void require_unit_scale(std::string_view name, const std::vector<double>& values
 void Normalize::outline(Outline& given) const {
   detail::FullOutline& outline = detail::full(given);
   if (outline.normalization) throw std::invalid_argument("a view can have only one");
-  require_unit_scale("mean", mean);
-  require_unit_scale("std", std);
+  require_numbers("mean", mean);
+  require_numbers("std", std);
   for (const double value : std) {
     if (static_cast<float>(value) <= 0) throw std::invalid_argument("std must be above 0");
   }

@@ -35,7 +35,7 @@ std::array<double, 8> map_to_corners(const std::array<detail::Point, 4>& points,
 }  // namespace
 
 void RandomPerspective::outline(Outline& outline) const {
-  outline.works_on(Reach::image);
+  detail::outline_warp(outline);
   detail::require_within("distortion_scale", distortion_scale, 0, 1);
   detail::require_probability(p);
   detail::check_warp_filter(interpolation);

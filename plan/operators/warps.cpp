@@ -19,7 +19,7 @@ Point middle_of(Size size) { return {size.width * 0.5, size.height * 0.5}; }
 
 void require_warp(Outline& outline, Range degrees, Interpolation interpolation, Fill fill,
                   const std::optional<Point>& center) {
-  outline.works_on(Reach::image);
+  outline_warp(outline);
   require_range("degrees", degrees, -kMaxDegrees, kMaxDegrees);
   check_warp_filter(interpolation);
   require_fill(fill);

@@ -35,6 +35,7 @@ struct TakenBatch {
   Epoch epoch;
   std::uint64_t number;
   py::list fields;
+  py::dict lists;
 };
 
 std::optional<TakenBatch> take(Epoch& epoch) {
@@ -52,7 +53,9 @@ std::optional<TakenBatch> take(Epoch& epoch) {
       fields.append(to_strs(std::get<std::vector<std::string>>(field.value)));
     }
   }
-  return TakenBatch{epoch, taken->number, fields};
+  py::dict lists;
+  for (const auto& [name, tensors] : taken->batch.lists) lists[to_str(name)] = tensors;
+  return TakenBatch{epoch, taken->number, fields, lists};
 }
 
 bool confirm(TakenBatch& taken) {
@@ -100,6 +103,7 @@ void bind_loader(py::module_& module) {
   // after reading a property.
   py::class_<TakenBatch>(module, "TakenBatch")
       .def_readonly("fields", &TakenBatch::fields)
+      .def_readonly("lists", &TakenBatch::lists)
       .def_property_readonly("confirms", &confirm);
   py::class_<Epoch>(module, "Epoch").def("take", &take);
   py::class_<Loader, LoaderHolder>(module, "Loader")

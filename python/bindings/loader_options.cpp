@@ -50,7 +50,8 @@ void bind_loader_options(py::module_& module) {
   py::enum_<OnError>(module, "OnError")
       .value("raise", OnError::raise)
       .value("replace", OnError::replace);
-  py::enum_<Color>(module, "Color").value("rgb", Color::rgb).value("gray", Color::gray);
+  py::enum_<Color>(module, "Color").value("rgb", Color::rgb).value("gray", Color::gray).value("raw", Color::raw);
+  py::enum_<Unequal>(module, "Unequal").value("raise", Unequal::raise).value("pad", Unequal::pad).value("list", Unequal::list);
   py::enum_<Transfer>(module, "Transfer")
       .value("auto", Transfer::automatic)
       .value("host", Transfer::host)
@@ -71,6 +72,9 @@ void bind_loader_options(py::module_& module) {
       .def_readwrite("fields", &LoaderOptions::fields)
       .def_readwrite("dtype", &LoaderOptions::dtype)
       .def_readwrite("layout", &LoaderOptions::layout)
+      .def_readwrite("unequal", &LoaderOptions::unequal)
+      .def_readwrite("pad_multiple", &LoaderOptions::pad_multiple)
+      .def_readwrite("mask_fill", &LoaderOptions::mask_fill)
       .def_readwrite("color", &LoaderOptions::color)
       .def_readwrite("device", &LoaderOptions::device)
       .def_readwrite("decode", &LoaderOptions::decode)

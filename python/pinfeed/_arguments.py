@@ -44,11 +44,11 @@ def choice(name: str, value: Any, among: type[ChoiceT]) -> ChoiceT:
 
 
 def several(name: str, value: Any, *lengths: int) -> list[Any]:
-    """A sequence's items, or a lone value as one item."""
+    """A sequence's items, or a lone value as one item. Without `lengths`, any will do."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     items = list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
-    if len(items) not in lengths:
+    if lengths and len(items) not in lengths:
         counts = " or ".join(map(str, lengths))
         raise ValueError(f"{name} must have {counts} values, not {value!r}")
     return items

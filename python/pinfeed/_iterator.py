@@ -69,7 +69,7 @@ class EpochIterator:
                             warnings.warn(message, stacklevel=2)
                     if taken is None:
                         break
-                    step = self._finish(self._loader._step(taken.fields))
+                    step = self._finish(self._loader._step(taken))
                 if taken.confirms:  # unless another thread has had it meanwhile
                     return step
         except BaseException:

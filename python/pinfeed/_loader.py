@@ -45,17 +45,20 @@ class Loader:
         batch_size: samples in a batch, for each rank.
         shuffle: a new permutation of the whole dataset each epoch.
         seed: keys the order and every random draw.
-        sampler: instead of `shuffle`: `WeightedSampler`, `RepeatedSampler` or a list of indices,
-            which the loader shards; or a PyTorch sampler, which it reads each epoch and does not.
+        sampler: instead of `shuffle`: `WeightedSampler`, `RepeatedSampler`, `AspectBuckets` or a
+            list of indices, which the loader shards; or a PyTorch sampler, which it reads each
+            epoch and does not.
         epoch_size: samples in an epoch, over all ranks.
         last_batch: "keep" it short, "drop" it, or "pad" it with real samples.
-        fields: what each step holds, in order: views by name, "label", "index", "name", "valid",
-            "crop", "column:NAME". By default the views, then "label" if the source has one.
+        fields: what each step holds, in order: views and companions by name, "label", "index",
+            "name", "valid", "crop", "size", "transform", "boxes", "box_labels", "instances",
+            "keypoints", "column:NAME". By default the views, then those that the source has of its
+            companions, "boxes", "box_labels" and "label".
         as_dict: give each step as a dict, not a tuple.
         dtype: "uint8", "float32", "float16", "bfloat16", or a framework's own. By default float32
             after `Normalize`, else uint8. Floats without `Normalize` span 0 to 1.
         layout: "nchw", "nhwc", or "channels_last" (NCHW's shape with NHWC's strides).
-        color: "rgb" or "gray".
+        color: "rgb", "gray", or "raw" for float32 in the file's own units, with all its bands.
         device: "cpu", "opencl[:N]", "cuda[:N]", a `torch.device`, or "auto" for a GPU if there is
             one. Bare "cuda" is the framework's current device.
         framework: "numpy", "torch", "jax", or "native" for `Tensor`.
@@ -73,6 +76,10 @@ class Loader:
         allow_truncated: decode what there is of a file that ends early.
         max_pixels: a larger image is a bad sample.
         cache: a `Cache`, or "auto" for a quarter of the free memory.
+        unequal: for images that differ in size within a batch: "raise", "pad" them with zeros
+            below and to the right, or give a "list" of them.
+        pad_multiple: under "pad", a batch's sides are rounded up to a multiple of this.
+        mask_fill: what masks hold where the image has constant padding or a warp's border.
     """
 
     _clips_deep_gray = False
@@ -109,6 +116,9 @@ class Loader:
         allow_truncated: bool = False,
         max_pixels: int = MAX_PIXELS,
         cache: CacheChoice = None,
+        unequal: str = "raise",
+        pad_multiple: int = 1,
+        mask_fill: int = 255,
     ) -> None:
         self._settings = {
             name: value
@@ -289,11 +299,14 @@ class Loader:
         twin.set_epoch(self.epoch)
         return twin
 
-    def _step(self, fields: list[_native.Tensor | list[str]]) -> Any:
+    def _step(self, taken: _native.TakenBatch) -> Any:
+        convert, lists = self._late.convert, taken.lists
+        others = [output for output in self._outputs if output not in lists]
         made = {
-            output: self._late.convert(field) if isinstance(field, _native.Tensor) else field
-            for output, field in zip(self._outputs, fields, strict=True)
+            output: convert(field) if isinstance(field, _native.Tensor) else field
+            for output, field in zip(others, taken.fields, strict=True)
         }
+        made |= {output: [convert(row) for row in rows] for output, rows in lists.items()}
         values = tuple(
             [made[output] for output in self._groups[name]] if name in self._groups else made[name]
             for name in self._fields

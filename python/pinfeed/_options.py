@@ -15,6 +15,7 @@ _CHOICES: dict[str, type[_native.Choice]] = {
     "last_batch": _native.LastBatch,
     "layout": _native.Layout,
     "color": _native.Color,
+    "unequal": _native.Unequal,
     "decode": _native.Decode,
     "transfer": _native.Transfer,
     "tuning": _native.Tuning,
@@ -24,6 +25,8 @@ _INTEGERS = {
     "batch_size": (1,),
     "seed": (0, 2**64 - 1),
     "depth": (1,),
+    "pad_multiple": (1, 4096),
+    "mask_fill": (-(2**31), 2**31 - 1),
     "readers": (0,),
     "max_pixels": (1, 2**64 - 1),
 }

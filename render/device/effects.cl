@@ -55,7 +55,7 @@ KERNEL void make_tables(GLOBAL const uchar* restrict slot, GLOBAL uchar* work, u
 // One work-group makes EFFECT_CHUNK pixels. A pass with no effect copies them.
 KERNEL void effects(GLOBAL const uchar* restrict slot, GLOBAL uchar* work,
                     GLOBAL const uint* restrict table, GLOBAL uchar* batch, uint list,
-                    uint channels, uint element_bytes, uint planar) {
+                    BATCH_SHAPE) {
   SHARED int tables[TABLE_ENTRIES];
 
   const Assignment task = IN_SLOT(Assignment, list)[GROUP_X];
@@ -66,7 +66,7 @@ KERNEL void effects(GLOBAL const uchar* restrict slot, GLOBAL uchar* work,
   BARRIER();
 
   const Picture image = picture_of(pass, slot, work);
-  const Output output = output_of(pass, work, batch, table, channels, element_bytes, planar);
+  const Output output = output_of(pass, work, batch, table, THE_BATCH_SHAPE);
   GLOBAL const PackedEffect* chain = IN_SLOT(PackedEffect, pass->effects);
   const uint count = pass->effect_count;
   const int kind = count == 0 ? 0 : chain[0].kind;
@@ -82,6 +82,6 @@ KERNEL void effects(GLOBAL const uchar* restrict slot, GLOBAL uchar* work,
     for (uint next = 1; next < count; ++next) {
       pixel = change_pixel(chain[next].kind, IN_SLOT(int, chain[next].arguments), pixel, x, y);
     }
-    store_pixel(&output, i, pixel);
+    store_pixel(&output, i / width * output.pitch + i % width, pixel);
   }
 }

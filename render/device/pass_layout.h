@@ -45,5 +45,6 @@ typedef struct {
 // What happens to a row after Normalize. Its patches follow it.
 typedef struct {
   Mix mix;
+  uint width, height;
   uint patch_count;
 } RowFinish;

@@ -96,7 +96,7 @@ FUNCTION void load_planes(GLOBAL const uchar* scratch, GLOBAL const DeviceImage*
 
 KERNEL void resize(GLOBAL const uchar* restrict slot, GLOBAL const uchar* restrict scratch,
                    GLOBAL uchar* work, GLOBAL const uint* restrict table, GLOBAL uchar* batch,
-                   uint list, uint channels, uint element_bytes, uint planar, uint gray) {
+                   uint list, BATCH_SHAPE, uint gray) {
   SHARED uint strip[RESIZE_STRIP] ALIGNED(16);
   SHARED uint between[RESIZE_BETWEEN];
 
@@ -135,15 +135,14 @@ KERNEL void resize(GLOBAL const uchar* restrict slot, GLOBAL const uchar* restri
   }
   BARRIER();
 
-  const Output output = output_of(pass, work, batch, table, channels, element_bytes, planar);
+  const Output output = output_of(pass, work, batch, table, THE_BATCH_SHAPE);
   const uint width = transposed ? y.outputs : x.outputs;  // of the tile, upright
   const uint corner =
-      transposed ? x.first * pass->y.outputs + y.first : y.first * pass->x.outputs + x.first;
-  const uint pitch = transposed ? pass->y.outputs : pass->x.outputs;
+      transposed ? x.first * output.pitch + y.first : y.first * output.pitch + x.first;
   for (uint i = ITEM; i < x.outputs * y.outputs; i += GROUP_SIZE) {
     const uint row = i / width;
     const uint column = i % width;
-    store_pixel(&output, corner + row * pitch + column,
+    store_pixel(&output, corner + row * output.pitch + column,
                 strip[transposed ? column * x.outputs + row : i]);
   }
 }

@@ -42,6 +42,14 @@ std::uint8_t* RowPacker::lend(std::size_t size) {
   return place ? reinterpret_cast<std::uint8_t*>(slot_.data() + place->slot) : nullptr;
 }
 
+std::optional<std::size_t> RowPacker::stow(std::span<const std::byte> bytes) {
+  const std::optional<Place> place =
+      arena_.place({round_up(bytes.size(), kSlotAlignment)}, unwritten_ * budget_.host_row_bytes);
+  if (!place) return {};
+  std::ranges::copy(bytes, &slot_[place->slot]);
+  return place->slot;
+}
+
 WrittenRow RowPacker::write(const RowInput& input) {
   for (ViewRows& view : views) {  // a bad sample may have been here
     view.passes[input.row] = {};
@@ -207,10 +215,12 @@ void RowPacker::write_resized(const RowInput& input, std::size_t view) {
 }
 
 void RowPacker::write_finish(const RowInput& input, std::size_t view) {
-  if (!spec_.views[view].is_composed() && views[view].spilled[input.row].empty()) return;
+  const bool is_spilled = !views[view].spilled[input.row].empty();
+  if (!spec_.views[view].is_composed() && !is_spilled && !spec_.batching.pads()) return;
+  const Size size = input.planned.views[view].size();
   const Finish& finish = input.planned.views[view].finish;
   SlotWriter writer(slot_, finish_of(view, input.row));
-  *writer.take<kernel::RowFinish>(1) = {finish.mix,
+  *writer.take<kernel::RowFinish>(1) = {finish.mix, static_cast<std::uint32_t>(size.width), static_cast<std::uint32_t>(size.height),
                                         static_cast<std::uint32_t>(finish.patches.size())};
   std::ranges::copy(finish.patches, writer.take<kernel::Patch>(finish.patches.size()));
 }

@@ -23,6 +23,7 @@ class RowPacker {
             std::size_t rows);
 
   std::uint8_t* lend(std::size_t size);
+  std::optional<std::size_t> stow(std::span<const std::byte> bytes);
   WrittenRow write(const RowInput& input);
   /// The offset of a RowFinish.
   std::size_t finish_of(std::size_t view, std::size_t row) const {

@@ -5,28 +5,34 @@ typedef struct {
   GLOBAL uchar* sample;
   uint channels, element_bytes;
   uint pixel_step, channel_step;  // in elements
+  uint pitch;                     // pixels from one line to the next
 } Output;
 
-// With `element_bytes` 0, `batch` holds RGBX pixels, which a later kernel reads.
-FUNCTION Output output_for(GLOBAL uchar* batch, uint sample, GLOBAL const uint* table, uint area,
-                           uint channels, uint element_bytes, uint planar) {
+// How a batch's rows lie. Each has room for `room` pixels. With `pitch` 0 it is dense at its own
+// size; otherwise it is padded to lines of that many pixels. With `element_bytes` 0 it holds RGBX
+// pixels, which a later kernel reads.
+#define BATCH_SHAPE uint room, uint pitch, uint channels, uint element_bytes, uint planar
+#define THE_BATCH_SHAPE room, pitch, channels, element_bytes, planar
+
+FUNCTION Output output_for(GLOBAL uchar* batch, uint sample, GLOBAL const uint* table, uint width,
+                           uint height, BATCH_SHAPE) {
   Output output;
   output.table = table;
   output.sample =
-      batch + (ulong)sample * area * (element_bytes == 0 ? 4 : channels * element_bytes);
+      batch + (ulong)sample * room * (element_bytes == 0 ? 4 : channels * element_bytes);
   output.channels = channels;
   output.element_bytes = element_bytes;
   output.pixel_step = planar ? 1 : channels;
-  output.channel_step = planar ? area : 1;
+  output.channel_step = !planar ? 1 : pitch != 0 ? room : width * height;
+  output.pitch = pitch != 0 ? pitch : width;
   return output;
 }
 
 FUNCTION Output output_of(GLOBAL const Pass* pass, GLOBAL uchar* work, GLOBAL uchar* batch,
-                          GLOBAL const uint* table, uint channels, uint element_bytes,
-                          uint planar) {
+                          GLOBAL const uint* table, BATCH_SHAPE) {
   const bool is_last = pass->is_last != 0;
   return output_for(is_last ? batch : work + pass->work + pass->output, is_last ? pass->row : 0,
-                    table, pass->made.width * pass->made.height, channels,
+                    table, pass->made.width, pass->made.height, room, is_last ? pitch : 0, channels,
                     is_last ? element_bytes : 0, planar);
 }
 

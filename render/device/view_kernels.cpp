@@ -38,7 +38,8 @@ ViewKernels::ViewKernels(const BatchSpec& spec, std::size_t view, BufferPool& po
       count_levels_(program_, "count_levels"),
       make_tables_(program_, "make_tables"),
       effects_(program_, "effects"),
-      compose_(program_, "compose") {
+      compose_(program_, "compose"),
+ clear_padding_(program_, "clear_padding") {
   if (!spec.placement.host_only) {
     resize_.emplace(build_program(queue, kResizeSource), "resize").enable_tuning(spec.tuning, pool);
   }
@@ -51,32 +52,39 @@ ViewKernels::ViewKernels(const BatchSpec& spec, std::size_t view, BufferPool& po
 }
 
 void ViewKernels::run(const Device& queue, std::span<const Stage> stages, const PassMemory& memory,
-                      Memory& target, bool as_levels) {
+                      const RowTarget& target) {
   const Memory& slot = memory.slot;
   const Written work{memory.work};
-  const Written out{target};
-  const std::size_t element = as_levels ? 0 : size_of(format_.dtype);  // see output_for in store.cl
+  const Written out{target.memory};
+  const std::size_t element = target.holds_levels ? 0 : size_of(format_.dtype);  // see store.cl
   const auto launch = [&](Kernel& kernel, WorkList list, const auto&... arguments) {
     if (list.count != 0) kernel.launch(queue, Work::groups(list.count), slot, arguments...);
   };
   for (const Stage& stage : stages) {
     if (resize_) {
       launch(*resize_, stage.resize, memory.scratch, work, table_.memory(), out,
-             stage.resize.offset, format_.channels, element, format_.planar(), decodes_to_gray_);
+             stage.resize.offset, target.room, target.pitch, format_.channels, element, format_.planar(), decodes_to_gray_);
     }
     launch(count_levels_, stage.count_levels, work, stage.count_levels.offset);
     launch(make_tables_, stage.make_tables, work, stage.make_tables.offset);
-    launch(effects_, stage.effects, work, table_.memory(), out, stage.effects.offset,
+    launch(effects_, stage.effects, work, table_.memory(), out, stage.effects.offset, target.room, target.pitch,
            format_.channels, element, format_.planar());
   }
 }
 
-void ViewKernels::compose(const Device& queue, WorkList rows, Size size, const Memory& slot,
-                          const Memory& levels, Memory& tensor) {
-  compose_.launch(queue, {size.area(), rows.count}, slot, levels, table_.memory(), Written{tensor},
-                  rows.offset, rows.count, size.width, size.area(), format_.channels,
-                  size_of(format_.dtype), format_.planar(),
+void ViewKernels::compose(const Device& queue, WorkList rows, const Memory& slot,
+                          const Memory& levels, const RowTarget& tensor) {
+  compose_.launch(queue, {tensor.room, rows.count}, slot, levels, table_.memory(),
+                  Written{tensor.memory}, rows.offset, rows.count, tensor.room, tensor.pitch,
+                  format_.channels, size_of(format_.dtype), format_.planar(),
                   static_cast<std::size_t>(format_.dtype));
+}
+
+void ViewKernels::clear_padding(const Device& queue, const Memory& slot, WorkList finishes,
+                                std::size_t finish_bytes, const RowTarget& tensor) {
+  clear_padding_.launch(queue, {tensor.room, finishes.count}, slot, Written{tensor.memory},
+                        finishes.offset, finish_bytes, tensor.room, tensor.pitch, format_.channels,
+                        size_of(format_.dtype), format_.planar());
 }
 
 }  // namespace pinfeed::detail

@@ -15,18 +15,32 @@ struct PassMemory {
   Memory& work;
 };
 
+/// Where a batch's rows go.
+struct RowTarget {
+  Memory& memory;
+  /// Each row has room for this many pixels.
+  std::size_t room;
+  /// The width to which rows are padded, or 0 if each is dense at its own size.
+  int pitch = 0;
+  /// Whether they are RGBX pixels for compose(), and not yet the tensor's values.
+  bool holds_levels = false;
+};
+
 /// The kernels that write one view's tensor. One thread uses it at a time.
 class ViewKernels {
  public:
   /// `pool` also serves tuning.
   ViewKernels(const BatchSpec& spec, std::size_t view, BufferPool& pool, const Device& queue);
 
-  /// Each row's last pass writes `target`: the tensor, or with `as_levels` RGBX rows for compose().
+  /// Each row's last pass writes `target`.
   void run(const Device& queue, std::span<const Stage> stages, const PassMemory& memory,
-           Memory& target, bool as_levels);
-  /// Writes the listed rows of the tensor from those of `levels`.
-  void compose(const Device& queue, WorkList rows, Size size, const Memory& slot,
-               const Memory& levels, Memory& tensor);
+           const RowTarget& target);
+  /// Writes the listed rows of the tensor from those of `levels`, which have the same room.
+  void compose(const Device& queue, WorkList rows, const Memory& slot, const Memory& levels,
+               const RowTarget& tensor);
+  /// `finishes` says where the rows' RowFinish structs start, and how many there are.
+  void clear_padding(const Device& queue, const Memory& slot, WorkList finishes,
+                     std::size_t finish_bytes, const RowTarget& tensor);
 
  private:
   const OutputFormat& format_;
@@ -34,7 +48,7 @@ class ViewKernels {
   Buffer table_;                  // the format's bits, then its values
   std::optional<Kernel> resize_;  // nothing on a device that is too small for it
   std::shared_ptr<const BuiltProgram> program_;
-  Kernel count_levels_, make_tables_, effects_, compose_;
+  Kernel count_levels_, make_tables_, effects_, compose_, clear_padding_;
 };
 
 }  // namespace pinfeed::detail

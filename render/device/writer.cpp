@@ -80,12 +80,18 @@ class DeviceBatch : public OpenBatch {
       : writer_(writer),
         slot_(slot),
         rows_(rows),
+ sizes_(writer.spec.views.size(), std::vector<Size>(rows)),
         packer_(writer.spec, writer.budget, slot, rows) {}
 
   std::uint8_t* lend(std::size_t size) override { return packer_.lend(size); }
+  std::optional<std::size_t> stow(std::span<const std::byte> bytes) override {
+    return packer_.stow(bytes);
+  }
 
   WrittenRow write_row(const RowInput& input) override {
-    if (input.row == 0) first_row_ = &input.planned;
+    for (std::size_t view = 0; view < sizes_.size(); ++view) {
+      sizes_[view][input.row] = input.planned.views[view].size();
+    }
     return packer_.write(input);
   }
 
@@ -106,20 +112,22 @@ class DeviceBatch : public OpenBatch {
     return lists.end();
   }
 
-  std::vector<Tensor> launch(const Launch& launch, std::span<const std::size_t> wanted) override {
+  std::vector<Tensors> launch(const Launch& launch, std::span<const std::size_t> wanted) override {
     Lane& lane = writer_.lanes[launch.lane];
     Memory* scratch = launch_decoding(launch, lane);
-    std::vector<Tensor> tensors;
+    std::vector<Tensors> tensors;
     for (const std::size_t view : wanted) {
-      tensors.emplace_back(writer_.tensor_pool,
-                           writer_.spec.formats[view].spec(rows_, size_of_view(view)),
-                           &launch.queue);
+      tensors.push_back({Tensor(writer_.tensor_pool,
+                                writer_.spec.formats[view].spec(rows_, room_of(view)),
+                                &launch.queue)});
     }
     launch.stage_ended(DeviceStage::reuse);
     const PassMemory memory{launch.slot, scratch != nullptr ? *scratch : launch.slot,
                             lane.work.memory()};
     for (std::size_t i = 0; i < wanted.size(); ++i) {
-      launch_view(launch, memory, wanted[i], tensors[i].memory(Access::write));
+      Memory& rows = tensors[i].front().memory(Access::write);
+      launch_view(launch, memory, wanted[i], rows);
+      if (writer_.spec.batching.lists()) tensors[i] = split_rows(launch.queue, wanted[i], rows);
     }
     if (decode_lists_.images.count != 0 && scratch != nullptr) {
       statuses_ = writer_.next_statuses();
@@ -185,31 +193,57 @@ class DeviceBatch : public OpenBatch {
     return &scratch;
   }
 
-  Size size_of_view(std::size_t view) const { return first_row_->views[view].size(); }
+  /// A size that has as many pixels as each row is given.
+  Size room_of(std::size_t view) const {
+    const Batching& batching = writer_.spec.batching;
+    return batching.pads() ? batching.canvas_for(sizes_[view])
+                           : std::ranges::max(sizes_[view], {}, &Size::area);
+  }
 
   void launch_view(const Launch& launch, const PassMemory& memory, std::size_t view,
                    Memory& tensor) {
     ViewKernels& kernels = writer_.kernels[view];
     const auto& [stages, composed] = view_lists_[view];
-    if (composed.count == 0) return kernels.run(launch.queue, stages, memory, tensor, false);
+    const bool pads = writer_.spec.batching.pads();
+    const Size room = room_of(view);
+    const RowTarget target{tensor, room.area(), pads ? room.width : 0};
+    if (pads) {
+      kernels.clear_padding(launch.queue, launch.slot, {packer_.finish_of(view, 0), rows_},
+                            writer_.budget.finish_bytes, target);
+    }
+    if (composed.count == 0) return kernels.run(launch.queue, stages, memory, target);
 
-    const std::size_t row_bytes = size_of_view(view).area() * sizeof(Pixel);
+    const std::size_t row_bytes = room.area() * sizeof(Pixel);
     Memory& levels = writer_.levels_of(writer_.lanes[launch.lane], rows_ * row_bytes, launch.queue);
     for (std::size_t row = 0; row < rows_; ++row) {
-      const std::vector<Pixel>& spilled = packer_.views[view].spilled[row];
+      const std::span<const Pixel> spilled = packer_.views[view].spilled[row];
       if (spilled.empty()) continue;
-      launch.queue.stream().write(levels, row * row_bytes, spilled.data(), row_bytes);
+      launch.queue.stream().write(levels, row * row_bytes, spilled.data(), spilled.size_bytes());
     }
     const bool all_rows = writer_.spec.views[view].is_composed();
-    kernels.run(launch.queue, stages, memory, all_rows ? levels : tensor, all_rows);
-    kernels.compose(launch.queue, composed, size_of_view(view), launch.slot, levels, tensor);
+    kernels.run(launch.queue, stages, memory,
+                all_rows ? RowTarget{levels, room.area(), 0, true} : target);
+    kernels.compose(launch.queue, composed, launch.slot, levels, target);
+  }
+
+  /// A kernel writes one buffer, so a list's rows are made together and then copied apart.
+  Tensors split_rows(const Device& queue, std::size_t view, const Memory& rows) {
+    const OutputFormat& format = writer_.spec.formats[view];
+    const std::size_t row_bytes = format.sample_bytes(room_of(view));
+    Tensors list;
+    for (std::size_t row = 0; row < rows_; ++row) {
+      const Tensor& own =
+          list.emplace_back(writer_.tensor_pool, format.spec({}, sizes_[view][row]), &queue);
+      queue.stream().copy(own.memory(Access::write), rows, row * row_bytes, own.spec().bytes());
+    }
+    return list;
   }
 
   DeviceWriter& writer_;
   std::span<std::byte> slot_;  // until it is sealed
   std::size_t rows_;
+  std::vector<std::vector<Size>> sizes_;  // for each view, of each row
   RowPacker packer_;
-  const PlannedSample* first_row_ = nullptr;
   MoveLists gathers_;
   DecodeLists decode_lists_;
   MoveLists to_cache_;

@@ -91,16 +91,25 @@ FUNCTION long quotient(long above, long below) {
 }
 
 // `arguments` is the fill, the taps, and three rows: u's and v's numerators and their denominator.
-FUNCTION uint perspective_at(Picture image, int x, int y, GLOBAL const int* arguments) {
+// False if the point lies outside an input of that size.
+FUNCTION bool perspective_point(int width, int height, int x, int y, GLOBAL const int* arguments,
+                                long* u, long* v) {
   const long signed_below = warp_coordinate(arguments + 14, x, y);
   const long sign = signed_below < 0 ? -1 : 1;
   const long below = sign * signed_below;
   const long across = sign * warp_coordinate(arguments + 2, x, y);
   const long down = sign * warp_coordinate(arguments + 8, x, y);
-  if (across < 0 || down < 0 || across >= below * image.width || down >= below * image.height) {
+  if (across < 0 || down < 0 || across >= below * width || down >= below * height) return false;
+  *u = quotient(across, below);
+  *v = quotient(down, below);
+  return true;
+}
+
+FUNCTION uint perspective_at(Picture image, int x, int y, GLOBAL const int* arguments) {
+  long u = 0, v = 0;
+  if (!perspective_point(image.width, image.height, x, y, arguments, &u, &v)) {
     return (uint)arguments[0];
   }
-  const long u = quotient(across, below), v = quotient(down, below);
   if (arguments[1] == 1) return sample_at(image, u, v, 1);
   return arguments[1] == 2 ? sample_at(image, u, v, 2) : sample_at(image, u, v, 4);
 }

@@ -23,11 +23,10 @@ void load_run(const OutputFormat& format, const Layer& layer, int x, int y, int 
 
 template <class T, kernel::uint kType>
 void compose_box(const OutputFormat& format, const Layer& own, const Layer& other, kernel::Box box,
-                 std::byte* sample) {
+ Size canvas, std::byte* sample) {
   const kernel::Mix mix = own.finish.mix;
-  const Size size = own.image.size;
   const std::size_t pixel_step = format.planar() ? 1 : format.channels;
-  const std::size_t channel_step = format.planar() ? size.area() : 1;
+  const std::size_t channel_step = format.planar() ? canvas.area() : 1;
   std::array<float, kRunLength> values{};
   std::array<float, kRunLength> others{};
   for (int y = box.y; y < box.y + box.height; ++y) {
@@ -36,7 +35,7 @@ void compose_box(const OutputFormat& format, const Layer& own, const Layer& othe
       for (int channel = 0; channel < format.channels; ++channel) {
         load_run(format, own, x, y, count, channel, values.data());
         if (own.finish.mixes()) load_run(format, other, x, y, count, channel, others.data());
-        T* out = reinterpret_cast<T*>(sample) + (Size(y, size.width).area() + x) * pixel_step +
+        T* out = reinterpret_cast<T*>(sample) + (Size(y, canvas.width).area() + x) * pixel_step +
                  channel * channel_step;
         for (int i = 0; i < count; ++i) {
           values[i] = mix.other != 0 ? kernel::weighted(mix, values[i], others[i])
@@ -53,19 +52,20 @@ void compose_box(const OutputFormat& format, const Layer& own, const Layer& othe
 }  // namespace
 
 // The table gives the same bits, so only the parts that it gets wrong take the long way.
-void compose(const OutputFormat& format, const Layer& own, const Layer& other, std::byte* sample) {
+void compose(const OutputFormat& format, const Layer& own, const Layer& other, Size canvas, std::byte* sample) {
+  format.clear_padding(own.image.size, canvas, sample);
   const auto redo = format.dtype == DType::uint8     ? compose_box<std::uint8_t, kernel::TYPE_U8>
                     : format.dtype == DType::float16 ? compose_box<std::uint16_t, kernel::TYPE_F16>
                     : format.dtype == DType::bfloat16
                         ? compose_box<std::uint16_t, kernel::TYPE_BF16>
                         : compose_box<std::uint32_t, kernel::TYPE_F32>;
   if (own.finish.mix.other != 0) {
-    redo(format, own, other, {0, 0, own.image.size.width, own.image.size.height}, sample);
+    redo(format, own, other, {0, 0, own.image.size.width, own.image.size.height}, canvas, sample);
     return;
   }
-  format.write(own.image, sample);
-  for (const kernel::Patch& patch : own.finish.patches) redo(format, own, other, patch.box, sample);
-  redo(format, own, other, own.finish.mix.box, sample);
+  format.write(own.image, canvas, sample);
+  for (const kernel::Patch& patch : own.finish.patches) redo(format, own, other, patch.box, canvas, sample);
+  redo(format, own, other, own.finish.mix.box, canvas, sample);
 }
 
 }  // namespace pinfeed::detail

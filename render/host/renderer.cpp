@@ -6,8 +6,6 @@
 #include <utility>
 
 #include "core/arithmetic.h"
-#include "core/text.h"
-#include "pinfeed/error.h"
 #include "render/effects/shared.h"
 #include "render/effects/warp_arguments.h"
 #include "render/host/effect_pass.h"
@@ -15,10 +13,6 @@
 
 namespace pinfeed::detail {
 namespace {
-
-Rect first_footprint(const FullPlan& plan) {
-  return footprint(std::get<Resample>(plan.steps.front().action));
-}
 
 template <class Change>
 void change_pixels(ImageView image, const Change& change) {
@@ -36,8 +30,8 @@ void call(CallStep step, ImageView in, ImageView out) {
 }  // namespace
 
 void Renderer::decode(const EncodedImage& image, std::span<const FullPlan> plans, bool gray) {
-  Rect region = first_footprint(plans.front());
-  for (const FullPlan& plan : plans.subspan(1)) region = unite(region, first_footprint(plan));
+  Rect region = first_footprint(plans.front().steps);
+  for (const FullPlan& plan : plans.subspan(1)) region = unite(region, first_footprint(plan.steps));
   decode(image, region, gray);
 }
 
@@ -78,10 +72,7 @@ ImageView Renderer::render(std::span<const Step> steps, ImageView target) {
     const std::span<const Step> pointwise = steps.subspan(first + 1, count - 1);
     const bool fills_target = target.data != nullptr && first + count == steps.size();
     const auto next = [&](Size size) {
-      if (size.area() > kMaxViewPixels) {
-        throw SampleError(text("the transforms would make it ", describe(size), ", more than ",
-                               kMaxViewPixels, " pixels"));
-      }
+      check_area(size);
       most_pixels_ = std::max(most_pixels_, size.area());
       return image = fills_target ? target : turns_[turn++ % 2].reshape(size);
     };

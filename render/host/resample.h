@@ -12,6 +12,11 @@ namespace pinfeed::detail {
 /// The part of its input that a step reads.
 Rect footprint(const Resample& step);
 
+/// The part of the image that a plan's steps read.
+inline Rect first_footprint(std::span<const Step> steps) {
+  return footprint(std::get<Resample>(steps.front().action));
+}
+
 /// Runs Resample steps on the host, as Pillow would: one pass for each axis, clamped to 8 bits in
 /// between. It holds one thread's working memory.
 class Resampler {

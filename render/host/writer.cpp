@@ -5,6 +5,7 @@
 #include "pinfeed/error.h"
 #include "render/batch_writer.h"
 #include "render/host/compose.h"
+#include "render/host/unequal_batch.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -27,16 +28,16 @@ class HostBatch : public OpenBatch {
 
   std::size_t seal() override { return 0; }
 
-  std::vector<Tensor> launch(const Launch& /*launch*/,
+  std::vector<Tensors> launch(const Launch& /*launch*/,
                              std::span<const std::size_t> wanted) override {
-    std::vector<Tensor> tensors;
+    std::vector<Tensors> tensors;
     for (const std::size_t view : wanted) {
       const ViewTensor* made = tensor_for(0, view);
       if (made == nullptr) {  // a sample that was then replaced gave it its size
         throw SampleError(
             "a bad sample had another size than its batch; add an operator that fixes the size");
       }
-      tensors.push_back(made->tensor);
+      tensors.push_back({made->tensor});
     }
     return tensors;
   }
@@ -81,7 +82,7 @@ class HostBatch : public OpenBatch {
     if (made == nullptr) return;
     if (made->levels) return copy_pixels(image, made->levels_of(input.row));
     const Layer layer{image, plan.finish};
-    compose(spec_.formats[view], layer, layer, made->values_of(input.row, spec_.formats[view]));
+    compose(spec_.formats[view], layer, layer, made->size, made->values_of(input.row, spec_.formats[view]));
   }
 
   /// A row is mixed with the one before it. The thread that brings the second of the two writes it.
@@ -95,7 +96,7 @@ class HostBatch : public OpenBatch {
     };
     for (const std::size_t row : {written, (written + 1) % rows}) {
       if (++arrived_[row] < 2) continue;
-      compose(format, layer(row), layer((row + rows - 1) % rows), made->values_of(row, format));
+      compose(format, layer(row), layer((row + rows - 1) % rows), made->size, made->values_of(row, format));
     }
   }
 
@@ -114,6 +115,7 @@ class HostWriter : public BatchWriter {
   /// The ring only keeps the batches in order.
   std::size_t slot_bytes() const override { return 1; }
   std::unique_ptr<OpenBatch> begin(std::span<std::byte> /*slot*/, std::size_t rows) override {
+    if (spec_.batching.unequal != Unequal::raise) return unequal_host_batch(spec_, pool_, rows);
     return std::make_unique<HostBatch>(spec_, pool_, rows);
   }
 

@@ -13,7 +13,10 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 
 @dataclass(frozen=True)
 class Normalize(Operator):
-    """Gives (level / 255 - mean) / std, with one value for all channels or one for each."""
+    """Gives (level / 255 - mean) / std, with one value for all channels or one for each.
+
+    Under `color="raw"` it gives (value - mean) / std, in the file's own units.
+    """
 
     mean: float | Sequence[float]
     std: float | Sequence[float]
@@ -21,6 +24,6 @@ class Normalize(Operator):
 
     def _arguments(self) -> tuple[Any, ...]:
         return tuple(
-            [number(name, value) for value in several(name, values, 1, 3)]
+            [number(name, value) for value in several(name, values)]
             for name, values in (("mean", self.mean), ("std", self.std))
         )

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "loader/targets/target_row.h"
+
+namespace pinfeed::detail {
+
+/// Puts what the host has made for one batch into tensors on its queue. The queued copies read
+/// what they were given, and what this holds, until the batch is complete.
+class Uploads {
+ public:
+  /// `pool` is on the queue's device.
+  Uploads(Device queue, BufferPool& pool) : queue_(std::move(queue)), pool_(&pool) {}
+
+  Tensor make(TensorSpec spec) { return {*pool_, std::move(spec), &queue_}; }
+  /// It holds on to `on_host`.
+  Tensor upload(const Tensor& on_host);
+  Tensor upload(const TensorSpec& spec, std::span<const std::byte> bytes);
+  /// A field from all of its rows, which have one format. `canvas` counts unless they are listed.
+  Tensors upload(std::span<const MadePicture* const> rows, const Batching& batching, Size canvas);
+  /// Replaces one row of such a field with a picture of the same size.
+  void rewrite(const Tensors& field, std::size_t row, const MadePicture& picture);
+
+ private:
+  Device queue_;
+  BufferPool* pool_;
+  std::vector<Tensor> tensors_;
+  std::vector<std::vector<std::byte>> padded_;
+};
+
+}  // namespace pinfeed::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "pinfeed/plan.h"
+
+namespace pinfeed::detail {
+
+/// A smooth resize along one axis. The operations and their order are Pillow's, so that each weight
+/// rounds as its does.
+class FilterWeights {
+ public:
+  FilterWeights(int from, int to, Interpolation interpolation);
+
+  /// Output `i` reads the inputs from first(i) up to end(i).
+  int first(int i) const;
+  int end(int i) const;
+  /// Appends the weight of each of those. They add up to 1.
+  void append(int i, std::vector<double>& weights) const;
+
+ private:
+  double centre(int i) const { return (i + 0.5) * scale_; }
+
+  int from_;
+  double scale_;
+  double stretch_;
+  double (*curve_)(double);
+  double reach_;  // the stretched curve is 0 further from its middle
+};
+
+}  // namespace pinfeed::detail
