@@ -14,6 +14,7 @@ struct DecodeBuffers;
 struct ValueScratch {
   Inflater inflater;
   std::vector<std::uint8_t> inflated;
+  ByteBuffer block;
   ByteBuffer stored;
   ByteBuffer looked_up;
   std::shared_ptr<DecodeBuffers> colors;  ///< null until it is needed
@@ -38,14 +39,15 @@ class ValueReader {
   ValueHeader header_;
 };
 
-/// The limit on bands times pixels is what four bands of `max_pixels` hold.
-inline bool has_too_many_values(Size size, int bands, const DecodeOptions& options) {
-  return static_cast<double>(size.area()) * bands > 4 * static_cast<double>(options.max_pixels);
-}
+/// Throws SampleError, which calls it `what`, if it has more values than four bands of
+/// `max_pixels`.
+void check_value_count(Size size, std::size_t bands, const DecodeOptions& options,
+                       const char* what = "the image");
 
 using OpenedValues = std::shared_ptr<const ValueReader>;
 
 OpenedValues open_png_values(Bytes file, const DecodeOptions& options);
+OpenedValues open_tiff_values(Bytes file, const DecodeOptions& options);
 
 bool is_npy(Bytes file);
 OpenedValues open_npy_values(Bytes file);

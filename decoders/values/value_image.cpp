@@ -1,9 +1,12 @@
 #include "decoders/values/value_image.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "decoders/encoded_image.h"
 #include "decoders/png/chunks.h"
 #include "decoders/values/reader.h"
+#include "decoders/values/tiff/directory.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
@@ -12,6 +15,7 @@ namespace {
 OpenedValues open_values(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw) {
   if (raw) return open_raw_values(bytes, *raw);
   if (is_png(bytes)) return open_png_values(bytes, options);
+  if (is_tiff(bytes)) return open_tiff_values(bytes, options);
   if (is_npy(bytes)) return open_npy_values(bytes);
   return open_decoded_values(bytes, options);
 }
@@ -28,6 +32,16 @@ OpenedValues open_values(Bytes bytes, const DecodeOptions& options, std::optiona
 
 }  // namespace
 
+void check_value_count(Size size, std::size_t bands, const DecodeOptions& options,
+                       const char* what) {
+  // No memory holds more, and sums of bytes and bits below it do not overflow.
+  const std::uint64_t most = 4 * std::min(options.max_pixels, std::uint64_t{1} << 48);
+  if (size.area() <= most / bands) return;
+  throw SampleError(text(what, " is ", describe(size), " with ", bands,
+                         " band(s), more values than 4 times max_pixels (", options.max_pixels,
+                         ")"));
+}
+
 struct ValueBuffers::Parts {
   ValueScratch scratch;
   ByteBuffer mask;
@@ -43,11 +57,7 @@ ValueImage::ValueImage(Bytes bytes, const DecodeOptions& options, std::optional<
   if (options.exif_orientation)
     orientation_ = Orientation::from_exif(reader_->header().orientation);
   check_pixel_count(size(), options);
-  if (has_too_many_values(size(), bands(), options)) {
-    throw SampleError(text("the image is ", describe(size()), " with ", bands(),
-                           " bands, more values than 4 times max_pixels (", options.max_pixels,
-                           ")"));
-  }
+  check_value_count(size(), bands(), options);
 }
 
 Size ValueImage::size() const { return orientation_.upright_size(reader_->header().size); }

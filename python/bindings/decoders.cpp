@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "decoders/values/value_decoder.h"
 #include "pinfeed/decoder.h"
 #include "python/bindings/call.h"
 
@@ -23,7 +24,12 @@ auto with_pillow(const Body& body) {
   });
 }
 
-class PillowDecoder : public Decoder {
+/// From NumPy's `dtype.str`, such as "<u2".
+detail::NumberType number_type_named(const std::string& name) {
+  return {static_cast<detail::NumberType::Kind>(name.at(1)), name.at(2) - '0', name[0] == '>'};
+}
+
+class PillowDecoder : public Decoder, public detail::ValueDecoder {
  public:
   std::optional<ImageHeader> read_header(const ImageFile& file) const override {
     return with_pillow([&](const py::module_& pillow) -> std::optional<ImageHeader> {
@@ -50,6 +56,31 @@ class PillowDecoder : public Decoder {
           std::memcpy(image.row(y++), rows.data(), row_bytes);
         }
       }
+    });
+  }
+
+  detail::ValueLayout value_layout(const ImageHeader& header) const override {
+    return with_pillow([&](const py::module_& pillow) {
+      const auto [bands, type, is_mask] =
+          pillow.attr("value_layout")(std::any_cast<const SharedObject&>(header.state).get())
+              .cast<std::tuple<int, std::string, bool>>();
+      return detail::ValueLayout{bands, number_type_named(type), is_mask};
+    });
+  }
+
+  detail::ValueGrid decode_values(const ImageFile& file, const ImageHeader& header,
+                                  detail::ValueUse use, detail::ByteBuffer& buffer) const override {
+    return with_pillow([&](const py::module_& pillow) {
+      const auto [bands, type, data] =
+          pillow
+              .attr("decode_values")(std::any_cast<const SharedObject&>(header.state).get(),
+                                     py::make_tuple(header.size.width, header.size.height),
+                                     file.allow_truncated, use == detail::ValueUse::mask)
+              .cast<std::tuple<int, std::string, py::bytes>>();
+      const std::string_view values = data;
+      std::uint8_t* copy = buffer.take(values.size());
+      std::memcpy(copy, values.data(), values.size());
+      return detail::ValueGrid::dense(copy, header.size, bands, number_type_named(type));
     });
   }
 };

@@ -2,15 +2,19 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageMode
 
 from ._deep_gray import is_deep, strips_of, to_levels
 
 # Pillow reads EPS by running Ghostscript, and an IPTC record may hold an EPS.
 _RUN_PROGRAMS = ("EPS", "IPTC")
-_WIDTH, _HEIGHT, _ORIENTATION = 256, 257, 274  # TIFF tags
+_WIDTH, _HEIGHT, _PHOTOMETRIC, _ORIENTATION = 256, 257, 262, 274  # TIFF tags
+_WHITE_IS_ZERO = 0
+_PALETTE_MODES = ("P", "PA")
 _TRUNCATED = "the file is truncated; allow_truncated decodes what there is of it"
 
 Image.init()
@@ -43,13 +47,46 @@ def decode(
     image: Any, size: tuple[int, int], allow_truncated: bool, clip_deep_gray: bool
 ) -> Iterator[bytes]:
     """Some rows at a time, with four bytes a pixel. It then frees the image."""
+    with _loaded(image, size, allow_truncated):
+        for _, strip in strips_of(to_levels(image, clip_deep_gray) if is_deep(image) else image):
+            yield (strip if strip.mode == "RGB" else strip.convert("RGB")).tobytes("raw", "RGBX")
+
+
+def value_layout(image: Any) -> tuple[int, str, bool]:
+    """Its bands as planes, NumPy's name for their type, and whether it can be a mask."""
+    try:
+        mode = ImageMode.getmode(image.mode)
+    except KeyError as error:
+        raise Unreadable(f"the {image.format} has the unknown mode {image.mode!r}") from error
+    bands = 3 if image.mode in _PALETTE_MODES else len(mode.bands)
+    return bands, "|u1" if image.mode == "1" else mode.typestr, len(mode.bands) <= 2
+
+
+def decode_values(
+    image: Any, size: tuple[int, int], allow_truncated: bool, as_mask: bool
+) -> tuple[int, str, bytes]:
+    """The bands and the type of its numbers, and then those, by pixels. It frees the image."""
+    layout = value_layout(image)
+    with _loaded(image, size, allow_truncated):
+        if value_layout(image) != layout:
+            raise Unreadable(f"the {image.format}'s pixels are not of the kind in its header")
+        has_colors = image.mode in _PALETTE_MODES and not as_mask
+        values = np.atleast_3d(np.asarray(image.convert("RGB") if has_colors else image))
+        is_inverted = image.format == "TIFF" and image.tag_v2.get(_PHOTOMETRIC) == _WHITE_IS_ZERO
+        if is_inverted and image.mode in ("1", "L") and not as_mask:
+            values = ~values  # back to what is stored
+        return values.shape[2], layout[1], values.astype(layout[1], copy=False).tobytes()
+
+
+@contextmanager
+def _loaded(image: Any, size: tuple[int, int], allow_truncated: bool) -> Iterator[None]:
+    """Within it the image has its pixels, and whatever goes wrong is `Unreadable`."""
     try:
         _load(image, allow_truncated)
         if image.size != size:
             raise Unreadable(f"the {image.format}'s pixels are not of the size in its header")
         image.info.pop("transparency", None)  # no pixel depends on it, and it can cause a warning
-        for _, strip in strips_of(to_levels(image, clip_deep_gray) if is_deep(image) else image):
-            yield (strip if strip.mode == "RGB" else strip.convert("RGB")).tobytes("raw", "RGBX")
+        yield
     except Unreadable:
         raise
     except Exception as error:  # plugins raise all kinds

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "decoders/values/reader.h"
+#include "decoders/values/tiff/compression.h"
+#include "decoders/values/tiff/directory.h"
+#include "decoders/values/tiff/predictor.h"
+
+namespace pinfeed::detail {
+
+enum class TiffColors { white_is_zero, black_is_zero, rgb, palette, ycbcr = 6 };
+
+/// What the tags of a TIFF's one image say. It borrows the file.
+struct TiffPage {
+  /// Passes over overviews and transparency masks. Throws SampleError for a stack of images.
+  explicit TiffPage(Bytes file);
+
+  /// What keeps the built-in reader from it, as words for a message. Empty if nothing does.
+  std::string unread_feature() const;
+  ValueHeader value_header() const;
+  std::array<Pixel, 256> palette() const;
+
+  TiffDirectory tags;
+  Size size;
+  int bands;
+  int depth;        ///< bits in a value
+  NumberType type;  ///< the narrowest that holds one
+  TiffColors colors;
+  TiffCompression compression;
+  TiffPredictor predictor;
+};
+
+/// A tag that counts something. Throws SampleError, which calls it `name`, unless it is from 1 up.
+int tiff_count(const TiffDirectory& tags, TiffTag tag, const char* name, int otherwise = 0);
+
+}  // namespace pinfeed::detail
