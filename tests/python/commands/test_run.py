@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from launch import PROGRAMS, finish, free_port, started, torchrun
+from launch import PROGRAMS, free_port, run, torchrun
 from optional import require
 
 RUN = ["-m", "pinfeed", "run"]
@@ -17,17 +17,12 @@ RUN = ["-m", "pinfeed", "run"]
 )
 def test_a_script_ends_with_the_same_weights(trainer, launcher, ranks, folder):
     require(trainer)
-    script = PROGRAMS / "unchanged_training.py", folder, trainer
-    with (
-        started(*launcher, *script, MASTER_PORT=free_port()) as plain,
-        started(*launcher, *RUN, "--cache=auto", *script, MASTER_PORT=free_port()) as recorded,
-    ):
-        outputs = finish(plain), finish(recorded)
-    theirs, ours = (re.findall(r"weights (\w{64})", output) for output in outputs)
-    assert len(ours) == ranks
-    assert ours == theirs
-    counts = re.findall(r"0 translated, (\d+) recorded, 0 plain", outputs[1])
-    assert len(counts) == ranks, outputs[1]
+    script = PROGRAMS / "training_twice.py", folder, trainer
+    output = run(*launcher, *RUN, "--cache=auto", *script, MASTER_PORT=free_port())
+    digests = re.findall(r"weights (\w{64}) (\w{64})", output)
+    assert [ours == theirs for ours, theirs in digests] == [True] * ranks
+    counts = re.findall(r"0 translated, (\d+) recorded, 0 plain", output)
+    assert len(counts) == ranks, output
     assert min(map(int, counts)) >= 10
 
 

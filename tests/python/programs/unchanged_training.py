@@ -1,4 +1,4 @@
-"""A training script that knows nothing of pinfeed. It prints a digest of its weights.
+"""A training script that knows nothing of pinfeed. `main` gives a digest of its weights.
 
 Arguments: a folder of classes, and "accelerate" or "lightning".
 """
@@ -62,12 +62,11 @@ def with_lightning(model, loader, optimizer):
     trainer.fit(Module(), loader)
 
 
-if __name__ == "__main__":
+def main():
     torch.manual_seed(0)
     layers = [torch.nn.Flatten(), torch.nn.Dropout(0.2), torch.nn.Linear(192, 3)]
     model = torch.nn.Sequential(*layers)
     loader = DataLoader(Photos(sys.argv[1]), 2, shuffle=True, num_workers=1)
     train = {"accelerate": with_accelerate, "lightning": with_lightning}
     train[sys.argv[2]](model, loader, torch.optim.SGD(model.parameters(), 0.1))
-    digest = hashlib.sha256(layers[-1].weight.detach().numpy().tobytes()).hexdigest()
-    sys.stdout.write(f"weights {digest}\n")
+    return hashlib.sha256(layers[-1].weight.detach().numpy().tobytes()).hexdigest()

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import itertools
 import pickle
 import threading
 import types
@@ -155,10 +156,19 @@ WANT_PIXELS = {
 
 @pytest.mark.parametrize("name", WANT_PIXELS)
 def test_a_call_that_wants_pixels_gets_them(name, paths):
-    for load, workers in (Image.open, 0), (small, 0), (small, 1):
+    for load in Image.open, small:
         dataset = Each(paths, lambda path: WANT_PIXELS[name](load(path)))  # noqa: B023
-        make = partial(DataLoader, dataset, 4, collate_fn=list, num_workers=workers)
-        assert assert_like_pytorch(make) == (0, 8)
+        assert assert_like_pytorch(partial(DataLoader, dataset, 4, collate_fn=list)) == (0, 8)
+
+
+def test_each_of_them_gets_pixels_in_a_worker(paths):
+    def sample(case):
+        name, path = case
+        return {name: WANT_PIXELS[name](small(path))}
+
+    dataset = Each(itertools.product(WANT_PIXELS, paths), sample)
+    make = partial(DataLoader, dataset, 4, collate_fn=list, num_workers=1)
+    assert assert_like_pytorch(make) == (0, 2 * len(dataset))
 
 
 @pytest.mark.parametrize("workers", [0, 1])

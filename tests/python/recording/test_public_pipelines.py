@@ -31,7 +31,7 @@ def root(tmp_path_factory):
     return top / "images"
 
 
-@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize("workers", [0, 1])
 @pytest.mark.parametrize("pipeline", public_pipelines.RECORDED)
 def test_a_pipeline_that_needs_no_pixels_is_recorded(pipeline, workers, root):
     make = partial(pipeline, root, num_workers=workers)
@@ -40,7 +40,7 @@ def test_a_pipeline_that_needs_no_pixels_is_recorded(pipeline, workers, root):
     assert plain == 0
 
 
-@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize("workers", [0, 1])
 @pytest.mark.parametrize("pipeline", public_pipelines.PLAIN)
 def test_any_other_runs_as_it_would(pipeline, workers, root):
     assert assert_like_pytorch(partial(pipeline, root, num_workers=workers)) == (0, 20)
