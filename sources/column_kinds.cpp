@@ -15,6 +15,7 @@ std::map<std::string, Value, std::less<>> first_columns(const Source& source) {
   for (std::size_t index = 0; index < std::min<std::size_t>(source.size(), 8); ++index) {
     try {
       Sample sample;
+      sample.keeps_depth = true;  // so that a source of deep images has no cause to refuse
       source.read(index, sample);
       return std::move(sample.columns);
     } catch (const SampleError&) {  // it is reported in its turn

@@ -1,6 +1,7 @@
 #include "pinfeed/sources/concat.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -25,6 +26,7 @@ struct Origin {
   std::size_t first_part;
   std::vector<std::string> classes;
   std::set<std::string> columns;
+  TargetSpec targets;
   /// The union's id for each of `classes`. Empty if ids stay as they are.
   std::vector<std::int64_t> ids{};
   /// Of all that the union does to its columns.
@@ -59,6 +61,36 @@ detail::Labels joint_labels(const std::vector<Origin>& origins) {
   return {{all.begin(), all.end()}, same ? first : std::vector<std::string>{}, "Concat"};
 }
 
+std::string describe_companions(const TargetSpec& targets) {
+  constexpr std::array kKinds{"Masks", "Images", "Planes"};
+  std::string all;
+  for (const CompanionSpec& each : targets.companions) {
+    all += text(all.empty() ? "'" : ", '", detail::printable(each.name), "' (",
+                kKinds.at(static_cast<std::size_t>(each.kind)),
+                each.scale == 1 ? "" : text(" at scale ", each.scale), ")");
+  }
+  return all.empty() ? "none" : all;
+}
+
+TargetSpec joint_targets(const std::vector<Origin>& origins) {
+  require_all_or_none(
+      origins, [](const Origin& origin) { return origin.targets.boxes; }, "boxes",
+      "use a loader for each");
+  TargetSpec joint = origins.front().targets;
+  for (const Origin& origin : origins) {
+    if (origin.targets.companions != joint.companions) {
+      throw std::invalid_argument(
+          text("Concat: the companions of source 0 are ", describe_companions(joint),
+               ", and those of source ", origin.first_part, " are ",
+               describe_companions(origin.targets), "; all need the same, in the same order"));
+    }
+    joint.box_labels = joint.box_labels && origin.targets.box_labels;
+    joint.instances = joint.instances && origin.targets.instances;
+    joint.keypoints = joint.keypoints && origin.targets.keypoints;
+  }
+  return joint;
+}
+
 class Concat : public Source, public detail::StoredSource {
  public:
   Concat(const SourceList& sources, const ConcatOptions& options)
@@ -67,11 +99,15 @@ class Concat : public Source, public detail::StoredSource {
       const auto [origin, is_new] = known.try_emplace(&detail::whole_of(*source), origins_.size());
       if (is_new) {
         const std::vector<std::string> columns = source->columns();
-        origins_.push_back({parts_.size(), source->classes(), {columns.begin(), columns.end()}});
+        origins_.push_back({parts_.size(),
+                            source->classes(),
+                            {columns.begin(), columns.end()},
+                            source->target_spec()});
       }
       parts_.push_back({source, detail::StoredSource::of(*source), size_, origin->second});
       size_ += source->size();
     }
+    targets_ = joint_targets(origins_);
     require_all_or_none(
         origins_, [](const Origin& origin) { return origin.columns.contains("label"); }, "labels",
         "use a loader for each");
@@ -86,6 +122,10 @@ class Concat : public Source, public detail::StoredSource {
       origin.changes.add(labels_.classes().size());
       for (const std::int64_t id : origin.ids) origin.changes.add(id);
       for (const std::string& name : floats_) origin.changes.add(name);
+      if (!targets_.boxes) continue;
+      for (const bool has : {targets_.box_labels, targets_.instances, targets_.keypoints}) {
+        origin.changes.add(has ? 1 : 0);
+      }
     }
   }
 
@@ -93,7 +133,9 @@ class Concat : public Source, public detail::StoredSource {
 
   void read(std::size_t index, Sample& sample) const override {
     const Part& part = part_of(index);
+    const Origin& origin = origins_[part.origin];
     part.source->read(index - part.start, sample);
+    if (targets_.boxes) join_objects(origin, sample.objects);
     for (const std::string& name : floats_) {
       const auto found = sample.columns.find(name);
       if (found == sample.columns.end()) continue;
@@ -102,10 +144,8 @@ class Concat : public Source, public detail::StoredSource {
     }
     const auto label = sample.columns.find("label");
     if (label == sample.columns.end()) return;
-    const Origin& origin = origins_[part.origin];
     if (auto* id = std::get_if<std::int64_t>(&label->second)) {
-      if (*id >= 0 || origin.classes.empty()) detail::Labels::checked(*id, id_count(origin));
-      *id = renumbered(origin, *id);
+      renumber(origin, *id);
     } else if (!origin.ids.empty()) {
       throw SourceError(text("Concat: source ", &part - parts_.data(),
                              " has other classes than the whole, and its labels are not class ids, "
@@ -136,6 +176,7 @@ class Concat : public Source, public detail::StoredSource {
 
   std::vector<std::string> columns() const override { return columns_; }
   std::vector<std::string> classes() const override { return labels_.classes(); }
+  TargetSpec target_spec() const override { return targets_; }
 
   std::size_t class_count() const override {
     if (!labels_.classes().empty()) return labels_.classes().size();
@@ -217,6 +258,22 @@ class Concat : public Source, public detail::StoredSource {
     return id < std::ssize(origin.ids) ? origin.ids[id] : detail::kNoClass;
   }
 
+  /// Throws SampleError for an id that its source may not use.
+  void renumber(const Origin& origin, std::int64_t& id) const {
+    if (id >= 0 || origin.classes.empty()) detail::Labels::checked(id, id_count(origin));
+    id = renumbered(origin, id);
+  }
+
+  void join_objects(const Origin& origin, Objects& objects) const {
+    if (!targets_.box_labels) objects.labels.clear();
+    if (!targets_.instances) objects.instances.clear();
+    if (!targets_.keypoints) {
+      objects.keypoints.clear();
+      objects.keypoints_each = 0;
+    }
+    for (std::int64_t& id : objects.labels) renumber(origin, id);
+  }
+
   const Part& part_of(std::size_t index) const {
     return *std::prev(std::ranges::upper_bound(parts_, index, {}, &Part::start));
   }
@@ -227,6 +284,7 @@ class Concat : public Source, public detail::StoredSource {
   std::vector<std::string> columns_;
   std::vector<std::string> floats_;  // columns that have integers in only some parts
   detail::Labels labels_;
+  TargetSpec targets_;
 };
 
 }  // namespace

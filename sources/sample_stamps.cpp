@@ -21,8 +21,37 @@ std::uint64_t file_stamp(const std::string& path) {
 
 namespace {
 
-Digest digest_of_columns(const Sample& sample) {
+template <class Plain>
+void add_list(Digest& digest, const std::vector<Plain>& list) {
+  digest.add({reinterpret_cast<const char*>(list.data()), list.size() * sizeof(Plain)});
+}
+
+void add_pixels(Digest& digest, const Sample& sample) {
+  digest.add(crc64_ecma_refl(0, sample.bytes.data(), sample.bytes.size())).add(sample.bytes.size());
+  if (sample.raw) digest.add(sample.raw->size.width).add(sample.raw->channels);
+}
+
+/// It adds nothing for a sample that has none.
+void add_targets(Digest& digest, const Sample& sample) {
+  for (const Sample& companion : sample.companions) add_pixels(digest, companion);
+  const Objects& objects = sample.objects;
+  if (objects.image_size) digest.add(objects.image_size->height).add(objects.image_size->width);
+  if (objects.boxes.empty() && objects.labels.empty() && objects.keypoints_each == 0) return;
+  digest.add(objects.keypoints_each).add(objects.relative ? 1 : 0);
+  add_list(digest, objects.boxes);
+  add_list(digest, objects.labels);
+  add_list(digest, objects.keypoints);
+  for (const Silhouette& silhouette : objects.instances) {
+    digest.add(silhouette.polygons.size()).add(silhouette.size.height).add(silhouette.size.width);
+    for (const std::vector<double>& polygon : silhouette.polygons) add_list(digest, polygon);
+    add_list(digest, silhouette.runs);
+  }
+}
+
+/// Of all but the main image.
+Digest digest_of_annotations(const Sample& sample) {
   Digest digest;
+  add_targets(digest, sample);
   for (const auto& [name, value] : sample.columns)
     add_value(digest.add(name).add(value.index()), value);
   return digest;
@@ -30,19 +59,23 @@ Digest digest_of_columns(const Sample& sample) {
 
 }  // namespace
 
-SampleKey file_key(const std::string& path, const Sample& columns) {
+SampleKey file_key(const std::string& path, const Sample& known) {
   Stamp stamp(path);
   if (stamp.unsettled_for.count() != 0) {
     std::this_thread::sleep_for(stamp.unsettled_for);
     stamp = Stamp(path);
   }
-  return {Digest().add(path).value(), digest_of_columns(columns).add(stamp.value).value()};
+  return {Digest().add(path).value(), digest_of_annotations(known).add(stamp.value).value()};
+}
+
+SampleKey joined(SampleKey first, SampleKey second) {
+  return {Digest().add(first.place).add(second.place).value(),
+          Digest().add(first.version).add(second.version).value()};
 }
 
 SampleKey content_key(const Sample& sample) {
-  Digest digest = digest_of_columns(sample);
-  digest.add(crc64_ecma_refl(0, sample.bytes.data(), sample.bytes.size())).add(sample.bytes.size());
-  if (sample.raw) digest.add(sample.raw->size.width).add(sample.raw->channels);
+  Digest digest = digest_of_annotations(sample);
+  add_pixels(digest, sample);
   const std::uint64_t place = digest.value();
   const std::string_view bytes(reinterpret_cast<const char*>(sample.bytes.data()),
                                sample.bytes.size());
@@ -61,6 +94,7 @@ std::uint64_t content_stamp(const Source& source, std::size_t index) {
   }
   digest.add(crc32c({reinterpret_cast<const char*>(sample.bytes.data()), sample.bytes.size()}));
   for (const auto& column : sample.columns) add_value(digest, column.second);
+  add_targets(digest, sample);
   return digest.value();
 }
 

@@ -12,9 +12,12 @@ namespace pinfeed::detail {
 /// For a sample in a file. It is 0 if there is no such file.
 std::uint64_t file_stamp(const std::string& path);
 
-/// For a sample in a file of its own, with these columns. It waits until a change to the file would
-/// show.
-SampleKey file_key(const std::string& path, const Sample& columns);
+/// For a sample in a file of its own, with the columns and objects of `known`. It waits until a
+/// change to the file would show.
+SampleKey file_key(const std::string& path, const Sample& known);
+
+/// For a sample that is made of two things.
+SampleKey joined(SampleKey first, SampleKey second);
 
 /// For a sample that has been read, and whose source is no StoredSource.
 SampleKey content_key(const Sample& sample);

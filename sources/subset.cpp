@@ -22,6 +22,7 @@ class Subset : public Source, public detail::StoredSource {
   std::string name(std::size_t index) const override { return source_->name(indices_[index]); }
   std::vector<std::string> columns() const override { return source_->columns(); }
   std::vector<std::string> classes() const override { return source_->classes(); }
+  TargetSpec target_spec() const override { return source_->target_spec(); }
   std::size_t class_count() const override {
     return detail::Answers().of<&Source::class_count>(*source_);
   }

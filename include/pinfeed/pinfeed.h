@@ -25,6 +25,7 @@
 #include "pinfeed/pixel_kernel.h"
 #include "pinfeed/sampler.h"
 #include "pinfeed/source.h"
+#include "pinfeed/sources/annotations.h"
 #include "pinfeed/sources/arrays.h"
 #include "pinfeed/sources/concat.h"
 #include "pinfeed/sources/file_list.h"

@@ -61,6 +61,7 @@ inline py::list to_strs(const std::vector<std::string>& texts) {
 /// A CUDA device's context with one of the caller's streams.
 Device with_stream(const Device& device, std::uintptr_t stream);
 
+void bind_annotations(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_arrow(py::module_& module);
 void bind_bench(py::module_& module);

@@ -60,6 +60,7 @@ PYBIND11_MODULE(_native, module) {
   bind_tensor(module);
   bind_sources(module);
   bind_shards(module);
+  bind_annotations(module);
   bind_file_list(module);
   bind_operators(module);
   bind_arrays(module);

@@ -15,8 +15,8 @@ void bind_shards(py::module_& module) {
   module.def(
       "web_dataset",
       [](const Texts& shards, const std::string& image, const std::string& label,
-         const Texts& classes, LabelType label_type) {
-        return web_dataset(shards, {image, label, classes, label_type});
+         const Texts& classes, LabelType label_type, const std::string& mask) {
+        return web_dataset(shards, {image, label, classes, label_type, mask});
       },
       py::call_guard<Interruptible>());
   module.def(

@@ -52,9 +52,11 @@ from ._sources.arrays import Arrays
 from ._sources.arrow import Arrow
 from ._sources.base import Source
 from ._sources.combined import Concat, Subset
+from ._sources.detection import Coco, Yolo
 from ._sources.file_list import FileList
 from ._sources.from_sequence import FromSequence
 from ._sources.image_folder import ImageFolder
+from ._sources.paired import Images, Masks, Paired, Planes
 from ._sources.shards import TFRecord, WebDataset
 
 __all__ = [
@@ -66,6 +68,7 @@ __all__ = [
     "BadSample",
     "Cache",
     "CenterCrop",
+    "Coco",
     "ColorJitter",
     "Concat",
     "CutMix",
@@ -78,13 +81,17 @@ __all__ = [
     "GaussianBlur",
     "Grayscale",
     "ImageFolder",
+    "Images",
     "Lambda",
     "LetterBox",
     "Loader",
+    "Masks",
     "MixUp",
     "Normalize",
     "Pad",
+    "Paired",
     "PillowBlur",
+    "Planes",
     "RandAugment",
     "RandomAdjustSharpness",
     "RandomAffine",
@@ -122,6 +129,7 @@ __all__ = [
     "Views",
     "WebDataset",
     "WeightedSampler",
+    "Yolo",
     "decode",
     "devices",
 ]

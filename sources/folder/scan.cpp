@@ -54,8 +54,9 @@ class FolderWalk {
     std::vector<std::string> folders;
   };
 
-  FolderWalk(std::string root, fs::path real_root)
-      : root_(std::move(root)), trail_{std::move(real_root)} {}
+  /// With `takes_all`, any file counts as an image.
+  FolderWalk(std::string root, fs::path real_root, bool takes_all = false)
+      : root_(std::move(root)), trail_{std::move(real_root)}, takes_all_(takes_all) {}
 
   /// One folder's visible entries, sorted. `folder` is empty or ends in a slash.
   Listing list(const std::string& folder, Progress* progress = nullptr) {
@@ -73,6 +74,10 @@ class FolderWalk {
         continue;
       }
       if (dangling) watch(folder + name);  // it may yet come to lead to a folder
+      if (takes_all_) {
+        listing.images.push_back(std::move(name));
+        continue;
+      }
       const std::size_t dot = name.rfind('.');
       if (dot == std::string::npos) continue;
       const std::string extension = lower(name.substr(dot + 1));
@@ -136,6 +141,7 @@ class FolderWalk {
 
   std::string root_;
   std::vector<fs::path> trail_;  // the real paths of the folders that led here
+  bool takes_all_;
 };
 
 struct WalkedFolder {
@@ -199,9 +205,38 @@ WalkedFolder walk_folder(const std::string& root, const fs::path& real_root) {
   return {Index(std::move(sections)), images, unsettled_for};
 }
 
-BuiltIndex index_folder(const std::string& root, const fs::path& real_root) {
+WalkedFolder walk_files(const std::string& root, const fs::path& real_root) {
+  const FolderWalk fresh(root, real_root, true);
+  FolderWalk top = fresh;
+  FolderWalk::Listing listing;
+  Progress progress("listing " + root, 1);
+  progress.run(1, [&](std::size_t) { listing = top.list("", &progress); });
+  std::vector parts(listing.folders.size(), fresh);
+  progress.run(parts.size(),
+               [&](std::size_t i) { parts[i].add_class(listing.folders[i], progress); });
+
+  std::vector<std::string> files = std::move(listing.images);
+  for (const FolderWalk& part : parts) {
+    Rows rows;
+    rows.add_part(part.rows.ends, part.rows.bytes);
+    for (std::size_t i = 0; i < rows.size(); ++i) files.emplace_back(rows[i].bytes);
+    top.stamps += part.stamps;
+    top.unsettled_for = std::max(top.unsettled_for, part.unsettled_for);
+  }
+  std::ranges::sort(files);
+  top.add_images("", files);
+  std::vector<std::string> sections{std::move(top.stamps), ""};
+  put_number(sections[1], top.digest.value());
+  sections.push_back(std::move(top.rows.ends));
+  sections.push_back(std::move(top.rows.bytes));
+  return {Index(std::move(sections)), files.size(), top.unsettled_for};
+}
+
+using Walk = WalkedFolder (*)(const std::string& root, const fs::path& real_root);
+
+BuiltIndex index_folder(Walk walk, const std::string& root, const fs::path& real_root) {
   for (bool again = false;; again = true) {
-    const WalkedFolder walked = walk_folder(root, real_root);
+    const WalkedFolder walked = walk(root, real_root);
     if (walked.images < kImagesWorthCaching) return {walked.index, false};
     // A folder that changed in the tick in which it was listed could change again unseen.
     const bool settled = walked.unsettled_for.count() == 0;
@@ -227,6 +262,23 @@ bool may_cache_folder(const fs::path& real_root) {
   return !encloses(real_root, fs::weakly_canonical(fs::absolute(cache_folder(), unknown), unknown));
 }
 
+FolderScan scan_by(Walk walk, const char* kind, const std::string& root) {
+  try {
+    const fs::path real_root = fs::canonical(root);
+    if (!may_cache_folder(real_root)) return FolderScan(walk(root, real_root).index);
+    return FolderScan(cached_index(
+        kind + real_root.string(),
+        [&](const Index& index) { return folders_are_unchanged(root, index); },
+        [&] { return index_folder(walk, root, real_root); }));
+  } catch (const fs::filesystem_error& error) {
+    if (is_url(root)) {
+      throw SourceError(text(root, ": it is a URL, and only local folders can be read"));
+    }
+    const std::string folder = error.path1().empty() ? root : error.path1().string();
+    throw SourceError(text("cannot read the folder ", folder, ": ", error.code().message()));
+  }
+}
+
 }  // namespace
 
 FolderScan::FolderScan(Index sections) : index(std::move(sections)) {
@@ -246,21 +298,8 @@ FolderScan::FolderScan(Index sections) : index(std::move(sections)) {
   left_out = describe_left_out(others);
 }
 
-FolderScan scan_folder(const std::string& root) {
-  try {
-    const fs::path real_root = fs::canonical(root);
-    if (!may_cache_folder(real_root)) return FolderScan(walk_folder(root, real_root).index);
-    return FolderScan(cached_index(
-        "folder " + real_root.string(),
-        [&](const Index& index) { return folders_are_unchanged(root, index); },
-        [&] { return index_folder(root, real_root); }));
-  } catch (const fs::filesystem_error& error) {
-    if (is_url(root)) {
-      throw SourceError(text(root, ": it is a URL, and only local folders can be read"));
-    }
-    const std::string folder = error.path1().empty() ? root : error.path1().string();
-    throw SourceError(text("cannot read the folder ", folder, ": ", error.code().message()));
-  }
-}
+FolderScan scan_folder(const std::string& root) { return scan_by(walk_folder, "folder ", root); }
+
+FolderScan scan_files(const std::string& root) { return scan_by(walk_files, "files ", root); }
 
 }  // namespace pinfeed::detail

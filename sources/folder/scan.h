@@ -27,4 +27,8 @@ struct FolderScan {
 /// The scan of a large folder is cached.
 FolderScan scan_folder(const std::string& root);
 
+/// As scan_folder, but it takes every visible file at any depth, sorted by path, and finds no
+/// classes. There may be none.
+FolderScan scan_files(const std::string& root);
+
 }  // namespace pinfeed::detail

@@ -25,6 +25,7 @@ ShardSource::ShardSource(const std::vector<std::string>& paths, const Indexer& i
       .add(label_)
       .add(static_cast<int>(index_.summary.labels))
       .add(labels_.classes().size());
+  if (!options.mask.empty()) reading_.add(options.mask);
   for (const auto& [name, kind] : index_.summary.columns)
     reading_.add(name).add(static_cast<int>(kind));
 }
@@ -43,6 +44,10 @@ void ShardSource::check_contents(const Options& options) const {
   if (summary.with_image == 0) {
     throw SourceError(text(where, ": there is no ", options.image, " in the samples", others,
                            "; say which is the image with image="));
+  }
+  if (!options.mask.empty() && !summary.columns.contains(options.mask)) {
+    throw SourceError(text(where, ": there is no '", options.mask, "' in the samples", others,
+                           "; say which is the mask with mask="));
   }
   if (summary.labels == LabelKind::none && !label_.empty() && !options.label_is_optional) {
     throw SourceError(text(where, ": there is no '", label_, "' in the samples", others,

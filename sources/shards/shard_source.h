@@ -29,6 +29,7 @@ class ShardSource : public Source, public StoredSource {
     bool label_is_optional = false;
     std::int64_t label_offset = 0;
     std::vector<std::string> classes;
+    std::string mask{};  ///< its column; empty for none
   };
 
   using Indexer = std::function<ShardIndex(std::deque<ShardFile>&)>;

@@ -43,11 +43,11 @@ std::vector<std::string> number_class_names(std::vector<ShardTable>& tables) {
 }  // namespace
 
 std::optional<std::size_t> ShardTable::note_column(std::string_view name, ColumnKind kind,
-                                                   bool is_label) {
+                                                   bool is_label, bool is_mask) {
   constexpr std::size_t kMostColumns = 256;
   auto found = columns.find(name);
   if (found == columns.end()) {
-    if (columns.size() >= kMostColumns && !is_label) return {};
+    if (columns.size() >= kMostColumns && !is_label && !is_mask) return {};
     found = columns.emplace(name, Column{columns.size(), kind}).first;
   }
   found->second.kind = std::max(found->second.kind, kind);

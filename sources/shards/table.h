@@ -27,9 +27,10 @@ struct ShardTable {
     ColumnKind kind;
   };
 
-  /// Returns the column's id in this shard. Only a label's is sure to get one: where names are made
-  /// up for each sample, there would be no end to them.
-  std::optional<std::size_t> note_column(std::string_view name, ColumnKind kind, bool is_label);
+  /// Returns the column's id in this shard. Only a label's and a mask's are sure to get one: where
+  /// names are made up for each sample, there would be no end to them.
+  std::optional<std::size_t> note_column(std::string_view name, ColumnKind kind, bool is_label,
+                                         bool is_mask = false);
   /// Call it after appending the sample's row to rows.bytes.
   void end_sample(const Label& label, std::optional<std::uint64_t> image_bytes);
   /// Call it once for each sample too.

@@ -20,12 +20,16 @@ namespace {
 using LabelKind = ShardSummary::LabelKind;
 using LabelType = WebDatasetOptions::LabelType;
 
+std::vector<std::string> image_extensions(const WebDatasetOptions& options) {
+  std::vector<std::string> extensions;
+  std::istringstream given(options.image);
+  for (std::string one; std::getline(given, one, ';');) extensions.push_back(as_extension(one));
+  return extensions;
+}
+
 ShardFormat tar_format(const WebDatasetOptions& options, bool numbers_are_names) {
   TarChoices choices;
-  std::istringstream images(options.image);
-  for (std::string one; std::getline(images, one, ';');) {
-    choices.images.push_back(as_extension(one));
-  }
+  choices.images = image_extensions(options);
   choices.label = as_extension(options.label);
   choices.label_is_class = choices.label == "cls" || !options.classes.empty() ||
                            numbers_are_names || options.label_type == LabelType::ids;
@@ -33,6 +37,8 @@ ShardFormat tar_format(const WebDatasetOptions& options, bool numbers_are_names)
   std::string key = numbers_are_names        ? "tar of names "
                     : choices.label_is_class ? "tar of classes "
                                              : "tar ";
+  choices.mask = as_extension(options.mask);
+  if (!choices.mask.empty()) put_text(key.insert(0, "masked "), choices.mask);
   put_text(key, options.image);
   put_text(key, choices.label);
   return {key, choices.label, is_tar_header, [choices](ShardWindow& window, ShardTable& table) {
@@ -124,6 +130,13 @@ void check_tar_options(const WebDatasetOptions& options) {
     if (last_extension(label) != packed) continue;
     throw std::invalid_argument(text("label is '", options.label, "', a binary format; a label ",
                                      "must be a number or text. FromSequence can unpack others"));
+  }
+  if (const std::string mask = as_extension(options.mask); !mask.empty()) {
+    const bool is_image = std::ranges::count(image_extensions(options), mask) != 0;
+    if (is_image || mask == label) {
+      throw std::invalid_argument(text("mask is '", printable(options.mask), "', and so is ",
+                                       is_image ? "image" : "label", "; they must differ"));
+    }
   }
   if (label.empty() && options.label_type != LabelType::automatic) {
     throw std::invalid_argument("label_type needs a label");

@@ -41,6 +41,11 @@ class TarGrouper {
     }
     if (member.is_link) return;  // its sample still counts, and is reported if it needs it
 
+    if (!extension.empty() && extension == choices_.mask) {
+      const auto column =
+          table_.note_column(extension, ColumnKind::opaque, /*is_label=*/false, /*is_mask=*/true);
+      return sample_.members.push_back({column, member.offset, member.size});
+    }
     const auto rank = image_rank(extension);
     if (rank && (!image_ || *rank < best_rank_)) {
       image_ = {std::nullopt, member.offset, member.size};

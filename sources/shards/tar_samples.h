@@ -16,6 +16,7 @@ inline std::string_view last_extension(std::string_view extension) {
 struct TarChoices {
   std::vector<std::string> images;  ///< by preference; empty for any image's
   std::string label;
+  std::string mask;                ///< empty for none
   bool label_is_class = false;     ///< whether a label that is no number names a class
   bool numbers_are_names = false;  ///< whether every label does, as it is spelled
 };

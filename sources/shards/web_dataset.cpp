@@ -22,11 +22,18 @@ class WebDataset : public ShardSource {
  public:
   WebDataset(const std::vector<std::string>& shards, const WebDatasetOptions& options,
              NewEntries& made)
-      : ShardSource(expand_shards(shards, is_named_like_a_tar),
-                    [&](std::deque<ShardFile>& files) { return index_tars(files, options, made); },
-                    {image_phrase(options), as_extension(options.label),
-                     as_extension(options.label) == "cls", 0, options.classes}),
-        image_(image_phrase(options)) {}
+      : ShardSource(
+            expand_shards(shards, is_named_like_a_tar),
+            [&](std::deque<ShardFile>& files) { return index_tars(files, options, made); },
+            {image_phrase(options), as_extension(options.label),
+             as_extension(options.label) == "cls", 0, options.classes, as_extension(options.mask)}),
+        image_(image_phrase(options)),
+        mask_(as_extension(options.mask)) {}
+
+  TargetSpec target_spec() const override {
+    if (mask_.empty()) return {};
+    return {.companions = {{"mask"}}};
+  }
 
   std::string name(std::size_t sample) const override {
     const Rows::Row row = index().rows[sample];
@@ -36,14 +43,18 @@ class WebDataset : public ShardSource {
   void read(std::size_t sample_index, Sample& sample) const override {
     const Rows::Row row = index().rows[sample_index];
     TarSample stored(row.bytes);
+    const auto is_mask = [&](const Member& member) {
+      return !mask_.empty() && member.column && column_name(row, member) == mask_;
+    };
     std::erase_if(stored.members, [&](const Member& member) {
-      return member.column && kind_of(column_name(row, member)) == ColumnKind::opaque;
+      return member.column && !is_mask(member) &&
+             kind_of(column_name(row, member)) == ColumnKind::opaque;
     });
     const auto image =
         std::ranges::find_if(stored.members, [](const Member& member) { return !member.column; });
-    if (image == stored.members.end()) {
-      throw SampleError(text("it has no ", image_, " (a sample's members must be files, not ",
-                             "links, and lie together, as with tar --sort=name)"));
+    if (image == stored.members.end()) refuse_lack_of(image_);
+    if (!mask_.empty() && std::ranges::none_of(stored.members, is_mask)) {
+      refuse_lack_of(text("mask '", mask_, "'"));
     }
 
     const std::vector<const std::uint8_t*> starts = fetch(row, stored.members, sample);
@@ -61,6 +72,12 @@ class WebDataset : public ShardSource {
       }
       const std::string_view column = column_name(row, member);
       if (!is_header_of(header_of(i), member.size, column, image_header)) refuse_changed_shard();
+      if (is_mask(member)) {
+        sample.companions.resize(1);
+        // A copy, because the memory of the read may be a slot's, lent for the image alone.
+        std::copy_n(starts[i], member.size, sample.companions[0].allocate(member.size).data());
+        continue;
+      }
       const std::string_view content(reinterpret_cast<const char*>(starts[i]), member.size);
       set_column(column, content, sample);
       if (column == label_column()) label = as_label(without_blanks(content));
@@ -70,6 +87,11 @@ class WebDataset : public ShardSource {
 
  private:
   using Member = TarSample::Member;
+
+  [[noreturn]] static void refuse_lack_of(std::string_view member) {
+    throw SampleError(text("it has no ", member, " (a sample's members must be files, not links, ",
+                           "and lie together, as with tar --sort=name)"));
+  }
 
   static std::string image_phrase(const WebDatasetOptions& options) {
     return options.image.empty() ? "image" : text("image '", options.image, "'");
@@ -123,6 +145,7 @@ class WebDataset : public ShardSource {
   }
 
   std::string image_;
+  std::string mask_;  // its extension; empty for none
 };
 
 }  // namespace

@@ -7,6 +7,7 @@ import numpy as np
 from optional import require
 from pictures import write_noise
 from shard_files import example, jpeg, labelled, write_records, write_tar
+from target_files import HEIGHT, WIDTH, png, write_files
 
 
 def write_datasets(root):
@@ -16,6 +17,7 @@ def write_datasets(root):
     write_listings(root)
     write_shards(root)
     write_tables(root)
+    write_scenes(root)
     np.save(root / "images.npy", np.zeros((4, 8, 8, 3), np.uint8))
     np.save(root / "labels.npy", np.arange(4))
 
@@ -38,6 +40,17 @@ def write_shards(root):
     write_tar(root / "cc3m/0.tar", {"0.jpg": jpeg(0), "0.txt": b"a cat", "0.json": b"{}"})
     record = example({"image/encoded": jpeg(0), "image/class/label": 1})
     write_records(root / "records/train-00000-of-00001", [record])
+
+
+def write_scenes(root):
+    instances = {
+        "images": [{"id": 1, "file_name": "a.png"}],
+        "categories": [{"id": 1, "name": "cat"}],
+        "annotations": [{"image_id": 1, "category_id": 1, "bbox": [2, 2, 9, 9]}],
+    }
+    files = {"images/a.png": 9, "masks/a_gt.png": 1, "x2/a.png": png(9, (2 * HEIGHT, 2 * WIDTH))}
+    files |= {"labels/a.txt": "0 0.5 0.5 0.5 0.5", "instances.json": instances}
+    write_files(root / "scenes", files)
 
 
 def write_tables(root):

@@ -16,7 +16,8 @@ struct ConcatOptions {
 
 /// One source after another, with the columns that all have. Classes are matched by name. Labelled
 /// sources cannot be joined with unlabelled ones. It reads a sample of each: integers become floats
-/// where another source has those.
+/// where another source has those. All need the same companions, and all or none boxes. Box labels,
+/// instances and keypoints stay if all have them.
 std::shared_ptr<Source> concat(const std::vector<std::shared_ptr<const Source>>& sources,
                                const ConcatOptions& options = {});
 

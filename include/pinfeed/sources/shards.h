@@ -26,6 +26,8 @@ struct WebDatasetOptions {
   /// other names, or if `classes` has them all and they cannot be ids.
   enum class LabelType { automatic, classes, ids };
   LabelType label_type = LabelType::automatic;
+  /// The extension of the member that is the companion "mask", as in "mask.png". "" for none.
+  std::string mask{};
 };
 
 /// Tar files in which neighbours whose names agree up to the first dot are one sample. Its text and

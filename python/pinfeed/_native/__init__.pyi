@@ -93,8 +93,31 @@ class Source:
 
 def image_folder(root: str | PathLike[str], classes: list[bytes], /) -> Source: ...
 def web_dataset(
-    shards: list[bytes], image: bytes, label: bytes, classes: list[bytes], kind: ShardLabelType, /
+    shards: list[bytes],
+    image: bytes,
+    label: bytes,
+    classes: list[bytes],
+    kind: ShardLabelType,
+    mask: bytes,
+    /,
 ) -> Source: ...
+
+class CompanionKind(Choice): ...
+
+class CompanionFolder:
+    def __init__(
+        self,
+        kind: CompanionKind,
+        folder: str,
+        replace: tuple[bytes, bytes] | None,
+        suffix: bytes,
+        scale: int,
+        /,
+    ) -> None: ...
+
+def paired(images: str, companions: list[tuple[str, CompanionFolder]], /) -> Source: ...
+def coco(images: str, annotations: str, /) -> tuple[Source, list[int]]: ...
+def yolo(images: str, labels: str | None, classes: list[bytes], /) -> Source: ...
 def tf_record(
     files: list[bytes], image: bytes, label: bytes, offset: int, classes: list[bytes], /
 ) -> Source: ...
@@ -116,10 +139,10 @@ def arrow(
     /,
 ) -> Source: ...
 def from_sequence(
-    fetch: Callable[[int], object],
+    fetch: Callable[[int, bool], object],
     stamp: Callable[[int], int | None],
     size: int,
-    labelled: bool,
+    parts: list[str],
     classes: list[bytes],
     /,
 ) -> Source: ...

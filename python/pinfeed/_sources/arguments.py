@@ -21,6 +21,12 @@ def class_names(classes: Sequence[str] | None) -> list[bytes]:
     return [] if classes is None else [os.fsencode(name) for name in names("classes", classes)]
 
 
+def local_path(name: str, value: str | os.PathLike[str]) -> str:
+    if not isinstance(value, str | bytes | os.PathLike):
+        raise TypeError(f"{name} must be a path, not {value!r}")
+    return os.path.expanduser(value)
+
+
 def host_array(name: str, value: Any) -> NDArray[Any]:
     """As `np.asarray`. A PyTorch tensor is shared, not copied."""
     torch = sys.modules.get("torch")

@@ -2,35 +2,34 @@
 
 import os
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
-
 from .. import _native
-from .._deep_gray import is_deep, to_levels
 from .._errors import SampleError
-from .arguments import check_pixels, class_names, host_array
+from .arguments import class_names, host_array
 from .base import Source
 from .holdings import Holdings
+from .sequence_objects import objects_of
+from .sequence_pictures import image_of, mask_of
 
 _MOST_PROBES = 100
-
-_Label = int | float | bytes | list[float] | None
+_TARGETS = ("mask", "boxes", "box_labels", "keypoints")
 
 
 class FromSequence(Source):
-    """`items[i]` gives `(image, label)`, or an image alone.
+    """`items[i]` gives `(image, label)`, an image alone, or a dict.
 
     An image is a file's bytes, an HWC or HW uint8 array, or a PIL image. A label is an integer, a
     float, a vector or text; with `classes`, the names by id, text becomes its id.
 
+    A dict has "image" and any of "label", "mask", "boxes" (x1 y1 x2 y2, in pixels), "box_labels"
+    and "keypoints" (`[n, K, 3]`). All items have the same targets.
+
     Several threads index `items` at once. A `SampleError` that it raises marks a bad sample, and
-    any other exception reaches the loop in its batch's turn. One item is read here, to see whether
-    there are labels.
+    any other exception reaches the loop in its batch's turn. One item is read here, to see which
+    parts there are.
     """
 
     def __init__(self, items: Any, *, classes: Sequence[str] | None = None) -> None:
@@ -46,44 +45,80 @@ class FromSequence(Source):
         # `items`, such as a dataset that holds its loader.
         fetch, stamp = partial(_fetch, weakref.ref(self)), partial(_stamp, weakref.ref(self))
         given = class_names(classes)
-        super().__init__(_native.from_sequence(fetch, stamp, len(items), self._has_labels(), given))
+        self._keys = self._first_parts()
+        super().__init__(_native.from_sequence(fetch, stamp, len(items), self._keys, given))
 
     def __repr__(self) -> str:
         return f"FromSequence({type(self._items).__name__} of {len(self)})"
 
-    def _has_labels(self) -> bool:
-        """If every item tried is bad, the usual case is assumed."""
+    def _first_parts(self) -> list[str]:
+        """If every item tried is bad, the last one's keys or else the usual case is assumed."""
+        keys = ["label"]
         for index in range(min(len(self._items), _MOST_PROBES)):
             try:
-                return self._sample(index)[1] is not None
+                item = self._item(index)
+                keys = list(item) if isinstance(item, Mapping) else keys
+                # Whether a dict's image may be deep is for the loader's `color` to say.
+                return list(_converted(index, _parts(index, item), isinstance(item, Mapping)))
             except SampleError:
                 continue
-        return True
+        return keys
 
-    def _sample(self, index: int) -> tuple[NDArray[np.uint8], _Label]:
+    def _item(self, index: int) -> Any:
         try:
-            item = self._items[index]
+            return self._items[index]
         except StopIteration as error:  # which would end the epoch without a word
             raise RuntimeError(f"FromSequence: item {index} raised StopIteration") from error
-        parts = item if isinstance(item, tuple | list) else (item,)
-        if len(parts) not in (1, 2):
+
+    def _sample(self, index: int, keeps_depth: bool) -> dict[str, Any]:
+        parts = _parts(index, self._item(index))
+        for key in _TARGETS:
+            if key in self._keys and key not in parts:
+                raise SampleError(f"it has no {key!r}, unlike the first item")
+            if key in parts and key not in self._keys:
+                raise TypeError(
+                    f"FromSequence: item {index} has {key!r}, unlike the first item. All need the "
+                    f"same keys; an image with no objects has empty lists"
+                )
+        return _converted(index, parts, keeps_depth)
+
+
+def _parts(index: int, item: Any) -> Mapping[str, Any]:
+    if isinstance(item, Mapping):
+        if "image" not in item or not set(item) <= {"image", "label", *_TARGETS}:
             raise TypeError(
-                f"FromSequence: item {index} must be (image, label) or an image, "
-                f"and it has {len(parts)} parts"
+                f"FromSequence: item {index} must have 'image' and any of 'label', "
+                f"{', '.join(map(repr, _TARGETS))}, and its keys are {list(item)}"
             )
-        image = _image(f"FromSequence: the image of item {index}", parts[0])
-        return image, _label(index, parts[1]) if len(parts) == 2 else None
+        return item
+    parts = item if isinstance(item, tuple | list) else (item,)
+    if len(parts) not in (1, 2):
+        raise TypeError(
+            f"FromSequence: item {index} must be (image, label), an image or a dict, "
+            f"and it has {len(parts)} parts"
+        )
+    return dict(zip(("image", "label"), parts, strict=False))
+
+
+def _converted(index: int, parts: Mapping[str, Any], keeps_depth: bool) -> dict[str, Any]:
+    name = f"FromSequence: the image of item {index}"
+    sample: dict[str, Any] = {"image": image_of(name, parts["image"], keeps_depth)}
+    if parts.get("label") is not None:
+        sample["label"] = _label(index, parts["label"])
+    if "mask" in parts:
+        sample["mask"] = mask_of(f"FromSequence: the mask of item {index}", parts["mask"])
+    return sample | objects_of(index, parts)
 
 
 def _fetch(
-    reference: Callable[[], FromSequence | None], index: int
-) -> tuple[NDArray[np.uint8], _Label] | bytes:
+    reference: Callable[[], FromSequence | None], index: int, keeps_depth: bool
+) -> dict[str, Any] | bytes:
     """The sample, or the reason why it is bad."""
     source = reference()
     if source is None:
         raise ReferenceError("FromSequence: its loader is gone")
     try:
-        return source._sample(index)
+        return source._sample(index, keeps_depth)
     except SampleError as error:
         return (error.reason or str(error)).encode(errors="backslashreplace")
 
@@ -93,45 +128,7 @@ def _stamp(reference: Callable[[], FromSequence | None], index: int) -> int | No
     return None if source is None else source._holdings.stamp(index)
 
 
-def _image(name: str, image: Any) -> NDArray[np.uint8]:
-    """Encoded bytes with one axis, or pixels with three."""
-    if image is None:
-        raise SampleError("its image is None")
-    if isinstance(image, bytes | bytearray):
-        return np.frombuffer(image, np.uint8)
-    if isinstance(image, Image.Image):
-        pixels = _pillow_pixels(image)
-    elif isinstance(image, memoryview) or hasattr(image, "__array__"):
-        pixels = host_array(name, image)
-    else:
-        hint = ". FileList reads paths" * isinstance(image, str | os.PathLike)
-        raise TypeError(
-            f"{name} must be bytes, an array or a PIL image, not {type(image).__name__}{hint}"
-        )
-    if pixels.ndim == 1 and pixels.dtype == np.uint8:
-        return pixels
-    if pixels.ndim not in (2, 3):
-        raise ValueError(f"{name} must be HWC or HW, and the shape is {pixels.shape}")
-    pixels = pixels[..., None] if pixels.ndim == 2 else pixels
-    check_pixels(name, pixels)
-    return pixels
-
-
-def _pillow_pixels(image: Image.Image) -> NDArray[Any]:
-    try:
-        image.load()  # Image.open has read only the header
-    except (OSError, SyntaxError) as error:
-        if getattr(error, "errno", None) is not None:  # the storage's fault, not the image's
-            raise
-        raise SampleError(f"Pillow cannot decode it: {error}") from None
-    if is_deep(image):
-        return np.asarray(to_levels(image))
-    return np.asarray(image if image.mode in ("L", "RGB") else image.convert("RGB"))
-
-
-def _label(index: int, label: Any) -> _Label:
-    if label is None:
-        return None
+def _label(index: int, label: Any) -> int | float | bytes | list[float]:
     if isinstance(label, str | bytes):
         return os.fsencode(label)
     values = host_array(f"FromSequence: the label of item {index}", label)

@@ -52,7 +52,8 @@ class Holdings:
             value = _as_array(value)
             if not is_entry and _length(value) == self._size:
                 return look(value[index], True)
-            if isinstance(value, list | dict | set) and not value and notes is not None:
+            is_empty = isinstance(value, list | dict | set) and not value
+            if is_empty and not is_entry and notes is not None:
                 notes[id(value)] = value
             if isinstance(value, np.ndarray) and value.dtype != object:
                 return _checksum(value, is_entry)

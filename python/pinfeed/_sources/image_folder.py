@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from .. import _native
-from .arguments import class_names
+from .arguments import class_names, local_path
 from .base import Source
 
 
@@ -18,9 +18,7 @@ class ImageFolder(Source):
     def __init__(
         self, root: str | os.PathLike[str], *, classes: Sequence[str] | None = None
     ) -> None:
-        if not isinstance(root, str | bytes | os.PathLike):
-            raise TypeError(f"root must be a path, not {root!r}")
-        self.root = os.path.expanduser(root)
+        self.root = local_path("root", root)
         super().__init__(_native.image_folder(self.root, class_names(classes)))
 
     def __repr__(self) -> str:

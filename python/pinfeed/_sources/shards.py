@@ -19,7 +19,8 @@ class WebDataset(Source):
     those. `image` is the image's extension, or several as in "jpg;png"; by default, any image's.
     `label="txt"` gives captions and `None` no label; shards with no `cls` at all are unlabelled.
     `classes` gives the names by id. `label_type` says whether labels made of digits are "class"
-    names or each an "id". Other members are fields, such as "column:json".
+    names or each an "id". `mask` is the extension of the member that is the field "mask". Other
+    members are fields, such as "column:json".
     """
 
     def __init__(
@@ -30,6 +31,7 @@ class WebDataset(Source):
         label: str | None = "cls",
         classes: Sequence[str] | None = None,
         label_type: Literal["auto", "class", "id"] = "auto",
+        mask: str | None = None,
     ) -> None:
         self._patterns = _patterns("shards", shards)
         super().__init__(
@@ -39,6 +41,7 @@ class WebDataset(Source):
                 b"" if label is None else _key("label", label),
                 class_names(classes),
                 choice("label_type", label_type, _native.ShardLabelType),
+                b"" if mask is None else _key("mask", mask),
             )
         )
 

@@ -114,7 +114,7 @@ def test_stop_iteration_does_not_end_the_epoch_in_silence():
         (iter([DOT]), TypeError, "len and indexing"),
         ([(DOT, 0, 0)], TypeError, "has 3 parts"),
         ([("a.jpg", 0)], TypeError, "FileList reads paths"),
-        ([{"image": DOT}], TypeError, "not dict"),
+        ([{"img": DOT}], TypeError, "must have 'image'"),
         ([np.zeros((3, 8, 8), np.uint8)], ValueError, r"CHW, pass .transpose\(1, 2, 0\)"),
         ([np.zeros((8, 8, 3))], TypeError, "not float64"),
         ([(DOT, {})], TypeError, "label of item 0"),

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace pinfeed::detail {
+
+/// Empty unless all of `word` is a number.
+template <class Number = double>
+std::optional<Number> spelled_number(std::string_view word) {
+  Number value = 0;
+  const auto [stop, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error != std::errc() || stop != word.end()) return {};
+  return value;
+}
+
+/// "7", "007" or "7.0".
+inline std::optional<std::int64_t> spelled_whole_number(std::string_view word) {
+  if (const auto whole = spelled_number<std::int64_t>(word)) return whole;
+  const std::optional<double> real = spelled_number(word);
+  // Without a point, "12e3" is more likely a hash than a float.
+  if (!real || word.find('.') == word.npos) return {};
+  if (std::abs(*real) > 0x1p53 || *real != std::floor(*real)) return {};
+  return static_cast<std::int64_t>(*real);
+}
+
+}  // namespace pinfeed::detail
