@@ -107,7 +107,7 @@ std::uint64_t LoaderState::begin_epoch() {
   cursor_ = next_start_;
   next_start_ = {cursor_.epoch + 1, 0};
   orders_.forget_before(cursor_.epoch);
-  running_ = order->batch_size_at(cursor_.position) > 0;
+  running_ = order->has_step_at(cursor_);
   sought_ = false;
   if (!recipe.sampling.is_random() && order->pads_from(cursor_.position) &&
       std::ranges::count(recipe.options.fields, "valid") == 0 &&
@@ -118,8 +118,10 @@ std::uint64_t LoaderState::begin_epoch() {
   }
   if (order->batches() == 0 && !recipe.sampling.is_external() &&
       !std::exchange(warned_of_no_batch_, true)) {
-    warnings_.push_back(text("an epoch has no batch: this rank's share is less than batch_size, ",
-                             recipe.options.batch_size, ", and last_batch is \"drop\""));
+    warnings_.push_back(text("an epoch has no batch: this rank's share",
+                             recipe.sampling.buckets() != nullptr ? " of each bucket" : "",
+                             " is less than batch_size, ", recipe.options.batch_size,
+                             ", and last_batch is \"drop\""));
   }
   // The pipeline may still be waiting for an empty epoch's order, which is soon forgotten.
   if (!running_ && pipeline_) pipeline_->cancel();

@@ -27,7 +27,8 @@ Pipeline::Pipeline(Resources& resources, Orders& orders, Cursor start)
   try {
     add_decoders(options.threads);
     submitter_ = start_thread("pinfeed-submit", [this] { submit(); });
-    scheduler_ = start_thread("pinfeed-order", [this, start] { schedule(start); });
+    scheduler_ =
+        start_thread("pinfeed-order", [this, start = std::move(start)] { schedule(start); });
   } catch (...) {
     stop();
     throw;
@@ -119,7 +120,7 @@ void Pipeline::schedule(Cursor cursor) {
     for (;;) {
       if (!order || order->epoch != cursor.epoch) order = orders_.wait_for(cursor.epoch, stopping_);
       if (!order) break;
-      const std::optional<Span> span = Span::at(order, cursor.position);
+      const std::optional<Span> span = Span::at(order, cursor);
       cursor = span ? span->next : Cursor{cursor.epoch + 1, 0};
       if (!span) continue;
       std::optional<WriteLease> slot = resources_.ring.acquire();

@@ -133,6 +133,7 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
   placement = {options.device.info().name, !options.device.is_host() && !is_raw(),
                why_host_only(options), options.decode == Decode::automatic};
   placement.note_operators(views);
+  sampling.fill_buckets(*source, decoding);
 }
 
 void Recipe::choose_fields() {

@@ -35,13 +35,14 @@ std::string probe(const Source& source, std::size_t index) {
   throw std::invalid_argument("load_state_dict: " + why);
 }
 
-std::uint64_t count_in(const json& state, const char* key) {
-  const json& value = state.at(key);
+std::uint64_t as_count(const json& value, const char* key) {
   if (!value.is_number_unsigned() || value.get<std::uint64_t>() > INT64_MAX) {
     refuse_state(text("its '", key, "' is not a count"));
   }
   return value.get<std::uint64_t>();
 }
+
+std::uint64_t count_in(const json& state, const char* key) { return as_count(state.at(key), key); }
 
 void require_same(const json& state, const Fingerprint& expected) {
   constexpr const char* kRemedy = ". To go on with this one, call set_epoch instead";
@@ -62,11 +63,33 @@ void require_same(const json& state, const Fingerprint& expected) {
   }
 }
 
+/// Cursor::taken, for a position within an epoch.
+std::vector<std::uint64_t> taken_from_buckets(const json& saved, const Buckets& buckets,
+                                              std::uint64_t position) {
+  if (saved.at("digest") != buckets.digest()) {
+    refuse_state(
+        "an image is in another bucket than when it was saved, because the image or "
+        "exif_orientation has changed. To go on regardless, call set_epoch instead");
+  }
+  std::vector<std::uint64_t> taken;
+  for (const json& count : saved.at("taken")) taken.push_back(as_count(count, "buckets.taken"));
+  bool fits = taken.size() == buckets.count();
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; fits && i < taken.size(); ++i) {
+    fits = taken[i] <= buckets.samples_in(i);
+    sum += taken[i];
+  }
+  if (!fits || sum != position)
+    refuse_state("its 'buckets.taken' does not fit these buckets and its 'position'");
+  return taken;
+}
+
 }  // namespace
 
 Fingerprint Fingerprint::of(const Recipe& recipe) {
   const Source& source = *recipe.source;
   Fingerprint made{source.size(), text(std::hex, source.digest()), {}, recipe.sampling.identity()};
+  made.buckets = recipe.sampling.buckets();
   for (std::size_t i = 0; i < kProbes; ++i) {
     const std::size_t index = i * (source.size() - 1) / (kProbes - 1);
     const std::string hash = probe(source, index);
@@ -77,15 +100,20 @@ Fingerprint Fingerprint::of(const Recipe& recipe) {
 
 // The seed is text, because many JSON readers round large numbers.
 std::string Checkpoint::to_json(const Fingerprint& fingerprint) const {
-  const json state{{"version", kCheckpointVersion},
-                   {"seed", text(seed)},
-                   {"epoch", next.epoch},
-                   {"position", next.position},
-                   {"sampler", fingerprint.sampler},
-                   {"dataset",
-                    {{"samples", fingerprint.samples},
-                     {"digest", fingerprint.digest},
-                     {"probes", fingerprint.probes}}}};
+  json state{{"version", kCheckpointVersion},
+             {"seed", text(seed)},
+             {"epoch", next.epoch},
+             {"position", next.position},
+             {"sampler", fingerprint.sampler},
+             {"dataset",
+              {{"samples", fingerprint.samples},
+               {"digest", fingerprint.digest},
+               {"probes", fingerprint.probes}}}};
+  if (fingerprint.buckets != nullptr) {
+    std::vector<std::uint64_t> taken = next.taken;
+    taken.resize(fingerprint.buckets->count());
+    state["buckets"] = {{"digest", fingerprint.buckets->digest()}, {"taken", taken}};
+  }
   return state.dump(-1, ' ', true, json::error_handler_t::replace);
 }
 
@@ -98,6 +126,8 @@ Checkpoint Checkpoint::from_json(std::string_view text_of_it, const Fingerprint&
     }
     require_same(state, expected);
     Checkpoint checkpoint{0, {count_in(state, "epoch"), count_in(state, "position")}};
+    if (Cursor& next = checkpoint.next; expected.buckets != nullptr && next.position > 0)
+      next.taken = taken_from_buckets(state.at("buckets"), *expected.buckets, next.position);
     const auto seed = state.at("seed").get<std::string>();
     const auto [end, error] =
         std::from_chars(seed.data(), seed.data() + seed.size(), checkpoint.seed);

@@ -21,6 +21,7 @@ struct Fingerprint {
   /// differently each time.
   std::vector<std::string> probes;
   std::string sampler;
+  const Buckets* buckets = nullptr;  ///< the recipe's
 };
 
 /// A place in a run. docs/formats.md gives the format.

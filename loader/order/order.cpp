@@ -16,6 +16,7 @@ Order::Order(const Sampling& sampling, const LoaderOptions& options, std::uint64
       rank(options.rank.value_or(0)),
       world_size(options.world_size.value_or(1)),
       sampling_(sampling),
+      buckets_(sampling.buckets()),
       batch_size_(options.batch_size),
       last_batch_(options.last_batch),
       given_(std::move(given)),
@@ -27,8 +28,22 @@ Order::Order(const Sampling& sampling, const LoaderOptions& options, std::uint64
 
 std::size_t Order::batches() const {
   if (!batch_ends_.empty()) return batch_ends_.size();
-  const std::size_t share = divide_up(positions_, world_size);
+  return buckets_ != nullptr ? bucket_steps_from({}) : steps_for(positions_);
+}
+
+bool Order::has_step_at(const Cursor& cursor) const {
+  return (buckets_ != nullptr ? bucket_steps_from(cursor) : batch_size_at(cursor.position)) > 0;
+}
+
+std::size_t Order::steps_for(std::uint64_t samples) const {
+  const std::size_t share = divide_up(samples, world_size);
   return last_batch_ == LastBatch::drop ? share / batch_size_ : divide_up(share, batch_size_);
+}
+
+std::size_t Order::batch_size_for(std::uint64_t samples) const {
+  const std::size_t share = divide_up(samples, world_size);
+  if (share >= batch_size_ || last_batch_ == LastBatch::pad) return batch_size_;
+  return last_batch_ == LastBatch::drop ? 0 : share;
 }
 
 std::size_t Order::batch_size_at(std::uint64_t position) const {
@@ -36,9 +51,28 @@ std::size_t Order::batch_size_at(std::uint64_t position) const {
   if (!batch_ends_.empty()) {
     return *std::ranges::upper_bound(batch_ends_, position / world_size) - position / world_size;
   }
-  const std::size_t share = divide_up(positions_ - position, world_size);
-  if (share >= batch_size_ || last_batch_ == LastBatch::pad) return batch_size_;
-  return last_batch_ == LastBatch::drop ? 0 : share;
+  return batch_size_for(positions_ - position);
+}
+
+std::uint64_t Order::left_in(std::size_t bucket, const Cursor& cursor) const {
+  return buckets_->samples_in(bucket) - (cursor.taken.empty() ? 0 : cursor.taken[bucket]);
+}
+
+std::uint64_t Order::bucket_steps_from(const Cursor& cursor) const {
+  std::uint64_t steps = 0;
+  for (std::size_t i = 0; i < buckets_->count(); ++i) steps += steps_for(left_in(i, cursor));
+  return steps;
+}
+
+std::size_t Order::bucket_at(const Cursor& cursor) const {
+  // Nothing else keys its draws with six numbers.
+  std::uint64_t step =
+      Random{seed, epoch, cursor.position, 0, 0, 0}.below(bucket_steps_from(cursor));
+  for (std::size_t bucket = 0;; ++bucket) {
+    const std::uint64_t steps = steps_for(left_in(bucket, cursor));
+    if (step < steps) return bucket;
+    step -= steps;
+  }
 }
 
 void Order::require_position(std::uint64_t position) const {
@@ -55,22 +89,38 @@ bool Order::pads_from(std::uint64_t position) const {
 }
 
 std::size_t Order::index_at(std::uint64_t position) const {
-  position %= positions_;
+  if (buckets_ == nullptr) position %= positions_;
   return given_ ? given_->indices[position / world_size]
                 : sampling_.index_at(seed, epoch, position);
 }
 
 std::size_t Order::stand_in(std::uint64_t position, std::size_t failures) const {
   // Nothing else keys its draws with five numbers.
-  return index_at(Random{seed, epoch, position, 0, failures}.below(positions_));
+  Random draws{seed, epoch, position, 0, failures};
+  if (buckets_ != nullptr) return buckets_->stand_in(position, failures, draws);
+  return index_at(draws.below(positions_));
 }
 
-std::optional<Span> Span::at(std::shared_ptr<const Order> order, std::uint64_t position) {
-  const std::size_t size = order->batch_size_at(position);
-  if (size == 0) return {};
-  Cursor next{order->epoch, position + size * order->world_size};
-  if (order->batch_size_at(next.position) == 0) next = {order->epoch + 1, 0};
-  return Span{std::move(order), position, size, next};
+std::optional<Span> Span::at(std::shared_ptr<const Order> order, const Cursor& cursor) {
+  if (!order->has_step_at(cursor)) return {};
+  Span span{nullptr, cursor.position, 0, cursor};
+  if (const Buckets* buckets = order->buckets_) {
+    const std::size_t bucket = order->bucket_at(cursor);
+    const std::uint64_t left = order->left_in(bucket, cursor);
+    span.next.taken.resize(buckets->count());
+    span.bucket = buckets->size(bucket);
+    span.start = Buckets::first_position(bucket) + span.next.taken[bucket];
+    span.size = order->batch_size_for(left);
+    const std::uint64_t samples = std::min<std::uint64_t>(span.size * order->world_size, left);
+    span.next.taken[bucket] += samples;
+    span.next.position += samples;
+  } else {
+    span.size = order->batch_size_at(cursor.position);
+    span.next.position += span.size * order->world_size;
+  }
+  if (!order->has_step_at(span.next)) span.next = {order->epoch + 1, 0};
+  span.order = std::move(order);
+  return span;
 }
 
 }  // namespace pinfeed::detail

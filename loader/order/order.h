@@ -1,5 +1,6 @@
 // Which sample comes when, and on which rank. A place in a run is two integers. Positions count
 // over all ranks: a step that starts at position p gives p, p + 1, ... to the ranks in turn.
+// Under AspectBuckets a place also has a count for each bucket, and see Buckets for the positions.
 #pragma once
 
 #include <cstddef>
@@ -15,9 +16,14 @@ namespace pinfeed::detail {
 struct Cursor {
   std::uint64_t epoch = 0;
   std::uint64_t position = 0;
+  /// Under AspectBuckets: the samples taken from each bucket, which add up to `position`. It is
+  /// empty at an epoch's start.
+  std::vector<std::uint64_t> taken{};
 
   bool operator==(const Cursor&) const = default;
 };
+
+struct Span;
 
 /// One epoch, as one rank sees it. It never changes, so any thread can ask about any position.
 class Order {
@@ -28,15 +34,17 @@ class Order {
 
   /// From position 0.
   std::size_t batches() const;
-  /// The size of this rank's batch in the step that starts at `position`; 0 if the epoch is over.
-  std::size_t batch_size_at(std::uint64_t position) const;
+  /// Whether the epoch has a step that starts at `cursor`.
+  bool has_step_at(const Cursor& cursor) const;
   /// Throws std::invalid_argument for a checkpoint's position that lies past the epoch's end.
   void require_position(std::uint64_t position) const;
   /// Whether some rank gets padding, from `position` on.
   bool pads_from(std::uint64_t position) const;
 
   /// Padding goes round to the epoch's first samples.
-  bool is_padding(std::uint64_t position) const { return position >= positions_; }
+  bool is_padding(std::uint64_t position) const {
+    return buckets_ != nullptr ? buckets_->is_padding(position) : position >= positions_;
+  }
   std::size_t index_at(std::uint64_t position) const;
   /// The sample that takes a position after `failures` bad ones.
   std::size_t stand_in(std::uint64_t position, std::size_t failures) const;
@@ -47,7 +55,21 @@ class Order {
   const std::size_t world_size;
 
  private:
+  friend struct Span;
+
+  /// How many steps it takes to give this many samples, and this rank's batch size in the first.
+  std::size_t steps_for(std::uint64_t samples) const;
+  std::size_t batch_size_for(std::uint64_t samples) const;
+  /// The size of this rank's batch in the step that starts at `position`; 0 if the epoch is over.
+  std::size_t batch_size_at(std::uint64_t position) const;
+
+  std::uint64_t left_in(std::size_t bucket, const Cursor& cursor) const;
+  std::uint64_t bucket_steps_from(const Cursor& cursor) const;
+  /// The bucket of the step at `cursor`. Each of the steps that are left is equally likely.
+  std::size_t bucket_at(const Cursor& cursor) const;
+
   const Sampling& sampling_;
+  const Buckets* buckets_;
   std::size_t batch_size_;
   LastBatch last_batch_;
   /// Its entry i stands at position i * world_size + rank.
@@ -58,8 +80,8 @@ class Order {
 
 /// One rank's batch.
 struct Span {
-  /// Nothing if the epoch has no batch from `position` on.
-  static std::optional<Span> at(std::shared_ptr<const Order> order, std::uint64_t position);
+  /// Nothing if the epoch has no batch from `cursor` on.
+  static std::optional<Span> at(std::shared_ptr<const Order> order, const Cursor& cursor);
 
   std::shared_ptr<const Order> order;
   std::uint64_t start = 0;  ///< of the step

@@ -59,6 +59,12 @@ Sampling::Sampling(std::size_t samples, const LoaderOptions& options)
     if (listed->indices.empty()) throw std::invalid_argument("sampler has no indices");
     require_indices(listed->indices, samples);
     positions_ = listed->indices.size();
+  } else if (const auto* bucketed = std::get_if<AspectBuckets>(&sampler)) {
+    Buckets::check(*bucketed);
+    if (options.epoch_size) {
+      throw std::invalid_argument(
+          "epoch_size cannot be used with AspectBuckets, which gives each sample once an epoch");
+    }
   } else if (is_external() && options.epoch_size) {
     throw std::invalid_argument("epoch_size cannot be used with a sampler that is read each epoch");
   }
@@ -67,6 +73,11 @@ Sampling::Sampling(std::size_t samples, const LoaderOptions& options)
     throw std::invalid_argument(
         text("an epoch must have from 1 to 2^52 samples, not ", positions_));
   }
+}
+
+void Sampling::fill_buckets(const Source& source, const DecodeOptions& decoding) {
+  if (const auto* bucketed = std::get_if<AspectBuckets>(&options_.sampler))
+    buckets_.emplace(*bucketed, image_sizes(source, decoding, options_.color));
 }
 
 void Sampling::check(const GivenOrder& order) const {
@@ -85,12 +96,13 @@ void Sampling::check(const GivenOrder& order) const {
 }
 
 bool Sampling::is_random() const {
-  return options_.shuffle || !weight_sums_.empty() ||
+  return options_.shuffle || !weight_sums_.empty() || buckets_ ||
          std::holds_alternative<RepeatedSampler>(options_.sampler);
 }
 
 std::size_t Sampling::index_at(std::uint64_t seed, std::uint64_t epoch,
                                std::uint64_t position) const {
+  if (buckets_) return buckets_->index_at(seed, epoch, position);
   if (!weight_sums_.empty()) {
     // Keyed as graph node 0, which is the input and draws nothing.
     const double at = Random{seed, epoch, position, 0}.uniform(0, weight_sums_.back());
@@ -118,6 +130,9 @@ std::string Sampling::identity() const {
     kind = text("listed (", std::hex, digest.value(), ")");
   } else if (const auto* repeated = std::get_if<RepeatedSampler>(&sampler)) {
     kind = text("repeated ", repeated->repeats, " times");
+  } else if (const auto* bucketed = std::get_if<AspectBuckets>(&sampler)) {
+    for (const Size size : bucketed->buckets) digest.add(size.height).add(size.width);
+    kind = text("in aspect buckets (", std::hex, digest.value(), ")");
   }
   return text(kind, ", ", positions_, " an epoch");
 }

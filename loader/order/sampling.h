@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "loader/order/buckets.h"
 #include "pinfeed/loader.h"
 
 namespace pinfeed::detail {
@@ -14,6 +16,11 @@ class Sampling {
  public:
   /// Throws std::invalid_argument for a wrong sampler. `options` outlive it.
   Sampling(std::size_t samples, const LoaderOptions& options);
+  /// Under AspectBuckets, sorts the samples into them. That can take long, so it is apart from the
+  /// constructor, and comes after every argument is checked.
+  void fill_buckets(const Source& source, const DecodeOptions& decoding);
+  /// Null for any other sampler.
+  const Buckets* buckets() const { return buckets_ ? &*buckets_ : nullptr; }
 
   /// If so, it has no positions of its own.
   bool is_external() const { return std::holds_alternative<ExternalSampler>(options_.sampler); }
@@ -30,6 +37,7 @@ class Sampling {
   const LoaderOptions& options_;
   std::uint64_t positions_;
   std::vector<double> weight_sums_;
+  std::optional<Buckets> buckets_;
 };
 
 }  // namespace pinfeed::detail

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "python/bindings/bindings.h"
+#include "python/bindings/interruptible.h"
 #include "python/bindings/numbers.h"
 
 namespace pinfeed::python {
@@ -109,7 +110,7 @@ void bind_loader(py::module_& module) {
   py::class_<Loader, LoaderHolder>(module, "Loader")
       .def(py::init([](std::shared_ptr<Source> source, const Graph& graph, LoaderOptions options) {
         options.warn = [](const std::string& message) { pending_warnings.push_back(message); };
-        const WithoutGil released;
+        const Interruptible released;
         return LoaderHolder(new Loader(std::move(source), graph, std::move(options)));
       }))
       .def("__len__", &Loader::size, ReleaseGil())

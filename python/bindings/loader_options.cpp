@@ -17,6 +17,12 @@ void bind_samplers(py::class_<LoaderOptions>& options) {
            [](LoaderOptions& self, const Numbers<std::size_t>& indices) {
              self.sampler = IndexSampler{to_vector(indices)};
            })
+      .def("sample_buckets",
+           [](LoaderOptions& self, const std::vector<std::pair<int, int>>& sizes) {
+             AspectBuckets sampler;
+             for (const auto& [height, width] : sizes) sampler.buckets.push_back({height, width});
+             self.sampler = std::move(sampler);
+           })
       .def("sample_externally", [](LoaderOptions& self, std::string name) {
         self.sampler = ExternalSampler{std::move(name)};
       });

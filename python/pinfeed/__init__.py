@@ -47,7 +47,7 @@ from ._operators.scales import (
     ScaleJitter,
 )
 from ._operators.warps import RandomAffine, RandomPerspective, RandomRotation
-from ._samplers import RepeatedSampler, WeightedSampler
+from ._samplers import AspectBuckets, RepeatedSampler, WeightedSampler
 from ._sources.arrays import Arrays
 from ._sources.arrow import Arrow
 from ._sources.base import Source
@@ -64,6 +64,7 @@ __all__ = [
     "IMAGENET_STD",
     "Arrays",
     "Arrow",
+    "AspectBuckets",
     "AutoAugment",
     "BadSample",
     "Cache",

@@ -1,13 +1,13 @@
 """Ways to choose an epoch's samples, which the loader shards."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import integer
+from ._arguments import integer, several
 
 
 class WeightedSampler:
@@ -36,6 +36,28 @@ class RepeatedSampler:
         self.repeats = integer("repeats", repeats, 1)
 
 
+class AspectBuckets:
+    """A shuffle in which each batch has the images of one bucket, a (height, width).
+
+    An image belongs to the bucket that is nearest in log aspect ratio; `FitBucket` brings it to
+    that size. Each sample comes once an epoch, and each bucket's last batch follows `last_batch`.
+    """
+
+    def __init__(self, buckets: Iterable[Sequence[int]]) -> None:
+        if not isinstance(buckets, Iterable):
+            raise TypeError(f"buckets must be a list of (height, width), not {buckets!r}")
+        self.buckets = [_bucket(size) for size in buckets]
+        if not self.buckets:
+            raise ValueError("buckets must have at least one (height, width)")
+
+
+def _bucket(size: Any) -> tuple[int, int]:
+    if isinstance(size, str) or not isinstance(size, Iterable):
+        raise TypeError(f"each of buckets must be a (height, width), not {size!r}")
+    height, width = several("a bucket", size, 2)
+    return integer("a bucket's height", height, 1), integer("a bucket's width", width, 1)
+
+
 def _on_host(values: Any) -> Any:
     return values.detach().cpu().numpy() if hasattr(values, "detach") else values
 
@@ -61,6 +83,8 @@ def set_sampler(options: _native.LoaderOptions, sampler: Any) -> bool:
         options.sample_weighted(sampler.weights, sampler.num_samples)
     elif isinstance(sampler, RepeatedSampler):
         options.sample_repeated(sampler.repeats)
+    elif isinstance(sampler, AspectBuckets):
+        options.sample_buckets(sampler.buckets)
     elif isinstance(sampler, Sequence) or hasattr(sampler, "__array__"):
         options.sample_indices(as_indices(sampler))
     else:
@@ -72,4 +96,5 @@ def epoch_length(sampler: Any, samples: int) -> int:
     """Over all ranks, for a sampler that the library runs."""
     if isinstance(sampler, WeightedSampler):
         return sampler.num_samples
-    return samples if sampler is None or isinstance(sampler, RepeatedSampler) else len(sampler)
+    whole = sampler is None or isinstance(sampler, RepeatedSampler | AspectBuckets)
+    return samples if whole else len(sampler)
