@@ -20,7 +20,7 @@ _ARROW_BATCH_ROWS = 100  # what `datasets` writes for images
 
 def tar(files: Files, folder: Path) -> Source:
     shards = write_shards(files, folder)
-    with _cache_in(folder):
+    with cache_in(folder):
         return pf.WebDataset(shards)
 
 
@@ -54,7 +54,7 @@ def tfrecord(files: Files, folder: Path) -> Source:
                 example = _example(path.read_bytes(), label)
                 for part in struct.pack("<Q", len(example)), example:
                     shard.write(part + struct.pack("<I", bench.tfrecord_checksum(part)))
-    with _cache_in(folder):
+    with cache_in(folder):
         return pf.TFRecord(shards)
 
 
@@ -76,7 +76,7 @@ def arrow(files: Files, folder: Path) -> Source:
 
 
 @contextmanager
-def _cache_in(folder: Path) -> Iterator[None]:
+def cache_in(folder: Path) -> Iterator[None]:
     """So that a copy's index is removed with it."""
     before = os.environ.get("PINFEED_CACHE", "")
     os.environ["PINFEED_CACHE"] = str(folder)

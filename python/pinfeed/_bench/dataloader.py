@@ -18,16 +18,16 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contend
     for recipe in settings.chosen_recipes():
         for name in filter(settings.compares_with, ["dataloader-pillow", "dataloader-v2"]):
             images = Images(dataset, settings, recipe, pillow=name == "dataloader-pillow")
-            _require_shared_memory(recipe, images, settings)
+            require_shared_memory(recipe, images.sample_bytes(), settings)
             opens = partial(_open, images, settings)
             far = images.distance() if recipe == "basic" else None
             found.append(Contender(name, device_name("cpu"), opens, recipe, distance=far))
     return found
 
 
-def _require_shared_memory(recipe: str, images: Images, settings: bench.Settings) -> None:
+def require_shared_memory(recipe: str, sample_bytes: int, settings: bench.Settings) -> None:
     """A worker that runs out of it dies, or loses its batch and leaves the consumer waiting."""
-    batch = settings.batch_size * images.sample_bytes()
+    batch = settings.batch_size * sample_bytes
     # The workers' batches arrive together, and the consumer still holds one.
     needed, free = (max(settings.threads) + 1) * batch, shutil.disk_usage("/dev/shm").free
     if needed > free:

@@ -65,7 +65,7 @@ def open_feed(
         source,
         transforms,
         batch_size=settings.batch_size,
-        shuffle=True,
+        shuffle="sampler" not in more,
         last_batch="drop",
         dtype=settings.dtype,
         layout=settings.layout,

@@ -9,12 +9,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pinfeed import Error
-from pinfeed._bench import chart, formats, loader, peers
+from pinfeed._bench import chart, formats, loader, peers, target_recipes
 from pinfeed._bench.contender import Contender
+from pinfeed._bench.target_recipes import TARGET_RECIPES
 from pinfeed._native import bench
 from pinfeed._recipes import RECIPES
 
 SUMMARY = "Measure how fast pinfeed turns a folder of images into training batches."
+
+
+class _NotGiven(int):
+    """A flag's default, which a recipe may replace with its own."""
 
 
 def _count(word: str) -> int:
@@ -78,7 +83,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "device": "cpu; cuda with --train",
         "train": "none",
         "threads": defaults.threads[0],
-        "files": f"all; {bench.COMPARED_FILES} with --compare, --sources or --formats",
+        "files": f"all; {bench.COMPARED_FILES} with --compare, --sources or --formats; "
+        f"{target_recipes.FILES} for {', '.join(TARGET_RECIPES)}",
+        "batch_size": f"{defaults.batch_size}; "
+        f"{target_recipes.BATCH_SIZE} for {', '.join(TARGET_RECIPES)}",
     }
     parser.add_argument(
         "data", metavar="DATA", type=Path, help="a folder of images, or of class folders"
@@ -87,7 +95,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--recipe",
         action="extend",
         type=lambda words: words.split(","),
-        help=f"{', '.join(RECIPES)} or all; a,b gives both (default: basic)",
+        help=f"{', '.join(RECIPES)} or all; a,b gives both (default: basic). Or else some of "
+        f"{', '.join(TARGET_RECIPES)}, on generated data and beside PyTorch's DataLoader",
     )
     for name, (parse, meaning) in _OPTIONS.items():
         default = getattr(defaults, name)
@@ -97,7 +106,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             default=default,
             help=f"{meaning} (default: {in_words.get(name, default)})",
         )
-    parser.set_defaults(device=None)
+    parser.set_defaults(device=None, batch_size=_NotGiven(defaults.batch_size))
     parser.add_argument(
         "--cache",
         action="extend",
@@ -145,11 +154,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     settings = bench.Settings()
     arguments.device = arguments.device or ("cuda" if arguments.train else settings.device)
-    settings.recipes = arguments.recipe or settings.recipes
+    with_targets = any(name in TARGET_RECIPES for name in arguments.recipe or [])
+    if with_targets and isinstance(arguments.batch_size, _NotGiven):
+        arguments.batch_size = target_recipes.BATCH_SIZE
+    settings.recipes = [] if with_targets else arguments.recipe or settings.recipes
     settings.caches = arguments.cache
     settings.compare = arguments.compare or bool(arguments.against)
     for name in ("data", *_OPTIONS, "against"):
         setattr(settings, name, getattr(arguments, name))
+    report = (_measure_with_targets if with_targets else _measure)(arguments, settings)
+    print(report.json if arguments.json else report.tables, end="")
+    if arguments.chart:
+        try:
+            arguments.chart.write_text(chart.draw(json.loads(report.json)), encoding="utf-8")
+        except OSError as error:
+            raise Error(f"the chart cannot be written: {error}") from error
+    return 0
+
+
+def _measure_with_targets(arguments: argparse.Namespace, settings: bench.Settings) -> bench.Report:
+    names = [name for name in TARGET_RECIPES if name in arguments.recipe]
+    flags = "cache", "train", "sources", "formats", "scripts"
+    unfit = [f"--recipe {name}" for name in arguments.recipe if name not in names]
+    unfit += [f"--{flag}" for flag in flags if getattr(arguments, flag)]
+    unfit += [f"--against {name}" for name in settings.against if "dataloader" not in name]
+    unfit += [f"--dtype {settings.dtype}"] * (settings.dtype != "float32")
+    unfit += [f"--layout {settings.layout}"] * (settings.layout != "nchw")
+    if unfit:
+        raise ValueError(f"--recipe {names[0]} and {unfit[0]} cannot be combined")
+    settings.compare = False  # it would add the contenders of `basic`
+    settings.files = settings.files or target_recipes.FILES
+    settings.check()
+    dataset = bench.Dataset(settings)
+    with TemporaryDirectory(prefix="pinfeed-bench-") as scratch:
+        contenders = []
+        try:
+            for name in names:
+                contenders += target_recipes.contenders(
+                    name, dataset.paths(), settings, Path(scratch)
+                )
+        except ModuleNotFoundError as error:
+            raise Error(
+                f"--recipe {name} needs {error.name}: pip install torch torchvision"
+            ) from error
+        return bench.run(settings, dataset, contenders)
+
+
+def _measure(arguments: argparse.Namespace, settings: bench.Settings) -> bench.Report:
     settings.check()
     for flag in "sources", "formats", "scripts":
         if settings.train and getattr(arguments, flag):
@@ -194,11 +245,4 @@ def run(arguments: argparse.Namespace) -> int:
             contenders += sources.contenders(dataset, settings, scratch)
         if arguments.formats:
             contenders += formats.contenders(dataset, settings, scratch)
-        report = bench.run(settings, dataset, contenders)
-    print(report.json if arguments.json else report.tables, end="")
-    if arguments.chart:
-        try:
-            arguments.chart.write_text(chart.draw(json.loads(report.json)), encoding="utf-8")
-        except OSError as error:
-            raise Error(f"the chart cannot be written: {error}") from error
-    return 0
+        return bench.run(settings, dataset, contenders)
