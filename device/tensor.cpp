@@ -29,7 +29,8 @@ Shape TensorSpec::strides() const {
   if (layout == Layout::channels_last && shape.size() == 4) {
     return {shape[1] * shape[2] * shape[3], 1, shape[3] * shape[1], shape[1]};
   }
-  if (layout == Layout::channels_last && shape.size() == 3) return {1, shape[2] * shape[0], shape[0]};
+  if (layout == Layout::channels_last && shape.size() == 3)
+    return {1, shape[2] * shape[0], shape[0]};
   Shape strides(shape.size(), 1);
   for (std::size_t axis = shape.size(); axis > 1; --axis) {
     strides[axis - 2] = strides[axis - 1] * shape[axis - 1];

@@ -50,9 +50,10 @@ FieldValue collate_column(const Recipe& recipe, std::size_t column, const Job& j
     }
   }
   if (row != nullptr) {
-    return gather<float>(job, pool, DType::float32, {std::ssize(*row)}, [&](std::size_t i, float* out) {
-      std::ranges::copy(std::get<std::vector<float>>(value(i)), out);
-    });
+    return gather<float>(job, pool, DType::float32, {std::ssize(*row)},
+                         [&](std::size_t i, float* out) {
+                           std::ranges::copy(std::get<std::vector<float>>(value(i)), out);
+                         });
   }
   if (std::holds_alternative<double>(value(0))) {
     return gather<float>(job, pool, DType::float32, {}, [&](std::size_t i, float* out) {
@@ -77,11 +78,13 @@ Tensor collate_mixed(const Recipe& recipe, std::size_t column, const Job& job, B
     refuse_pair(recipe, job.records[0], job.records[i], "its label is " + kind_of(label(i)),
                 "has " + kind_of(label(0)));
   }
-  return gather<float>(job, pool, DType::float32, {static_cast<std::int64_t>(width)}, [&](std::size_t i, float* out) {
-    mix_labels(mixing, label(i), label(job.span.before(i)),
-               job.records[i].planned.views[recipe.mixed_view.value()].finish.own_share,
-               {out, width});
-  });
+  return gather<float>(
+      job, pool, DType::float32, {static_cast<std::int64_t>(width)},
+      [&](std::size_t i, float* out) {
+        mix_labels(mixing, label(i), label(job.span.before(i)),
+                   job.records[i].planned.views[recipe.mixed_view.value()].finish.own_share,
+                   {out, width});
+      });
 }
 
 FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job& job,
@@ -126,7 +129,7 @@ FieldValue collate_value(const Recipe& recipe, const FieldSpec& field, const Job
 }  // namespace
 
 void refuse_pair(const Recipe& recipe, const Record& first, const Record& odd,
-                              const std::string& odd_is, const std::string& first_is) {
+                 const std::string& odd_is, const std::string& first_is) {
   throw SampleError(
       static_cast<std::int64_t>(odd.index), recipe.source->name(odd.index),
       text(odd_is, ", but ", recipe.source->name(first.index), " in the same batch ", first_is));
@@ -156,7 +159,7 @@ void check_records(const Recipe& recipe, const Job& job) {
     refuse_pair(recipe, first, record, "it is " + describe(odd->size()),
                 text("is ", describe(usual->size()),
                      "; add an operator that fixes the size, such as CenterCrop, or set "
-"unequal to 'pad' or 'list'"));
+                     "unequal to 'pad' or 'list'"));
   }
 }
 

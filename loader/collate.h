@@ -5,7 +5,8 @@
 
 namespace pinfeed::detail {
 
-/// Throws the error of the batch's first bad sample, or a SampleError if sizes are unequal and may not be.
+/// Throws the error of the batch's first bad sample, or a SampleError if sizes are unequal and may
+/// not be.
 void check_records(const Recipe& recipe, const Job& job);
 
 /// Throws a SampleError about `odd`, which does not go with the batch's first sample.

@@ -22,17 +22,18 @@ void SparePlans::keep(std::vector<Record>& records) noexcept try {
 } catch (const std::bad_alloc&) {  // then they are freed after all
 }
 
-void Job::plan(const Recipe& recipe, std::size_t row, Size image, const Objects& objects, PlannedSample& planned) const {
+void Job::plan(const Recipe& recipe, std::size_t row, Size image, const Objects& objects,
+               PlannedSample& planned) const {
   if (recipe.recorded != nullptr) {
     return recipe.recorded->plan(span.order->epoch, span.position(row), image, planned);
   }
   const DrawKey key{span.order->seed, span.order->epoch, span.position(row), span.position(0)};
   Landmarks landmarks;
   if (recipe.follows_landmarks) landmarks = landmarks_of(objects, recipe.targets, image);
-  planned.draw(recipe.views,
-               {image, recipe.channels(), recipe.follows_landmarks ? &landmarks : nullptr,
-                span.bucket},
-               key);
+  planned.draw(
+      recipe.views,
+      {image, recipe.channels(), recipe.follows_landmarks ? &landmarks : nullptr, span.bucket},
+      key);
   // Even without any step, nothing ends outside the image.
   std::optional<Landmarks>& moved = planned.views.front().landmarks;
   if (moved) moved->move(Landmarks{}.transform, planned.views.front().size());

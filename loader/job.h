@@ -67,7 +67,8 @@ struct Job {
   ~Job() { spare_plans.keep(records); }
 
   /// Draws what happens to the sample in this row, whose image has this size.
-  void plan(const Recipe& recipe, std::size_t row, Size image, const Objects& objects, PlannedSample& planned) const;
+  void plan(const Recipe& recipe, std::size_t row, Size image, const Objects& objects,
+            PlannedSample& planned) const;
   /// For the last writer. Returns how much of the slot is used. A failure becomes the batch's
   /// error.
   std::size_t seal() noexcept;

@@ -30,7 +30,7 @@ struct Recipe {
   std::vector<View> views;
   std::vector<OutputFormat> formats;  ///< for each view, unless they are raw
   TargetSpec targets = source->target_spec();
-  std::vector<std::string> columns;   ///< those that fields ask for
+  std::vector<std::string> columns;  ///< those that fields ask for
   std::vector<FieldSpec> fields;
   /// The view that has MixUp or CutMix, if any.
   std::optional<std::size_t> mixed_view;

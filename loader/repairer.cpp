@@ -51,7 +51,8 @@ std::vector<MadePicture> Repairer::redo_row(Job& job, std::size_t row) {
       if (view == recipe_.mixed_view && other.size != plan.size())
         continue;  // the batch is refused
       compose(format, {renderer_.render(plan.steps), plan.finish},
-              {other, job.records[before].planned.views[view].finish}, plan.size(), views[view].bytes.data());
+              {other, job.records[before].planned.views[view].finish}, plan.size(),
+              views[view].bytes.data());
     }
   });
   return views;

@@ -51,7 +51,7 @@ Submitter::Submitter(const Recipe& recipe, std::span<const Device> lanes, Buffer
       device_pool_(device_pool),
       tracer_(tracer),
       repairer_(recipe, early_reads),
- targets_(recipe, device_pool) {
+      targets_(recipe, device_pool) {
   for (const FieldSpec& field : recipe.fields) {
     if (field.kind == FieldSpec::Kind::view) wanted_views_.push_back(field.which);
   }

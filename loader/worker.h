@@ -19,7 +19,8 @@ class Worker {
   void write_image(Job& job, std::size_t row, const Fetched& read, const RingLevel& ring_level);
   /// Under Color::raw, where the views are TargetMaker's too.
   void write_raw(Job& job, std::size_t row, const Sample& sample);
-  /// Plans the sample, and makes its targets. A bad one throws before anything of the row is written.
+  /// Plans the sample, and makes its targets. A bad one throws before anything of the row is
+  /// written.
   void prepare(Job& job, std::size_t row, Size image, const Sample& sample);
   /// For a row that has the claim to its sample.
   WrittenRow write_and_keep(OpenBatch& batch, const RowInput& input, Claim& claim);

@@ -66,7 +66,8 @@ struct Launch {
   StageEnded stage_ended;
 };
 
-/// A batch that is being written into a ring slot. Under Unequal::raise, one whose rows differ in size is sealed but never launched.
+/// A batch that is being written into a ring slot. Under Unequal::raise, one whose rows differ in
+/// size is sealed but never launched.
 class OpenBatch : public Lender {
  public:
   virtual ~OpenBatch() = default;
@@ -82,9 +83,10 @@ class OpenBatch : public Lender {
   virtual WrittenRow write_row(const RowInput& input) = 0;
   /// Called once every row is written. Returns how much of the slot is used.
   virtual std::size_t seal() = 0;
-  /// Queues the device's work, and returns the tensors of each view that is `wanted`. The work reads
-  /// this object. One thread launches all of a writer's batches, and completes them in order.
-  virtual std::vector<Tensors> launch(const Launch& launch, std::span<const std::size_t> wanted) = 0;
+  /// Queues the device's work, and returns the tensors of each view that is `wanted`. The work
+  /// reads this object. One thread launches all of a writer's batches, and completes them in order.
+  virtual std::vector<Tensors> launch(const Launch& launch,
+                                      std::span<const std::size_t> wanted) = 0;
   /// Called once that work is done. Returns, in order, the rows that the host must make again.
   virtual std::vector<std::size_t> complete() = 0;
 };

@@ -76,10 +76,10 @@ void write_as(const OutputFormat& format, ImageView image, Size canvas, std::byt
 
 OutputFormat::OutputFormat(const View& view, std::optional<DType> wanted, Layout memory_layout,
                            int channel_count)
-    : PictureFormat{wanted.value_or(view.outline.normalization || blends(view.outline)
-                                        ? DType::float32
-                                        : DType::uint8),
-                    memory_layout, view.outline.channels.value_or(channel_count)} {
+    : PictureFormat{
+          wanted.value_or(view.outline.normalization || blends(view.outline) ? DType::float32
+                                                                             : DType::uint8),
+          memory_layout, view.outline.channels.value_or(channel_count)} {
   const std::optional<Normalization>& normalization = view.outline.normalization;
   if (normalization) {
     require_unit_scale("mean", normalization->mean);

@@ -48,7 +48,8 @@ MadeArray box_row(const FullPlan& plan) {
 MadeArray label_row(const FullPlan& plan, const Objects& objects, DType dtype) {
   const auto write = [&]<class T>(std::size_t object, T* out) {
     const std::int64_t label = objects.labels[object];
-    if (!std::in_range<T>(label)) throw SampleError(text("its label ", label, " does not fit int32"));
+    if (!std::in_range<T>(label))
+      throw SampleError(text("its label ", label, " does not fit int32"));
     *out = static_cast<T>(label);
   };
   return dtype == DType::int64 ? array_of<std::int64_t>(plan, dtype, {}, write)

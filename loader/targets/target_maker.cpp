@@ -24,8 +24,8 @@ float for_band(const std::vector<double>& values, int band, int bands) {
 void write_band(std::span<const float> values, int band, const View* view, MadePicture& picture) {
   const PictureFormat& format = picture.format;
   const std::size_t step = format.planar() ? 1 : format.channels;
-  float* out = reinterpret_cast<float*>(picture.bytes.data()) +
-               band * (format.planar() ? values.size() : 1);
+  float* out =
+      reinterpret_cast<float*>(picture.bytes.data()) + band * (format.planar() ? values.size() : 1);
   float mean = 0;
   float std = 1;
   if (view != nullptr && view->outline.normalization) {

@@ -41,7 +41,8 @@ Tensors TargetWriter::write(std::size_t field, const Job& job, const Device& que
   Tensors tensors;
   if (!is_list) {
     const Size canvas = canvas_of(recipe_, job, 0);
-    tensors.push_back(uploads.make({{std::ssize(job.records), canvas.height, canvas.width}, dtype}));
+    tensors.push_back(
+        uploads.make({{std::ssize(job.records), canvas.height, canvas.width}, dtype}));
   }
   for (std::size_t row = 0; row < job.records.size(); ++row) {
     const TargetRow& made = job.records[row].targets[field];

@@ -19,9 +19,18 @@ std::string label_for(std::size_t done, std::size_t total, double seconds) {
                       left % 10, " left");
 }
 
+py::list as_tuples(const std::vector<BadSample>& samples) {
+  py::list tuples;
+  for (const BadSample& sample : samples) {
+    tuples.append(py::make_tuple(sample.index, to_str(sample.name), to_str(sample.reason)));
+  }
+  return tuples;
+}
+
 py::dict check_source(const Source& source, std::size_t threads, bool allow_truncated,
-                      std::uint64_t max_pixels) {
+                      std::uint64_t max_pixels, bool raw) {
   CheckOptions options{threads, {true, allow_truncated, max_pixels, python_decoders()}};
+  options.raw = raw;
   const CheckReport report = [&] {
     const Interruptible released;
     detail::ProgressLine line;
@@ -37,13 +46,17 @@ py::dict check_source(const Source& source, std::size_t threads, bool allow_trun
   for (const auto& [size, count] : report.sizes) {
     sizes.append(py::make_tuple(size.width, size.height, count));
   }
-  py::list bad;
-  for (const BadSample& sample : report.bad) {
-    bad.append(py::make_tuple(sample.index, to_str(sample.name), to_str(sample.reason)));
+  py::list masks;
+  for (const auto& [name, classes] : report.mask_classes) {
+    for (const auto& [value, count] : classes) {
+      masks.append(py::make_tuple(to_str(name), value, count.masks, count.pixels));
+    }
   }
   using py::literals::operator""_a;
   return py::dict("good"_a = report.good, "bytes"_a = report.bytes, "formats"_a = report.formats,
-                  "sizes"_a = sizes, "labels"_a = report.labels, "bad"_a = bad);
+                  "sizes"_a = sizes, "labels"_a = report.labels, "bad"_a = as_tuples(report.bad),
+                  "box_labels"_a = report.box_labels, "masks"_a = masks,
+                  "doubtful"_a = as_tuples(report.doubtful));
 }
 
 }  // namespace

@@ -56,8 +56,14 @@ void bind_loader_options(py::module_& module) {
   py::enum_<OnError>(module, "OnError")
       .value("raise", OnError::raise)
       .value("replace", OnError::replace);
-  py::enum_<Color>(module, "Color").value("rgb", Color::rgb).value("gray", Color::gray).value("raw", Color::raw);
-  py::enum_<Unequal>(module, "Unequal").value("raise", Unequal::raise).value("pad", Unequal::pad).value("list", Unequal::list);
+  py::enum_<Color>(module, "Color")
+      .value("rgb", Color::rgb)
+      .value("gray", Color::gray)
+      .value("raw", Color::raw);
+  py::enum_<Unequal>(module, "Unequal")
+      .value("raise", Unequal::raise)
+      .value("pad", Unequal::pad)
+      .value("list", Unequal::list);
   py::enum_<Transfer>(module, "Transfer")
       .value("auto", Transfer::automatic)
       .value("host", Transfer::host)

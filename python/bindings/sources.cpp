@@ -45,6 +45,23 @@ py::array decode_one(const std::string& name, const std::optional<std::string_vi
   return rgb;
 }
 
+/// For each field of targets, what it holds: a companion's kind, or else its own name.
+py::dict target_kinds(const Source& source) {
+  constexpr std::array kCompanionKinds{"masks", "images", "planes"};
+  const TargetSpec spec = source.target_spec();
+  py::dict kinds;
+  for (const CompanionSpec& companion : spec.companions) {
+    kinds[to_str(companion.name)] = kCompanionKinds.at(static_cast<std::size_t>(companion.kind));
+  }
+  for (const auto& [name, is_there] : {std::pair{"boxes", spec.boxes},
+                                       {"box_labels", spec.box_labels},
+                                       {"instances", spec.instances},
+                                       {"keypoints", spec.keypoints}}) {
+    if (is_there) kinds[name] = name;
+  }
+  return kinds;
+}
+
 }  // namespace
 
 void bind_sources(py::module_& module) {
@@ -52,6 +69,8 @@ void bind_sources(py::module_& module) {
       // The public sources are Python subclasses, which pass what a factory below made.
       .def(py::init([](std::shared_ptr<Source> made) { return made; }))
       .def("__len__", &Source::size)
+      .def("_target_kinds", &target_kinds)
+      .def("_columns", [](const Source& self) { return to_strs(self.columns()); })
       .def("_labels", &Source::labels, ReleaseGil())
       .def("_classes", [](const Source& self) { return to_strs(self.classes()); });
 

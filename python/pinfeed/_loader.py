@@ -265,10 +265,10 @@ class Loader:
         return self._late.tracing(os.path.abspath(path), max_events)
 
     def preview(self, count: int = 16) -> Image:
-        """A contact sheet of `count` augmented samples with their labels."""
+        """A contact sheet of `count` augmented samples with their labels and targets."""
         from ._preview import preview_of
 
-        return preview_of(self._twin, self._transforms, self.batch_size, count)
+        return preview_of(self._twin, self._transforms, self._settings, count)
 
     def record_stream(self, stream: object) -> None:
         """Says that this CUDA stream reads batches too, so that none is reused too soon.

@@ -57,7 +57,8 @@ Budget::Budget(const BatchSpec& spec) {
     levels_bytes = std::max(levels_bytes, rows * view.outline.size->area() * sizeof(Pixel));
   }
   const std::size_t finishes = spec.views.size() * (finish_bytes + sizeof(kernel::Assignment));
-  slot_bytes = round_up(rows * (host_row_bytes + finishes + spec.stowed_bytes), kSlotAlignment) + kSlotAlignment;
+  slot_bytes = round_up(rows * (host_row_bytes + finishes + spec.stowed_bytes), kSlotAlignment) +
+               kSlotAlignment;
 
   const std::size_t allowed = spec.device.backend().largest_allocation();
   const std::size_t largest = std::min(kAddressable, allowed / kSlotAlignment * kSlotAlignment);
@@ -85,7 +86,9 @@ Budget::Budget(const BatchSpec& spec) {
       std::min(rows * (file + file / 2 + spec.views.size() * 12 * kKiB), ceiling);
   // A device of under 1 GiB leaves so large a photograph to the host.
   const std::size_t spare = std::min(32 * kMiB, round_up(4 * ceiling, kSlotAlignment));
-  slot_bytes = std::min(round_up(std::max(slot_bytes, scans + rows * spec.stowed_bytes), kSlotAlignment) + spare, largest);
+  slot_bytes = std::min(
+      round_up(std::max(slot_bytes, scans + rows * spec.stowed_bytes), kSlotAlignment) + spare,
+      largest);
   status_bytes = round_up(DeviceDecoder::status_bytes(rows), kSlotAlignment);
   const bool may_read_all = std::ranges::any_of(spec.views, &View::has_passes_in_prefix);
   const std::size_t decoded = std::min((may_read_all ? 9 : 6) * scans, 4 * ceiling);

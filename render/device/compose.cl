@@ -16,7 +16,8 @@ KERNEL void compose(GLOBAL const uchar* restrict slot, GLOBAL const uint* restri
   const uint pixel = levels[(ulong)task.part * room + at];
   const uint other_pixel = mixes ? levels[(ulong)partner.part * room + at] : 0;
 
-  const Output output = output_for(batch, task.part, table, own->width, own->height, THE_BATCH_SHAPE);
+  const Output output =
+      output_for(batch, task.part, table, own->width, own->height, THE_BATCH_SHAPE);
   for (uint c = 0; c < channels; ++c) {
     GLOBAL const float* values = (GLOBAL const float*)table + 768 + 256 * c;
     float value = patched(values[pixel >> 8 * c & 255], (GLOBAL const Patch*)(own + 1),

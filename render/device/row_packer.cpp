@@ -220,7 +220,8 @@ void RowPacker::write_finish(const RowInput& input, std::size_t view) {
   const Size size = input.planned.views[view].size();
   const Finish& finish = input.planned.views[view].finish;
   SlotWriter writer(slot_, finish_of(view, input.row));
-  *writer.take<kernel::RowFinish>(1) = {finish.mix, static_cast<std::uint32_t>(size.width), static_cast<std::uint32_t>(size.height),
+  *writer.take<kernel::RowFinish>(1) = {finish.mix, static_cast<std::uint32_t>(size.width),
+                                        static_cast<std::uint32_t>(size.height),
                                         static_cast<std::uint32_t>(finish.patches.size())};
   std::ranges::copy(finish.patches, writer.take<kernel::Patch>(finish.patches.size()));
 }

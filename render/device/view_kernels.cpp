@@ -39,7 +39,7 @@ ViewKernels::ViewKernels(const BatchSpec& spec, std::size_t view, BufferPool& po
       make_tables_(program_, "make_tables"),
       effects_(program_, "effects"),
       compose_(program_, "compose"),
- clear_padding_(program_, "clear_padding") {
+      clear_padding_(program_, "clear_padding") {
   if (!spec.placement.host_only) {
     resize_.emplace(build_program(queue, kResizeSource), "resize").enable_tuning(spec.tuning, pool);
   }
@@ -63,12 +63,13 @@ void ViewKernels::run(const Device& queue, std::span<const Stage> stages, const 
   for (const Stage& stage : stages) {
     if (resize_) {
       launch(*resize_, stage.resize, memory.scratch, work, table_.memory(), out,
-             stage.resize.offset, target.room, target.pitch, format_.channels, element, format_.planar(), decodes_to_gray_);
+             stage.resize.offset, target.room, target.pitch, format_.channels, element,
+             format_.planar(), decodes_to_gray_);
     }
     launch(count_levels_, stage.count_levels, work, stage.count_levels.offset);
     launch(make_tables_, stage.make_tables, work, stage.make_tables.offset);
-    launch(effects_, stage.effects, work, table_.memory(), out, stage.effects.offset, target.room, target.pitch,
-           format_.channels, element, format_.planar());
+    launch(effects_, stage.effects, work, table_.memory(), out, stage.effects.offset, target.room,
+           target.pitch, format_.channels, element, format_.planar());
   }
 }
 

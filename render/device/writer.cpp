@@ -80,7 +80,7 @@ class DeviceBatch : public OpenBatch {
       : writer_(writer),
         slot_(slot),
         rows_(rows),
- sizes_(writer.spec.views.size(), std::vector<Size>(rows)),
+        sizes_(writer.spec.views.size(), std::vector<Size>(rows)),
         packer_(writer.spec, writer.budget, slot, rows) {}
 
   std::uint8_t* lend(std::size_t size) override { return packer_.lend(size); }
@@ -117,9 +117,9 @@ class DeviceBatch : public OpenBatch {
     Memory* scratch = launch_decoding(launch, lane);
     std::vector<Tensors> tensors;
     for (const std::size_t view : wanted) {
-      tensors.push_back({Tensor(writer_.tensor_pool,
-                                writer_.spec.formats[view].spec(rows_, room_of(view)),
-                                &launch.queue)});
+      tensors.push_back(
+          {Tensor(writer_.tensor_pool, writer_.spec.formats[view].spec(rows_, room_of(view)),
+                  &launch.queue)});
     }
     launch.stage_ended(DeviceStage::reuse);
     const PassMemory memory{launch.slot, scratch != nullptr ? *scratch : launch.slot,

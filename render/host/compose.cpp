@@ -23,7 +23,7 @@ void load_run(const OutputFormat& format, const Layer& layer, int x, int y, int 
 
 template <class T, kernel::uint kType>
 void compose_box(const OutputFormat& format, const Layer& own, const Layer& other, kernel::Box box,
- Size canvas, std::byte* sample) {
+                 Size canvas, std::byte* sample) {
   const kernel::Mix mix = own.finish.mix;
   const std::size_t pixel_step = format.planar() ? 1 : format.channels;
   const std::size_t channel_step = format.planar() ? canvas.area() : 1;
@@ -52,7 +52,8 @@ void compose_box(const OutputFormat& format, const Layer& own, const Layer& othe
 }  // namespace
 
 // The table gives the same bits, so only the parts that it gets wrong take the long way.
-void compose(const OutputFormat& format, const Layer& own, const Layer& other, Size canvas, std::byte* sample) {
+void compose(const OutputFormat& format, const Layer& own, const Layer& other, Size canvas,
+             std::byte* sample) {
   format.clear_padding(own.image.size, canvas, sample);
   const auto redo = format.dtype == DType::uint8     ? compose_box<std::uint8_t, kernel::TYPE_U8>
                     : format.dtype == DType::float16 ? compose_box<std::uint16_t, kernel::TYPE_F16>
@@ -64,7 +65,8 @@ void compose(const OutputFormat& format, const Layer& own, const Layer& other, S
     return;
   }
   format.write(own.image, canvas, sample);
-  for (const kernel::Patch& patch : own.finish.patches) redo(format, own, other, patch.box, canvas, sample);
+  for (const kernel::Patch& patch : own.finish.patches)
+    redo(format, own, other, patch.box, canvas, sample);
   redo(format, own, other, own.finish.mix.box, canvas, sample);
 }
 

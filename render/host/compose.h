@@ -14,6 +14,7 @@ struct Layer {
 
 /// What compose.cl does, for one sample on the host. `other` is the sample before it in the batch,
 /// and is read only if `own` mixes. What the image leaves of `canvas` is zeroed.
-void compose(const OutputFormat& format, const Layer& own, const Layer& other, Size canvas, std::byte* sample);
+void compose(const OutputFormat& format, const Layer& own, const Layer& other, Size canvas,
+             std::byte* sample);
 
 }  // namespace pinfeed::detail

@@ -26,7 +26,8 @@ class UnequalBatch : public OpenBatch {
         continue;
       }
       const Layer layer{input.renderer.render(plan.steps), plan.finish};
-      const Tensor& own = row.tensors.emplace_back(pool_, spec_.formats[view].spec({}, plan.size()));
+      const Tensor& own =
+          row.tensors.emplace_back(pool_, spec_.formats[view].spec({}, plan.size()));
       compose(spec_.formats[view], layer, layer, plan.size(), own.host(Access::write).data());
     }
     return {spec_.placement.host_only, false, watch.lap()};

@@ -29,7 +29,7 @@ class HostBatch : public OpenBatch {
   std::size_t seal() override { return 0; }
 
   std::vector<Tensors> launch(const Launch& /*launch*/,
-                             std::span<const std::size_t> wanted) override {
+                              std::span<const std::size_t> wanted) override {
     std::vector<Tensors> tensors;
     for (const std::size_t view : wanted) {
       const ViewTensor* made = tensor_for(0, view);
@@ -82,7 +82,8 @@ class HostBatch : public OpenBatch {
     if (made == nullptr) return;
     if (made->levels) return copy_pixels(image, made->levels_of(input.row));
     const Layer layer{image, plan.finish};
-    compose(spec_.formats[view], layer, layer, made->size, made->values_of(input.row, spec_.formats[view]));
+    compose(spec_.formats[view], layer, layer, made->size,
+            made->values_of(input.row, spec_.formats[view]));
   }
 
   /// A row is mixed with the one before it. The thread that brings the second of the two writes it.
@@ -96,7 +97,8 @@ class HostBatch : public OpenBatch {
     };
     for (const std::size_t row : {written, (written + 1) % rows}) {
       if (++arrived_[row] < 2) continue;
-      compose(format, layer(row), layer((row + rows - 1) % rows), made->size, made->values_of(row, format));
+      compose(format, layer(row), layer((row + rows - 1) % rows), made->size,
+              made->values_of(row, format));
     }
   }
 

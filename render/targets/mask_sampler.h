@@ -14,8 +14,8 @@ class MaskSampler {
   explicit MaskSampler(BufferPool& pool);
 
   /// Queues the work that writes each layer to `tensor`, from its mask number `first` on. The last
-  /// two axes of that are at least the masks' size. Without `slot`, or if that has no copy, the work
-  /// reads `masks` themselves.
+  /// two axes of that are at least the masks' size. Without `slot`, or if that has no copy, the
+  /// work reads `masks` themselves.
   void write(const Device& queue, const Memory* slot, const PackedMasks& masks, int fill,
              const Tensor& tensor, std::size_t first);
 

@@ -27,8 +27,8 @@ float* room_for(Size size, std::vector<float>& memory) {
   return memory.data();
 }
 
-/// What each output of an axis reads. Unlike Taps it pads no output with zero weights, through which
-/// a NaN would spread further than it does in Pillow.
+/// What each output of an axis reads. Unlike Taps it pads no output with zero weights, through
+/// which a NaN would spread further than it does in Pillow.
 class Readings {
  public:
   explicit Readings(const Axis& axis) : step(axis.mirror ? -1 : 1) {

@@ -73,8 +73,9 @@ Trail::Trail(std::span<const Step> steps)
       picks.go_through([&](int x) { return columns[x]; }, [&](int y) { return rows[y]; });
     } else if (const auto* pad = std::get_if<PadStep>(&step->action)) {
       const auto mode = static_cast<int>(pad->mode);
-      picks.go_through([&](int x) { return kernel::fold(x - pad->padding.left, input.width, mode); },
-                       [&](int y) { return kernel::fold(y - pad->padding.top, input.height, mode); });
+      picks.go_through(
+          [&](int x) { return kernel::fold(x - pad->padding.left, input.width, mode); },
+          [&](int y) { return kernel::fold(y - pad->padding.top, input.height, mode); });
     } else if (const auto* warp = std::get_if<WarpStep>(&step->action)) {
       WarpStep nearest = *warp;
       nearest.interpolation = Interpolation::nearest;
@@ -94,7 +95,8 @@ Trail::Trail(std::span<const Step> steps)
 }
 
 void Trail::add_hop(int kind, Size input, std::span<const int> arguments) {
-  words_.insert(words_.end(), {kind, input.width, input.height, static_cast<int>(arguments.size())});
+  words_.insert(words_.end(),
+                {kind, input.width, input.height, static_cast<int>(arguments.size())});
   words_.insert(words_.end(), arguments.begin(), arguments.end());
   ++hop_count_;
 }

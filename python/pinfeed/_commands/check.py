@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 import time
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
 from pinfeed import _native
@@ -13,13 +13,13 @@ from pinfeed._commands import source
 from pinfeed._decode import MAX_PIXELS
 from pinfeed._errors import printable
 
-SUMMARY = "Decode a whole dataset, and report its formats, sizes, classes and bad files."
+SUMMARY = "Decode a whole dataset, and report its formats, sizes, classes and bad samples."
 
-_CLASSES_SHOWN = 20
+_ROWS_SHOWN = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", type=Path, help=source.HELP)
+    source.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     parser.add_argument("--threads", type=int, help="decoder threads (default: every core)")
     parser.add_argument("--allow-truncated", action="store_true", help="pass files that end early")
@@ -34,9 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     threads = 0 if arguments.threads is None else integer("--threads", arguments.threads, 1, 1024)
     max_pixels = integer("--max-pixels", arguments.max_pixels, 1, 2**64 - 1)
-    data = source.open_source(arguments.data)
+    data = source.opened(arguments)
     start = time.perf_counter()
-    found = _native.check(data, threads, arguments.allow_truncated, max_pixels)
+    found = _native.check(data, threads, arguments.allow_truncated, max_pixels, arguments.raw)
+    has_boxes = "boxes" in data._target_kinds()
     report = {
         "samples": len(data),
         "good": found["good"],
@@ -44,17 +45,28 @@ def run(arguments: argparse.Namespace) -> int:
         "seconds": time.perf_counter() - start,
         "formats": dict(sorted(found["formats"].items(), key=lambda item: -item[1])),
         "sizes": _sizes(found["sizes"]),
-        "classes": _classes(found["labels"], data.classes or []),
-        "bad": [
-            {"index": index, "name": _unicode(name), "reason": _unicode(reason)}
-            for index, name, reason in found["bad"]
-        ],
+        "classes": _classes(found["box_labels" if has_boxes else "labels"], data.classes or []),
+        "bad": _listed(found["bad"]),
     }
+    if has_boxes:
+        report["doubtful"] = _listed(found["doubtful"])
+    if "masks" in data._target_kinds().values():
+        report["mask_classes"] = [
+            dict(zip(("field", "label", "masks", "pixels"), row, strict=True))
+            for row in found["masks"]
+        ]
     if arguments.json:
         print(json.dumps(report, indent=2))
     else:
         print("\n".join(map(_printable, _as_lines(report))))
     return int(bool(report["bad"]))
+
+
+def _listed(samples: list[tuple[int, str, str]]) -> list[dict[str, Any]]:
+    return [
+        {"index": index, "name": _unicode(name), "reason": _unicode(reason)}
+        for index, name, reason in samples
+    ]
 
 
 def _sizes(counts: list[tuple[int, int, int]]) -> dict[str, Any] | None:
@@ -91,21 +103,35 @@ def _as_lines(report: dict[str, Any]) -> list[str]:
             f"  commonest: {commonest}",
         ]
     if classes := report["classes"]:
-        lines.append(f"classes: {len(classes):,}")
-        rows = [
+        lines.append(f"classes: {len(classes):,}" + ", with their boxes" * ("doubtful" in report))
+        lines += _shortened(
             f"  {row['count']:>9,}  {row['name'] or row['label']}"
             for row in sorted(classes, key=lambda row: -row["count"])
-        ]
-        if len(rows) > _CLASSES_SHOWN:
-            half = _CLASSES_SHOWN // 2
-            rows[half:-half] = [f"  ... {len(rows) - _CLASSES_SHOWN:,} more, which --json lists"]
-        lines += rows
+        )
+    if classes := report.get("mask_classes"):
+        pixels = sum(row["pixels"] for row in classes)
+        lines.append(f"classes in masks: {len(classes):,}, with their masks and share of pixels")
+        lines += _shortened(
+            f"  {row['masks']:>9,}  {row['pixels'] / pixels:>7.2%}  {row['label']}"
+            for row in classes
+        )
+    if doubtful := report.get("doubtful"):
+        lines.append(f"boxes that a loader clamps or drops: {len(doubtful):,}")
+        lines += _shortened(f"  {box['name']}: {box['reason']}" for box in doubtful)
     lines += [f"bad: {bad['name']}: {bad['reason']}" for bad in report["bad"]]
     lines.append(
         f"{report['good']:,} good ({report['bytes'] / 2**20:,.1f} MiB) and "
         f"{len(report['bad']):,} bad, in {report['seconds']:.1f} s"
     )
     return lines
+
+
+def _shortened(rows: Iterable[str]) -> list[str]:
+    shown = list(rows)
+    if len(shown) > _ROWS_SHOWN:
+        half = _ROWS_SHOWN // 2
+        shown[half:-half] = [f"  ... {len(shown) - _ROWS_SHOWN:,} more, which --json lists"]
+    return shown
 
 
 def _size(size: dict[str, int]) -> str:

@@ -13,11 +13,11 @@ from pinfeed._commands import source
 from pinfeed._preview import MAX_COUNT
 from pinfeed._recipes import RECIPES, transforms_of
 
-SUMMARY = "Write a contact sheet of augmented samples with their labels."
+SUMMARY = "Write a contact sheet of augmented samples with their labels and targets."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", type=Path, help=source.HELP)
+    source.add_arguments(parser)
     parser.add_argument(
         "-o", "--output", type=Path, default="sheet.png", help="the image (default: sheet.png)"
     )
@@ -35,12 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     count = integer("--count", arguments.count, 1, MAX_COUNT)
     if arguments.transforms is None:
-        transforms = transforms_of(arguments.recipe or "basic")
+        transforms = transforms_of(arguments.recipe or "basic", normalize=not arguments.raw)
     else:
         transforms = _imported(arguments.transforms)
-    dataset = source.open_source(arguments.data)
+    dataset = source.opened(arguments)
     try:
-        loader = pf.Loader(dataset, transforms, batch_size=count, shuffle=True, seed=arguments.seed)
+        loader = pf.Loader(
+            dataset,
+            transforms,
+            batch_size=count,
+            shuffle=True,
+            seed=arguments.seed,
+            color="raw" if arguments.raw else "rgb",
+            unequal="list" if dataset._target_kinds() else "raise",
+        )
     except TypeError as error:
         raise ValueError(f"--transforms {arguments.transforms}: {error}") from error
     with loader:

@@ -18,6 +18,7 @@ from pinfeed._torch.widening import Widening
 _FLOATS = (torch.float32, torch.float16, torch.bfloat16)
 _AFTER_NORMALIZE = ("RandomHorizontalFlip", "RandomVerticalFlip", "RandomErasing")
 _MOVE_VALUES = {"RandomHorizontalFlip", "RandomVerticalFlip", "DivideLevels"}
+_PLAINLY_LEVELS = 4  # a Loader refuses a larger mean or std
 _FOR_TENSORS_ONLY = ("Normalize", "RandomErasing")
 # These differ from torchvision's, or no test compares their translation with it.
 _NAMESAKES_LEFT_ALONE = (
@@ -172,6 +173,9 @@ class _Walk:
         if name == "Normalize":
             self.form = replace(form, normalized=True)
             self.on_values.append(transform)
+            for values in np.ravel(arguments["mean"]), np.ravel(arguments["std"]):
+                if len(values) not in (1, 3) or np.abs(values).max() > _PLAINLY_LEVELS:
+                    raise ValueError("only 1 or 3 values on the 0-1 scale are translated")
             if form.dtype == torch.uint8 and not self.problems:
                 raise TypeError("it needs floats: put ToDtype(torch.float32, scale=True) first")
         elif name == "RandomErasing" and transform.value is None:  # how v2 keeps it

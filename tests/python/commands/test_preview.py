@@ -10,8 +10,9 @@ from PIL import Image, ImageFont
 
 import pinfeed as pf
 from pictures import assert_same_pixels, pillow, write_noise
-from pinfeed import _preview, _sheet
+from pinfeed import _preview
 from pinfeed._cli import main
+from pinfeed._preview import sheet as _sheet
 from pinfeed._recipes import RECIPES, transforms_of
 
 NORMALIZE = pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)

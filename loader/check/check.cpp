@@ -9,7 +9,7 @@
 #include "core/high_water.h"
 #include "core/text.h"
 #include "core/warnings.h"
-#include "decoders/encoded_image.h"
+#include "loader/check/target_checker.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed {
@@ -26,6 +26,11 @@ struct Findings {
     first = std::min(first, index);
   }
 
+  void add_mask_class(const std::string& name, std::int64_t value, CheckReport::MaskClass count) {
+    CheckReport::MaskClass& total = report.mask_classes[name][value];
+    total = {total.masks + count.masks, total.pixels + count.pixels};
+  }
+
   void add(const Findings& other) {
     for (const auto& [warning, index] : other.warnings) note(warning, index);
     report.good += other.report.good;
@@ -34,48 +39,89 @@ struct Findings {
     for (const auto& [label, count] : other.report.labels) report.labels[label] += count;
     for (const auto& [size, count] : other.sizes) sizes[size] += count;
     report.bad.insert(report.bad.end(), other.report.bad.begin(), other.report.bad.end());
+    for (const auto& [label, count] : other.report.box_labels) report.box_labels[label] += count;
+    for (const auto& [name, classes] : other.report.mask_classes) {
+      for (const auto& [value, count] : classes) add_mask_class(name, value, count);
+    }
+    std::ranges::copy(other.report.doubtful, std::back_inserter(report.doubtful));
   }
+};
+
+/// One thread's working memory.
+struct CheckMemory {
+  Sample sample;
+  detail::DecodeBuffers buffers;
+  detail::TargetChecker targets;
+  std::size_t pixels = 0;  // of the latest image
 };
 
 /// What the threads share.
 struct Survey {
   const Source& source;
-  const DecodeOptions& decoding;
-  std::size_t size;
-  bool labelled;
+  const CheckOptions& options;
+  std::size_t size = source.size();
+  bool labelled = std::ranges::count(source.columns(), "label") != 0;
+  TargetSpec targets = source.target_spec();
   std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> done = 0;
 
   void stop() { next = size; }
 
-  void examine(const Sample& sample, detail::DecodeBuffers& buffers, std::size_t& pixels,
-               Findings& found) const {
+  /// Returns the image's size and format.
+  std::pair<Size, std::string> decode(CheckMemory& memory) const {
+    const Sample& sample = memory.sample;
+    if (options.raw) {
+      const detail::ValueImage image(sample.bytes, options.decoding, sample.raw);
+      memory.pixels = image.size().area() * image.bands();
+      memory.targets.decode_planes(image);
+      return {image.size(), "raw"};
+    }
+    const detail::EncodedImage image(sample.bytes, options.decoding, sample.raw);
+    memory.pixels = image.size().area();
+    image.decode(Rect::of(image.size()), memory.buffers);
+    return {image.size(), std::string(image.format())};
+  }
+
+  void examine_targets(std::size_t index, Size image, CheckMemory& memory, Findings& found) const {
+    const detail::TargetFindings own =
+        memory.targets.examine(memory.sample, image, targets, options);
+    for (const auto& [name, classes] : own.mask_pixels) {
+      for (const auto& [value, pixels] : classes) found.add_mask_class(name, value, {1, pixels});
+    }
+    for (const std::int64_t label : memory.sample.objects.labels) ++found.report.box_labels[label];
+    for (const std::string& doubt : own.doubts) {
+      found.report.doubtful.push_back(
+          {static_cast<std::int64_t>(index), source.name(index), doubt});
+    }
+  }
+
+  void examine(std::size_t index, CheckMemory& memory, Findings& found) const {
+    Sample& sample = memory.sample;
+    sample.clear();
+    sample.keeps_depth = options.raw;
+    source.read(index, sample);
     const auto label = sample.columns.find("label");
     if (labelled && label == sample.columns.end()) throw SampleError("it has no 'label'");
-    const detail::EncodedImage image(sample.bytes, decoding, sample.raw);
-    pixels = image.size().area();
-    image.decode(Rect::of(image.size()), buffers);
+    const auto [image, format] = decode(memory);
+    examine_targets(index, image, memory, found);
     ++found.report.good;
     found.report.bytes += sample.bytes.size();
-    ++found.report.formats[std::string(image.format())];
-    ++found.sizes[{image.size().height, image.size().width}];
+    ++found.report.formats[format];
+    ++found.sizes[{image.height, image.width}];
     const auto* id = labelled ? std::get_if<std::int64_t>(&label->second) : nullptr;
     if (id != nullptr) ++found.report.labels[*id];
   }
 
   Findings work() {
     Findings found;
-    Sample sample;
-    detail::DecodeBuffers buffers;
+    CheckMemory memory;
     detail::HighWater high_water;
     for (std::size_t index = next++; index < size; index = next++, ++done) {
-      std::size_t pixels = 0;
+      memory.pixels = 0;
       std::vector<std::string> warnings;
       try {
         const detail::HeldWarnings held(warnings);
-        sample.clear();
-        source.read(index, sample);
-        examine(sample, buffers, pixels, found);
+        examine(index, memory, found);
       } catch (const SampleError& error) {
         found.report.bad.push_back(
             {static_cast<std::int64_t>(index), source.name(index), error.reason()});
@@ -84,9 +130,8 @@ struct Survey {
         throw;
       }
       for (const std::string& warning : warnings) found.note(warning, index);
-      if (high_water.exceeds_need(sample.bytes.size() + pixels * sizeof(Pixel))) {
-        sample = {};
-        buffers = {};
+      if (high_water.exceeds_need(memory.sample.bytes.size() + memory.pixels * sizeof(Pixel))) {
+        memory = {};
       }
     }
     return found;
@@ -100,8 +145,7 @@ CheckReport check(const Source& source, const CheckOptions& options) {
     throw std::invalid_argument(
         detail::text("threads must be at most 1024, not ", options.threads));
   }
-  Survey survey{source, options.decoding, source.size(),
-                std::ranges::count(source.columns(), "label") != 0};
+  Survey survey{source, options};
   const auto show_progress = [&] {
     if (options.progress) options.progress(survey.done);
   };
@@ -131,6 +175,7 @@ CheckReport check(const Source& source, const CheckOptions& options) {
   }
   std::ranges::stable_sort(report.sizes, std::greater(), &CheckReport::SizeCount::count);
   std::ranges::sort(report.bad, {}, &BadSample::index);
+  std::ranges::stable_sort(report.doubtful, {}, &BadSample::index);
   return report;
 }
 

@@ -20,7 +20,7 @@ def contact_sheet(
     samples: Sequence[Sequence[Image.Image]], captions: Sequence[str], views: Sequence[str]
 ) -> Image.Image:
     """With one view the samples make a grid. With several, each is a row under the views' names."""
-    samples = [[_fitted(picture) for picture in sample] for sample in samples]
+    samples = [[fitted(picture) for picture in sample] for sample in samples]
     widths = [max(each.width for each in view) for view in zip(*samples, strict=True)]
     lefts = [sum(widths[:i]) + i * _GAP for i in range(len(widths))]
     width = max(lefts[-1] + widths[-1], _LEAST_SIDE)
@@ -41,11 +41,12 @@ def contact_sheet(
     return sheet
 
 
-def _fitted(picture: Image.Image) -> Image.Image:
+def fitted(picture: Image.Image) -> Image.Image:
+    """At the size that it has on a sheet."""
     zoom = max(1, _LEAST_SIDE // max(picture.size))
-    fitted = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST)
-    fitted.thumbnail((_MOST_SIDE, _MOST_SIDE))
-    return fitted
+    shown = picture.resize((picture.width * zoom, picture.height * zoom), Image.Resampling.NEAREST)
+    shown.thumbnail((_MOST_SIDE, _MOST_SIDE))
+    return shown
 
 
 @functools.cache
@@ -67,11 +68,16 @@ def _has(font: Any, character: str) -> bool:
     return scalable and bytes(font.getmask(character)) != bytes(font.getmask("\uffff"))
 
 
-def _write(sheet: Image.Image, text: str, x: int, y: int, width: int, lines: int) -> None:
-    """Wraps the text, cuts what does not fit, and escapes what no font can show."""
+def legible(text: str) -> tuple[str, Any]:
+    """The text on one line, and the best font for it. What that cannot show is escaped."""
     text = " ".join(text[:_MOST_CHARACTERS].split())
     font = max(_fonts(), key=lambda font: sum(_has(font, each) for each in set(text)))
-    text = "".join(each if _has(font, each) else ascii(each)[1:-1] for each in text)
+    return "".join(each if _has(font, each) else ascii(each)[1:-1] for each in text), font
+
+
+def _write(sheet: Image.Image, text: str, x: int, y: int, width: int, lines: int) -> None:
+    """Wraps the text, and cuts what does not fit."""
+    text, font = legible(text)
     for line in range(lines):
         end = 0
         while end < len(text) and font.getlength(text[: end + 1]) <= width:
