@@ -18,11 +18,10 @@ Tensor Uploads::upload(const TensorSpec& spec, std::span<const std::byte> bytes)
 
 Tensors Uploads::upload(std::span<const MadePicture* const> rows, const Batching& batching,
                         Size canvas) {
-  const PictureFormat& format = rows.front()->format;
   Tensors field;
-  if (!batching.lists()) field.push_back(make(format.spec(rows.size(), canvas)));
+  if (!batching.lists()) field.push_back(make(rows.front()->format.spec(rows.size(), canvas)));
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (batching.lists()) field.push_back(make(format.spec({}, rows[row]->size)));
+    if (batching.lists()) field.push_back(make(rows[row]->format.spec({}, rows[row]->size)));
     rewrite(field, row, *rows[row]);
   }
   return field;

@@ -18,7 +18,7 @@ class Uploads {
   /// It holds on to `on_host`.
   Tensor upload(const Tensor& on_host);
   Tensor upload(const TensorSpec& spec, std::span<const std::byte> bytes);
-  /// A field from all of its rows, which have one format. `canvas` counts unless they are listed.
+  /// A field from all of its rows. Unless they are listed, they have one format and fill `canvas`.
   Tensors upload(std::span<const MadePicture* const> rows, const Batching& batching, Size canvas);
   /// Replaces one row of such a field with a picture of the same size.
   void rewrite(const Tensors& field, std::size_t row, const MadePicture& picture);

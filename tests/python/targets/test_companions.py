@@ -41,9 +41,11 @@ def test_a_companion_image_gets_the_views_draws(root, device):
 def test_crops_sizes_and_padding_scale_with_a_larger_companion(root):
     chain = [pf.RandomResizedCrop((11, 16), interpolation="bicubic"), pf.Pad((1, 2), 50)]
     source, large = paired(root, pf.Images(root / "x3", scale=3)), pillow(root / "x3/a.jpg")
-    for got in delivered(source, [*chain, pf.RandomVerticalFlip(1)], ["other", "crop"], epochs=9):
-        x, y, width, height = 3 * got["crop"]
-        part = large.crop((x, y, x + width, y + height)).resize((48, 33), Image.BICUBIC)
+    fields = ["other", "transform"]
+    for got in delivered(source, [*chain, pf.RandomVerticalFlip(1)], fields, epochs=9):
+        corners = np.linalg.solve(got["transform"], [[1, 17], [13, 2], [1, 1]])
+        (x, right), (y, bottom) = 3 * np.rint(corners[:2])
+        part = large.crop((x, y, right, bottom)).resize((48, 33), Image.BICUBIC)
         padded = np.pad(part, [(6, 6), (3, 3), (0, 0)], constant_values=50)
         assert_same_pixels(got["other"], padded[::-1])
 

@@ -39,7 +39,7 @@ def assert_like(got, transform, stray_share=0.0):
 
     points = transform(tv_tensors.KeyPoints(ITEM["keypoints"][..., :2], **size)).numpy()[kept]
     np.testing.assert_allclose(got["keypoints"][..., :2], points, atol=1e-3)
-    inside = ((points >= 0) & (points < mask.shape[::-1])).all(axis=-1)
+    inside = ((points.round(3) >= 0) & (points.round(3) < mask.shape[::-1])).all(axis=-1)
     assert (got["keypoints"][..., 2] == ITEM["keypoints"][kept, :, 2] * inside).all()
 
 
@@ -48,7 +48,7 @@ WITHOUT_CHANCE = [
     ("Resize", [(19, 97)], NEAREST),
     ("Resize", [30], NEAREST),
     ("CenterCrop", [(20, 23)], {}),
-    ("CenterCrop", [(52, 30)], {}),
+    ("CenterCrop", [(50, 30)], {}),
     ("Pad", [(3, 1, 0, 7)], {}),
     ("Pad", [(-14, 2, -3, -9)], {}),
     ("RandomHorizontalFlip", [1], {}),
@@ -129,10 +129,21 @@ def test_fit_bucket():
 
 def test_boxes_are_clamped_after_each_step():
     def chain(ops):
-        return [ops.CenterCrop(30), ops.Pad(20), *[ops.RandomRotation((20, 20))] * 2]
+        return [ops.CenterCrop((25, 45)), ops.Pad(20), *[ops.RandomRotation((20, 20))] * 2]
 
     (got,) = results(chain(pf), mask_fill=0)
     assert_like(got, v2.Compose(chain(v2)), 0.002)
+
+
+def test_a_box_stays_on_its_pixels_where_torchvisions_would_not():
+    item = scene(0, HEIGHT, WIDTH)
+    # There, seven rows of padding move the image by three and the boxes by four.
+    (got,) = results([pf.CenterCrop((HEIGHT + 7, WIDTH))], item=item)
+    shapes = [Image.fromarray(got["mask"] == label).getbbox() for label in got["box_labels"]]
+    np.testing.assert_array_equal(got["boxes"], shapes)
+    # There, a box that a crop has flattened against the edge gets an area again when it turns.
+    (got,) = results([pf.CenterCrop((HEIGHT, 16)), pf.Pad(20), pf.RandomRotation((30, 30))])
+    assert got["box_labels"].tolist() == [ITEM["box_labels"][1]]
 
 
 def test_an_expanding_rotation_takes_the_targets_where_pillow_takes_the_image():
