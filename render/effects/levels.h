@@ -22,8 +22,26 @@ FUNCTION uint solarize_pixel(uint pixel, int threshold) {
 
 FUNCTION long as_in_float(long value) { return (long)(float)value; }
 
-// The hue in 255ths of a turn, rounded down. It lies `lack` / `chroma` of a sixth before or, with a
-// `sign` of 1, after sixth number `sixth`.
+// A hue lies `lack` / `chroma` of a sixth of a turn before or, with a `sign` of 1, after sixth
+// number `sixth`. `value` is the highest of the three levels, and `chroma` its lead over the
+// lowest.
+typedef struct {
+  int value, chroma, sixth, sign, lack;
+} Shade;
+
+FUNCTION Shade shade_of(uint pixel) {
+  const int red = red_of(pixel), green = green_of(pixel), blue = blue_of(pixel);
+  const int value = max(red, max(green, blue));
+  const int primary = red == value ? 0 : green == value ? 2 : 4;
+  const int after = red == value ? green : green == value ? blue : red;
+  const int before = red == value ? blue : green == value ? red : green;
+  const int side = after >= before ? 1 : -1;
+  const Shade shade = {value, value - min(red, min(green, blue)), primary + side, -side,
+                       value - max(after, before)};
+  return shade;
+}
+
+// A shade's hue in 255ths of a turn, rounded down.
 FUNCTION int hue_level(int sixth, int sign, int lack, int chroma) {
   const int scaled = 85 * (sixth * chroma + sign * lack + (sixth < 0 ? 6 * chroma : 0));
   const int level = scaled / (2 * chroma);
@@ -36,21 +54,7 @@ FUNCTION int hue_level(int sixth, int sign, int lack, int chroma) {
   return (int)(turn * 255 >> 48);
 }
 
-// Goes to 8-bit HSV and back, as Pillow does, and adds `shift` to the hue in between.
-FUNCTION uint turn_hue(uint pixel, int shift) {
-  const int red = red_of(pixel), green = green_of(pixel), blue = blue_of(pixel);
-  const int value = max(red, max(green, blue));
-  const int least = min(red, min(green, blue));
-  const int chroma = value - least;
-  if (chroma == 0) return pixel;
-  const int primary = red == value ? 0 : green == value ? 2 : 4;
-  const int after = primary == 0 ? green : primary == 2 ? blue : red;
-  const int before = primary == 0 ? blue : primary == 2 ? red : green;
-  const int side = after >= before ? 1 : -1;
-  const int hue =
-      (hue_level(primary + side, -side, value - max(after, before), chroma) + shift) & 255;
-  const int saturation = 255 * chroma / value;
-
+FUNCTION uint hsv_pixel(int hue, int saturation, int value) {
   const int sixth = 6 * hue / 255 % 6;
   const int into = 6 * hue % 255;
   const uint low = (uint)(2 * value * (255 - saturation) + 255) / 510;
@@ -59,4 +63,12 @@ FUNCTION uint turn_hue(uint pixel, int shift) {
   // Each hex digit is the channel that takes the level in one sixth.
   return (uint)value << 8 * (0x022110 >> 4 * sixth & 3) |
          middle << 8 * (0x201201 >> 4 * sixth & 3) | low << 8 * (0x110022 >> 4 * sixth & 3);
+}
+
+// Goes to 8-bit HSV and back, as Pillow does, and adds `shift` to the hue in between.
+FUNCTION uint turn_hue(uint pixel, int shift) {
+  const Shade shade = shade_of(pixel);
+  if (shade.chroma == 0) return pixel;
+  const int hue = hue_level(shade.sixth, shade.sign, shade.lack, shade.chroma);
+  return hsv_pixel((hue + shift) & 255, 255 * shade.chroma / shade.value, shade.value);
 }

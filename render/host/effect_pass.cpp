@@ -29,6 +29,41 @@ HWY_FLATTEN void change_row(const int* __restrict arguments, int y, int width,
   for (int x = 0; x < width; ++x) row[x] = kernel::change_pixel(kKind, arguments, row[x], x, y);
 }
 
+/// What turn_hue gives for one row. A host divides floats exactly, and many at once, so this takes
+/// Pillow's own steps.
+template <>
+HWY_FLATTEN void change_row<kernel::EFFECT_HUE>(const int* __restrict arguments, int /*y*/,
+                                                int width, Pixel* __restrict row) {
+  const int shift = arguments[0];
+  const auto quotient = [](int above, int below) {
+    return static_cast<float>(above) / static_cast<float>(below + int{below == 0});
+  };
+  for (int x = 0; x < width; ++x) {
+    const auto [value, chroma, sixth, sign, lack] = kernel::shade_of(row[x]);
+    const float sixths = static_cast<float>(sixth) + quotient(sign * lack, chroma);
+    const auto turn = static_cast<float>(sixths / 6.0 + static_cast<double>(int{sixth < 0}));
+    const int hue = static_cast<int>(turn * 255.0);
+    const int saturation = static_cast<int>(quotient(255 * chroma, value));
+    row[x] = kernel::hsv_pixel((hue + shift) & 255, saturation, value);
+  }
+}
+
+/// What mean_level gives, without a histogram.
+HWY_FLATTEN Pixel mean_gray(pixels::Picture image) {
+  std::int64_t sum = 0;
+  for (std::ptrdiff_t y = 0; y < image.height; ++y) {
+    for (int x = 0; x < image.width; ++x)
+      sum += pixels::gray_of(image.pixels[y * image.stride + x]);
+  }
+  const std::int64_t area = std::int64_t{image.width} * image.height;
+  return static_cast<Pixel>((2 * sum + area) / (2 * area)) * 0x010101;
+}
+
+HWY_FLATTEN void contrast_row(Pixel mean, float factor, pixels::Picture image, int y, Pixel* out) {
+  const Pixel* row = image.pixels + std::ptrdiff_t{y} * image.stride;
+  for (int x = 0; x < image.width; ++x) out[x] = kernel::blend_pixel(mean, row[x], factor);
+}
+
 /// What box_at gives for one row. The levels of all channels are summed alike, as one run of bytes.
 /// `line` and `sums` are working memory.
 HWY_FLATTEN void box_row(const int* box, bool along_x, pixels::Picture image, int y,
@@ -164,12 +199,18 @@ void run_rows(const Effect* first, const int* tables, std::span<const Step> poin
   static constexpr auto kChangers =
       row_changers(std::make_integer_sequence<int, kernel::EFFECT_CONTRAST>());
   const int kind = first != nullptr ? first->kind : -1;
+  const Pixel mean = kind == kernel::EFFECT_CONTRAST ? mean_gray(image) : 0;
   std::vector<Pixel> line;
   std::vector<std::uint32_t> sums;
   for (int y = 0; y < out.size.height; ++y) {
     if (kind == kernel::EFFECT_BOX_X || kind == kernel::EFFECT_BOX_Y) {
       box_row(first->arguments.data(), kind == kernel::EFFECT_BOX_X, image, y, line, sums,
               out.row(y));
+    } else if (kind == kernel::EFFECT_CONTRAST) {
+      contrast_row(mean, std::bit_cast<float>(first->arguments[0]), image, y, out.row(y));
+    } else if (kind == kernel::EFFECT_HUE) {
+      std::copy_n(image.pixels + std::ptrdiff_t{y} * image.stride, image.width, out.row(y));
+      kChangers[kind](first->arguments.data(), y, out.size.width, out.row(y));
     } else if (kind == kernel::EFFECT_SHARPEN) {
       sharpen_row(std::bit_cast<float>(first->arguments[0]), image, y, out.row(y));
     } else if (kind == kernel::EFFECT_WARP_BILINEAR) {
@@ -197,10 +238,9 @@ void make_tables(const Effect& effect, ImageView image, int* tables) {
   std::fill_n(tables, 768, 0);
   for (int y = 0; y < image.size.height; ++y) {
     for (const Pixel pixel : std::span(image.row(y), image.size.width)) {
-      const Pixel counted = kernel::counted_as(effect.kind, pixel);
-      ++tables[pixels::red_of(counted)];
-      ++tables[256 + pixels::green_of(counted)];
-      ++tables[512 + pixels::blue_of(counted)];
+      ++tables[pixels::red_of(pixel)];
+      ++tables[256 + pixels::green_of(pixel)];
+      ++tables[512 + pixels::blue_of(pixel)];
     }
   }
   for (const int channel : {0, 256, 512}) {
@@ -222,7 +262,7 @@ void run_pass(const Effect& effect, std::span<const Step> pointwise, ImageView i
   const Effect* first = &effect;
   const pixels::Picture image{in.data, in.size.width, in.size.height, static_cast<int>(in.stride)};
   std::array<int, 768> tables;
-  if (kernel::needs_tables(first->kind)) {
+  if (kernel::needs_tables(first->kind) && first->kind != kernel::EFFECT_CONTRAST) {
     make_tables(*first, in, tables.data());
   } else if (first->kind == kernel::EFFECT_BLUR_X || first->kind == kernel::EFFECT_BLUR_Y) {
     resampler.blur(first->arguments, first->kind == kernel::EFFECT_BLUR_X, in, out);
