@@ -4,6 +4,7 @@
 
 #include "decoders/jpeg/header.h"
 #include "pinfeed/pinfeed.h"
+#include "tests/support/annotated_source.h"
 #include "tests/support/both_decoders.h"
 #include "tests/support/memory_source.h"
 
@@ -141,6 +142,33 @@ TEST_P(TinyInputs, TheHostsPixelsAreFinishedInEveryWidthOfElement) {
     const LoaderOptions options{.dtype = dtype, .layout = layout};
     EXPECT_EQ(compare_all(files, {CenterCrop{{5, 7}}}, options).stats.host_reasons,
               (Reasons{{"format", 2}}));
+  }
+}
+
+TEST_P(TinyInputs, MasksAndUnequalImagesEqualTheHosts) {
+  const auto source = std::make_shared<AnnotatedSource>(std::vector<Size>{{13, 20}, {17, 11}});
+  const Graph graph{RandomRotation{.degrees = {20, 70}}, Resize{9}, RandomPerspective{.p = 1}};
+  const auto bytes = [&](Unequal unequal, const Device& on) {
+    Loader loader(source, graph,
+                  {.batch_size = 2,
+                   .fields = {"image", "mask", "instances"},
+                   .device = on,
+                   .decode = on.is_host() ? Decode::host : Decode::device,
+                   .tuning = Tuning::off,
+                   .depth = 1,
+                   .unequal = unequal});
+    const Batch batch = loader.next_epoch().next().value();
+    std::vector<Bytes> all;
+    const auto add = [&](const Tensor& tensor) {
+      const auto* first = reinterpret_cast<const std::uint8_t*>(tensor.host().data());
+      all.emplace_back(first, first + tensor.spec().bytes());
+    };
+    for (const Batch::Field& field : batch.fields) add(batch[field.name]);
+    for (const auto& [name, rows] : batch.lists) std::ranges::for_each(rows, add);
+    return all;
+  };
+  for (const Unequal unequal : {Unequal::pad, Unequal::list}) {
+    EXPECT_EQ(bytes(unequal, device), bytes(unequal, {}));
   }
 }
 

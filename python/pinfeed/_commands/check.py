@@ -128,7 +128,7 @@ def _as_lines(report: dict[str, Any]) -> list[str]:
 
 def _shortened(rows: Iterable[str]) -> list[str]:
     shown = list(rows)
-    if len(shown) > _ROWS_SHOWN:
+    if len(shown) > _ROWS_SHOWN + 1:
         half = _ROWS_SHOWN // 2
         shown[half:-half] = [f"  ... {len(shown) - _ROWS_SHOWN:,} more, which --json lists"]
     return shown
