@@ -61,6 +61,21 @@ class Memory {
   std::uint64_t serial_ = next_serial_++;
 };
 
+/// Part of some memory whose handle is an address.
+class AddressedPart : public Memory {
+ public:
+  AddressedPart(const Memory& whole, std::size_t offset, std::size_t bytes)
+      : Memory(whole.kind(), bytes),
+        address_(static_cast<std::byte*>(whole.handle()) + offset),
+        host_(whole.host() != nullptr ? whole.host() + offset : nullptr) {}
+  void* handle() const override { return address_; }
+  std::byte* host() const override { return host_; }
+
+ private:
+  void* address_;
+  std::byte* host_;
+};
+
 /// A point in a stream.
 class Event {
  public:
@@ -150,6 +165,12 @@ class Backend {
   virtual std::unique_ptr<Memory> borrow(std::span<std::byte> /*pages*/) {
     throw DeviceError("the device cannot address the host's memory");
   }
+  /// Some bytes of `whole`, which must outlive them. `offset` is a multiple of part_alignment().
+  virtual std::unique_ptr<Memory> part_of(const Memory& whole, std::size_t offset,
+                                          std::size_t bytes) {
+    return std::make_unique<AddressedPart>(whole, offset, bytes);
+  }
+  virtual std::size_t part_alignment() const { return 256; }  // what DLPack asks for
   virtual std::shared_ptr<Stream> new_stream() = 0;
   /// What no process has taken, where the driver tells; else all.
   virtual std::size_t free_bytes() const { return info().memory_bytes; }

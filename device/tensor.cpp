@@ -44,12 +44,18 @@ struct Tensor::State {
         spec(std::move(of)),
         buffer(std::move(pooled)),
         memory(buffer->memory()) {}
-  State(Device on, TensorSpec of, std::unique_ptr<detail::Memory> theirs)
-      : device(std::move(on)), spec(std::move(of)), wrapped(std::move(theirs)), memory(*wrapped) {}
+  State(Device on, TensorSpec of, std::unique_ptr<detail::Memory> theirs,
+        std::shared_ptr<State> owner = {})
+      : device(std::move(on)),
+        spec(std::move(of)),
+        whole(std::move(owner)),
+        wrapped(std::move(theirs)),
+        memory(*wrapped) {}
 
   const Device device;
   const TensorSpec spec;
-  std::optional<Buffer> buffer;  // its queues are under mutex
+  std::optional<Buffer> buffer;        // its queues are under mutex
+  const std::shared_ptr<State> whole;  // of which `wrapped` is a part, if it is one
   const std::unique_ptr<detail::Memory> wrapped;
   detail::Memory& memory;  // of whichever of the two there is
 
@@ -145,6 +151,11 @@ Tensor Tensor::wrap(const Device& device, cl_mem buffer, TensorSpec spec) {
   return Tensor(std::make_shared<State>(device, std::move(spec), std::move(memory)));
 }
 
+Tensor Tensor::part(std::size_t offset, TensorSpec spec) const {
+  auto memory = device().backend().part_of(state_->memory, offset, spec.bytes());
+  return Tensor(std::make_shared<State>(device(), std::move(spec), std::move(memory), state_));
+}
+
 const TensorSpec& Tensor::spec() const { return state_->spec; }
 
 const Device& Tensor::device() const { return state_->device; }
@@ -192,8 +203,9 @@ bool Tensor::is_stale(Side side) const {
 }
 
 void Tensor::record_use(const Device& queue) const {
-  const std::lock_guard lock(state_->mutex);
-  if (state_->buffer) state_->buffer->record_use(queue);
+  State& owner = state_->whole ? *state_->whole : *state_;
+  const std::lock_guard lock(owner.mutex);
+  if (owner.buffer) owner.buffer->record_use(queue);
 }
 
 Mapping Tensor::map(Access access) const { return {*this, access}; }

@@ -6,24 +6,32 @@ namespace pinfeed::detail {
 
 Tensor Uploads::upload(const Tensor& on_host) {
   if (queue_.is_host()) return on_host;
-  return upload(on_host.spec(), tensors_.emplace_back(on_host).host());
+  const std::span<const std::byte> bytes = tensors_.emplace_back(on_host).host();
+  Tensor tensor = make(on_host.spec());
+  if (!bytes.empty())
+    queue_.stream().write(tensor.memory(Access::write), 0, bytes.data(), bytes.size());
+  return tensor;
 }
 
-Tensor Uploads::upload(const TensorSpec& spec, std::span<const std::byte> bytes) {
-  Tensor tensor = make(spec);
-  Memory& memory = tensor.memory(Access::write);
-  if (!bytes.empty()) queue_.stream().write(memory, 0, bytes.data(), bytes.size());
-  return tensor;
+Tensors Uploads::upload(std::span<const MadeArray* const> rows) {
+  std::vector<TensorSpec> specs;
+  for (const MadeArray* row : rows) specs.push_back(row->spec);
+  const TensorList list(*pool_, specs, queue_);
+  std::vector<std::byte>& all = copies_.emplace_back(list.offsets.back());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    std::ranges::copy(rows[row]->bytes, &all[list.offsets[row]]);
+  }
+  queue_.stream().write(list.whole.memory(Access::write), 0, all.data(), all.size());
+  return list.rows;
 }
 
 Tensors Uploads::upload(std::span<const MadePicture* const> rows, const Batching& batching,
                         Size canvas) {
-  Tensors field;
-  if (!batching.lists()) field.push_back(make(rows.front()->format.spec(rows.size(), canvas)));
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (batching.lists()) field.push_back(make(rows[row]->format.spec({}, rows[row]->size)));
-    rewrite(field, row, *rows[row]);
-  }
+  std::vector<TensorSpec> specs;
+  for (const MadePicture* row : rows) specs.push_back(row->format.spec({}, row->size));
+  Tensors field = batching.lists() ? make_list(specs)
+                                   : Tensors{make(rows.front()->format.spec(rows.size(), canvas))};
+  for (std::size_t row = 0; row < rows.size(); ++row) rewrite(field, row, *rows[row]);
   return field;
 }
 
@@ -35,7 +43,7 @@ void Uploads::rewrite(const Tensors& field, std::size_t row, const MadePicture& 
     const std::size_t down = picture.format.layout == Layout::nhwc ? 1 : 2;
     const Size canvas(static_cast<int>(shape[down]), static_cast<int>(shape[down + 1]));
     if (canvas != picture.size) {
-      bytes = padded_.emplace_back(picture.format.padded(bytes, picture.size, canvas));
+      bytes = copies_.emplace_back(picture.format.padded(bytes, picture.size, canvas));
     }
   }
   queue_.stream().write(field[is_listed ? row : 0].memory(Access::read_write),

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "loader/targets/target_row.h"
+#include "render/tensor_list.h"
 
 namespace pinfeed::detail {
 
@@ -15,9 +16,13 @@ class Uploads {
   Uploads(Device queue, BufferPool& pool) : queue_(std::move(queue)), pool_(&pool) {}
 
   Tensor make(TensorSpec spec) { return {*pool_, std::move(spec), &queue_}; }
+  Tensors make_list(std::span<const TensorSpec> specs) {
+    return TensorList(*pool_, specs, queue_).rows;
+  }
   /// It holds on to `on_host`.
   Tensor upload(const Tensor& on_host);
-  Tensor upload(const TensorSpec& spec, std::span<const std::byte> bytes);
+  /// A list, in one copy.
+  Tensors upload(std::span<const MadeArray* const> rows);
   /// A field from all of its rows. Unless they are listed, they have one format and fill `canvas`.
   Tensors upload(std::span<const MadePicture* const> rows, const Batching& batching, Size canvas);
   /// Replaces one row of such a field with a picture of the same size.
@@ -27,7 +32,7 @@ class Uploads {
   Device queue_;
   BufferPool* pool_;
   std::vector<Tensor> tensors_;
-  std::vector<std::vector<std::byte>> padded_;
+  std::vector<std::vector<std::byte>> copies_;
 };
 
 }  // namespace pinfeed::detail

@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/process.h"
 #include "core/text.h"
 #include "device/backend.h"
 #include "device/opencl/opencl.h"
@@ -40,6 +41,17 @@ class OpenClMemory : public Memory {
 
  private:
   bool wrapped_ = false;
+};
+
+class OpenClPart : public OpenClMemory {
+ public:
+  using OpenClMemory::OpenClMemory;
+  ~OpenClPart() override {
+    if (fork_guard_.forked()) buffer_() = nullptr;  // the parent's
+  }
+
+ private:
+  ForkGuard fork_guard_;
 };
 
 /// Mapped for its whole life. No command names the buffer; transfers name the mapped pointer.
@@ -285,6 +297,19 @@ class OpenClBackend : public Backend {
 
   std::shared_ptr<Stream> new_stream() override {
     return std::make_shared<OpenClStream>(new_queue());
+  }
+
+  std::unique_ptr<Memory> part_of(const Memory& whole, std::size_t offset,
+                                  std::size_t bytes) override {
+    const cl_buffer_region region{offset, at_least_one(bytes)};
+    cl_int status = CL_SUCCESS;
+    const cl::Buffer part(
+        clCreateSubBuffer(buffer_of(whole), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status));
+    check_allocation(status, "clCreateSubBuffer");
+    return std::make_unique<OpenClPart>(part);
+  }
+  std::size_t part_alignment() const override {
+    return device_.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;  // it counts bits
   }
 
   std::size_t largest_allocation() const override {

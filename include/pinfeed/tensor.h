@@ -76,6 +76,8 @@ class Tensor {
   void record_use(const Device& queue) const;
 
   detail::Memory& memory(Access access) const;  // for the library's own use
+  /// For the library's own use: some of the device side's bytes, as a tensor that keeps this alive.
+  Tensor part(std::size_t offset, TensorSpec spec) const;
 
  private:
   friend class Mapping;

@@ -6,14 +6,21 @@
 namespace pinfeed::detail {
 namespace {
 
+template <class Row>
+std::vector<const Row*> rows_of(const Job& job, std::size_t field) {
+  std::vector<const Row*> rows;
+  rows.reserve(job.records.size());
+  for (const Record& record : job.records) rows.push_back(&std::get<Row>(record.targets[field]));
+  return rows;
+}
+
 Tensors write_pictures(const Recipe& recipe, std::size_t number, const Job& job, Uploads& uploads) {
   const FieldSpec& field = recipe.fields[number];
-  std::vector<const MadePicture*> rows;
-  for (const Record& record : job.records) {
-    rows.push_back(&std::get<MadePicture>(record.targets[number]));
-    const int bands = rows.back()->format.channels;
+  const auto rows = rows_of<MadePicture>(job, number);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const int bands = rows[row]->format.channels;
     if (recipe.batching().lists() || bands == rows.front()->format.channels) continue;
-    refuse_pair(recipe, job.records.front(), record,
+    refuse_pair(recipe, job.records.front(), job.records[row],
                 text("its '", field.name, "' has ", bands, " band(s)"),
                 text("has ", rows.front()->format.channels));
   }
@@ -32,32 +39,32 @@ TargetWriter::TargetWriter(const Recipe& recipe, BufferPool& pool) : recipe_(rec
 
 Tensors TargetWriter::write(std::size_t field, const Job& job, const Device& queue,
                             const Memory* slot, Uploads& uploads) {
-  if (std::holds_alternative<MadePicture>(job.records.front().targets[field])) {
+  const TargetRow& first = job.records.front().targets[field];
+  if (std::holds_alternative<MadePicture>(first))
     return write_pictures(recipe_, field, job, uploads);
-  }
+  if (std::holds_alternative<MadeArray>(first))
+    return uploads.upload(rows_of<MadeArray>(job, field));
+
+  const auto rows = rows_of<PackedMasks>(job, field);
   const bool are_instances = recipe_.fields[field].kind == FieldSpec::Kind::instances;
   const bool is_list = recipe_.is_list(recipe_.fields[field]);
   const DType dtype = are_instances ? DType::uint8 : recipe_.options.integer_dtype;
   Tensors tensors;
-  if (!is_list) {
+  if (is_list) {
+    std::vector<TensorSpec> specs;
+    for (const PackedMasks* masks : rows) {
+      Shape shape{masks->size().height, masks->size().width};
+      if (are_instances) shape.insert(shape.begin(), static_cast<std::int64_t>(masks->layers()));
+      specs.push_back({shape, dtype});
+    }
+    tensors = uploads.make_list(specs);
+  } else {
     const Size canvas = canvas_of(recipe_, job, 0);
-    tensors.push_back(
-        uploads.make({{std::ssize(job.records), canvas.height, canvas.width}, dtype}));
+    tensors = {uploads.make({{std::ssize(rows), canvas.height, canvas.width}, dtype})};
   }
-  for (std::size_t row = 0; row < job.records.size(); ++row) {
-    const TargetRow& made = job.records[row].targets[field];
-    if (const auto* array = std::get_if<MadeArray>(&made)) {
-      tensors.push_back(uploads.upload(array->spec, array->bytes));
-      continue;
-    }
-    const auto& masks = std::get<PackedMasks>(made);
-    if (is_list) {
-      Shape shape{masks.size().height, masks.size().width};
-      if (are_instances) shape.insert(shape.begin(), static_cast<std::int64_t>(masks.layers()));
-      tensors.push_back(uploads.make({shape, dtype}));
-    }
-    masks_.value().write(queue, slot, masks, are_instances ? 0 : recipe_.options.mask_fill,
-                         tensors.back(), is_list ? 0 : row);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    masks_.value().write(queue, slot, *rows[row], are_instances ? 0 : recipe_.options.mask_fill,
+                         tensors[is_list ? row : 0], is_list ? 0 : row);
   }
   return tensors;
 }

@@ -5,6 +5,7 @@
 #include "render/device/move_lists.h"
 #include "render/device/row_packer.h"
 #include "render/device/view_kernels.h"
+#include "render/tensor_list.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -230,11 +231,13 @@ class DeviceBatch : public OpenBatch {
   Tensors split_rows(const Device& queue, std::size_t view, const Memory& rows) {
     const OutputFormat& format = writer_.spec.formats[view];
     const std::size_t row_bytes = format.sample_bytes(room_of(view));
-    Tensors list;
+    std::vector<TensorSpec> specs;
+    specs.reserve(rows_);
+    for (const Size size : sizes_[view]) specs.push_back(format.spec({}, size));
+    Tensors list = TensorList(writer_.tensor_pool, specs, queue).rows;
     for (std::size_t row = 0; row < rows_; ++row) {
-      const Tensor& own =
-          list.emplace_back(writer_.tensor_pool, format.spec({}, sizes_[view][row]), &queue);
-      queue.stream().copy(own.memory(Access::write), rows, row * row_bytes, own.spec().bytes());
+      queue.stream().copy(list[row].memory(Access::write), rows, row * row_bytes,
+                          specs[row].bytes());
     }
     return list;
   }

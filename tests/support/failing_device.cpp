@@ -171,6 +171,13 @@ struct ProxyBackend : detail::Backend, Proxy<Device> {
     attempt("borrow");
     return std::make_unique<ProxyMemory>(sabotage_, real.backend().borrow(bytes));
   }
+  std::unique_ptr<Memory> part_of(const Memory& whole, std::size_t offset,
+                                  std::size_t bytes) override {
+    attempt("allocate");
+    return std::make_unique<ProxyMemory>(sabotage_,
+                                         real.backend().part_of(behind(whole), offset, bytes));
+  }
+  std::size_t part_alignment() const override { return real.backend().part_alignment(); }
   std::shared_ptr<detail::Stream> new_stream() override {
     attempt("new_stream");
     return std::make_shared<ProxyStream>(sabotage_, real.backend().new_stream());

@@ -129,7 +129,7 @@ def test_fit_bucket():
 
 def test_boxes_are_clamped_after_each_step():
     def chain(ops):
-        return [ops.CenterCrop((25, 45)), ops.Pad(20), *[ops.RandomRotation((20, 20))] * 2]
+        return [ops.CenterCrop((35, 51)), ops.Pad(20), *[ops.RandomRotation((20, 20))] * 2]
 
     (got,) = results(chain(pf), mask_fill=0)
     assert_like(got, v2.Compose(chain(v2)), 0.002)
