@@ -19,6 +19,9 @@ unexport DATA PREFIX
 export DEMO_DATA := $(value DATA)
 export INSTALL_PREFIX := $(value PREFIX)
 
+# Containers often set this, and then every test program compiles all of PyTorch afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 bin := $(VENV)/bin
 release := build/release
 installed := $(release)/installed-in-$(subst /,-,$(VENV))

@@ -55,9 +55,14 @@ bool DeviceTier::add_chunk(std::size_t least_bytes) {
 }
 
 EntryHead* DeviceTier::reserve(std::string_view head) {
-  // Heads stay on the host, outside every limit, so one with large companions goes to another tier.
-  constexpr std::size_t kLargestHead = 64 << 10;
-  if (head_in(head).column_bytes > kLargestHead) return nullptr;
+  // Heads stay on the host. This keeps their sum near the tier's own size at the most.
+  constexpr std::size_t kSmallHead = 4 << 10;
+  if (head_in(head).column_bytes > std::max<std::size_t>(head_in(head).body_bytes, kSmallHead)) {
+    notices_.add("device",
+                 "leaves out samples whose targets are larger than their image; the memory and "
+                 "disk tiers take them");
+    return nullptr;
+  }
   const std::size_t bytes = round_up<std::size_t>(head_in(head).body_bytes, Mover::kUnitBytes);
   const std::lock_guard lock(mutex_);
   if (bytes > left_in_chunk_ && !add_chunk(bytes)) return nullptr;

@@ -80,7 +80,7 @@ def main(argv: list[str] | None = None) -> Any:
                     fits = box_iou(own_boxes, said["boxes"]) > 0.5
                     fits &= (own_labels[:, None] + 1 == said["labels"]) & (said["scores"] > 0.5)
                     found.append(fits.any(dim=1))
-        print(f"epoch {epoch}: loss {loss:.3f}, found {torch.cat(found).float().mean():.1%}")
+        print(f"epoch {epoch}: found {torch.cat(found).float().mean():.1%} of the objects")
     return model
 
 

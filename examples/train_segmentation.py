@@ -70,7 +70,7 @@ def main(argv: list[str] | None = None) -> nn.Module:
                 counts += cells.bincount(minlength=len(counts))
         table = counts.view(args.classes, -1)
         overlaps = table.diag() / (table.sum(0) + table.sum(1) - table.diag())
-        print(f"epoch {epoch}: loss {loss:.3f}, mean IoU {overlaps.nanmean():.1%}")
+        print(f"epoch {epoch}: mean IoU {overlaps.nanmean():.1%}")
     return model
 
 

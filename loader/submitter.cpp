@@ -34,13 +34,14 @@ void tally(const Job& job, Delivery& delivery) {
 
 }  // namespace
 
-QueuedBatch::~QueuedBatch() {
+void QueuedBatch::drain() noexcept {
   if (marks.empty()) return;
   try {
     lane.finish();  // a failure may have left work queued after the last mark
   } catch (const DeviceError&) {
     wait_quietly(marks.back().second);
   }
+  marks.clear();
 }
 
 Submitter::Submitter(const Recipe& recipe, std::span<const Device> lanes, BufferPool& host_pool,
@@ -125,6 +126,7 @@ Delivery Submitter::complete(QueuedBatch queued) {
     queued.delivery.error = std::current_exception();
   }
   if (queued.delivery.error) {
+    queued.drain();  // queued copies may still read the job's targets
     queued.delivery.batch = {};
   } else {
     queued.marks.clear();  // so that it does not wait for the lane's next batch

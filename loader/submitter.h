@@ -17,8 +17,10 @@ namespace pinfeed::detail {
 struct QueuedBatch {
   QueuedBatch(Device queue, BufferPool& pool) : lane(std::move(queue)), uploads(lane, pool) {}
   QueuedBatch(QueuedBatch&&) = default;
-  ~QueuedBatch();
+  ~QueuedBatch() { drain(); }
 
+  /// Waits until nothing that is queued can read this or its job.
+  void drain() noexcept;
   /// Notes that a stage's work has just been queued.
   void mark(DeviceStage stage) { marks.emplace_back(stage, lane.stream().record()); }
 

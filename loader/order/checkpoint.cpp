@@ -16,10 +16,11 @@ using nlohmann::json;
 constexpr std::uint64_t kCheckpointVersion = 1;
 constexpr std::size_t kProbes = 8;
 
-std::string probe(const Source& source, std::size_t index) {
+std::string probe(const Recipe& recipe, std::size_t index) {
   Sample sample;
+  sample.keeps_depth = recipe.is_raw();
   try {
-    source.read(index, sample);
+    recipe.source->read(index, sample);
   } catch (const SampleError&) {
     return {};
   }
@@ -92,8 +93,8 @@ Fingerprint Fingerprint::of(const Recipe& recipe) {
   made.buckets = recipe.sampling.buckets();
   for (std::size_t i = 0; i < kProbes; ++i) {
     const std::size_t index = i * (source.size() - 1) / (kProbes - 1);
-    const std::string hash = probe(source, index);
-    made.probes.push_back(hash == probe(source, index) ? hash : "");
+    const std::string hash = probe(recipe, index);
+    made.probes.push_back(hash == probe(recipe, index) ? hash : "");
   }
   return made;
 }

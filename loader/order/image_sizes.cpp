@@ -53,6 +53,7 @@ struct SizeReader {
 
   Size size_of(std::size_t index, Sample& sample) const {
     sample.clear();
+    sample.keeps_depth = raw;
     source.read(index, sample);
     return raw ? ValueImage(sample.bytes, decoding, sample.raw).size()
                : EncodedImage(sample.bytes, decoding, sample.raw).size();

@@ -3,8 +3,11 @@
 import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
+
+import numpy as np
 
 from .. import _native
 from .._errors import SampleError
@@ -80,7 +83,20 @@ class FromSequence(Source):
                     f"FromSequence: item {index} has {key!r}, unlike the first item. All need the "
                     f"same keys; an image with no objects has empty lists"
                 )
-        return _converted(index, parts, keeps_depth)
+        sample = _converted(index, parts, keeps_depth)
+        if "keypoints" in sample and sample["keypoints"].shape == (0, 0, 3):
+            sample["keypoints"] = np.empty((0, self._keypoints_each, 3))
+        return sample
+
+    @cached_property
+    def _keypoints_each(self) -> int:
+        """An empty list does not say, so the first items are asked."""
+        for index in range(min(len(self._items), _MOST_PROBES)):
+            with suppress(SampleError):
+                points = objects_of(index, _parts(index, self._item(index))).get("keypoints")
+                if points is not None and points.shape[1] != 0:
+                    return int(points.shape[1])
+        return 0
 
 
 def _parts(index: int, item: Any) -> Mapping[str, Any]:

@@ -24,7 +24,7 @@ def planes_of(data, crop=None, **options):
     graph = [pf.CenterCrop(crop)] if crop else []
     source = pf.FromSequence([data])
     with pf.Loader(source, graph, color="raw", batch_size=1, **ON_THE_HOST, **options) as loader:
-        return np.array(next(iter(loader))["image"])[0].transpose(1, 2, 0)
+        return np.array(next(iter(loader))[0])[0].transpose(1, 2, 0)
 
 
 def mask_of(data, size, crop=None):
@@ -37,7 +37,7 @@ def mask_of(data, size, crop=None):
         (masks / "a.png").write_bytes(data)
         source = pf.Paired(images, {"mask": pf.Masks(masks)})
         with pf.Loader(source, graph, batch_size=1, **ON_THE_HOST) as loader:
-            return np.array(next(iter(loader))["mask"])[0]
+            return np.array(next(iter(loader))[1])[0]
 
 
 def crops_of(array):
@@ -167,6 +167,8 @@ def test_public_tiffs(shared_data):
             expected = require("tifffile").imread(path)
         elif "planar" in path.name:
             expected = require("tifffile").imread(path, key=0).transpose(1, 2, 0)
+        elif "g4" in path.name:  # it stores 0 for white, which Pillow inverts
+            expected = in_pillow(data) == 0
         elif "16bit" in path.name:
             expected = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)[..., ::-1]
         else:

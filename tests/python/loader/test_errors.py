@@ -61,8 +61,6 @@ def test_a_wrong_loader_argument_is_named_at_construction(folder, argument, valu
         ("RandomHorizontalFlip", {"p": 1.5}, r"\bp\b"),
         ("RandomVerticalFlip", {"p": math.nan}, r"\bp\b"),
         ("Normalize", {"mean": [0.5], "std": [0]}, "std"),
-        ("Normalize", {"mean": [0.5, 0.5], "std": [1, 1]}, "mean"),
-        ("Normalize", {"mean": [123.7, 116.3, 103.5], "std": [58.4, 57.1, 57.4]}, "255"),
     ],
     ids=str,
 )
@@ -70,6 +68,15 @@ def test_a_wrong_operator_argument_is_named_at_construction(operator, arguments,
     with pytest.raises((ValueError, TypeError), match=named) as caught:
         getattr(pf, operator)(**arguments)
     assert "incompatible" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("mean", "std", "named"),
+    [([0.5, 0.5], [1, 1], "Normalize.* 2"), ([123.7, 116.3, 103.5], [58.4, 57.1, 57.4], "255")],
+)
+def test_the_loader_refuses_a_normalize_that_does_not_suit_its_colour(folder, mean, std, named):
+    with pytest.raises(ValueError, match=named):
+        pf.Loader(pf.ImageFolder(folder), [pf.Normalize(mean, std)], batch_size=2)
 
 
 @pytest.mark.parametrize(

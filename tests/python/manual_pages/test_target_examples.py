@@ -53,7 +53,7 @@ def test_segmentation(root, capsys, where):
 
 
 def test_detection(root, capsys, where):
-    flags = "--epochs", 10, "--batch-size", 4, "--size", 48, "--device", where
+    flags = "--epochs", 10, "--batch-size", 2, "--size", 48, "--device", where
     model, found = train(
         capsys, "train_detection.py", root / "images", root / "instances.json", *flags
     )

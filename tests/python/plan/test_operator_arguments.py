@@ -25,7 +25,7 @@ def signature(kind):
 
 
 def test_signatures_are_torchvisions():
-    assert len(SHARED) == 34
+    assert len(SHARED) == 35
     for name in SHARED:
         assert signature(getattr(pf, name)) == signature(getattr(v2, name)), name
 

@@ -157,7 +157,7 @@ def test_an_epoch_sees_a_changed_target(tmp_path, change):
 
 @pytest.mark.parametrize("change", [paired_mask, yolo_label, coco_box, sequence_mask, sequence_box])
 def test_a_kept_sample_is_not_used_once_its_target_has_changed(tmp_path, change):
-    write_files(tmp_path, {"images/a.png": 1})
+    write_files(tmp_path, {"images/a.png": 9})
     for value in (1, 2):
         make, field = change(tmp_path, value, [])
-        assert levels(make(), "image", field, cache=pf.Cache(disk="16MiB")) == [(1, value)]
+        assert levels(make(), "image", field, cache=pf.Cache(disk="16MiB")) == [(9, value)]

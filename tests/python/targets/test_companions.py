@@ -112,6 +112,15 @@ def test_raw_reads_a_16_bit_png_and_a_jpeg(root, cached):
     np.testing.assert_array_equal(deep["image"], levels[..., None])
 
 
+def test_deep_arrays_go_through_buckets_and_checkpoints():
+    arguments = pf.FromSequence([{"image": DEPTHS}] * 3), [pf.FitBucket()]
+    options = {"batch_size": 2, "color": "raw", "sampler": pf.AspectBuckets([(8, 12)])}
+    with pf.Loader(*arguments, **options) as first, pf.Loader(*arguments, **options) as second:
+        next(iter(first))
+        second.load_state_dict(first.state_dict())
+        assert [images.shape for (images,) in second] == [(1, 5, 8, 12)]
+
+
 def test_raw_images_with_other_numbers_of_bands_do_not_make_a_batch(root):
     np.save(root / "depths/b.npy", DEPTHS[..., :2])
     with pytest.raises(pf.SampleError, match=r"b\.npy.*2 band.*a\.npy.*5"):

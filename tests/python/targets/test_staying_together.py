@@ -24,7 +24,7 @@ def root(tmp_path):
 
 
 def damage(root):
-    """Only decoding shows the harm in 003, so a device finds it and the host repairs the batch."""
+    """001 and 003 are bad. A device gives up on 007, and the host then repairs the batch."""
     (root / "images/001.jpg").write_bytes(b"no image")
     path = root / "images/003.jpg"
     path.write_bytes(path.read_bytes()[:-200])
@@ -64,6 +64,45 @@ def test_a_repaired_batch_equals_the_hosts(root, device, open_source, fields, sh
     expected = contents(*arguments, **options)
     options |= {"device": device, "decode": "host" if device == "cpu" else "device"}
     assert contents(*arguments, **options) == expected
+
+
+class GoesBad:
+    """Item 1 is a JPEG that a device gives up on, and is gone from its read number `gone_at` on."""
+
+    def __init__(self, root, labels, gone_at):
+        damage(root)
+        self.files = [(root / f"images/{i:03}.jpg", scene(i, *SIZES[i])) for i in (0, 7, 2)]
+        self.labels, self.reads_left = labels, gone_at
+
+    def __len__(self):
+        return 3
+
+    def __getitem__(self, index):
+        self.reads_left -= index == 1
+        if index == 1 and self.reads_left <= 0:
+            raise pf.SampleError("it is gone")
+        path, item = self.files[index]
+        return item | {"image": path.read_bytes(), "label": self.labels[index]}
+
+
+@pytest.mark.filterwarnings("ignore:.*(replac|bad sample)")
+@pytest.mark.parametrize("unequal", ["list", "pad"])
+@pytest.mark.parametrize("labels", [[0, 1, 2], [0, 1, "text"]], ids=["fits", "does_not"])
+def test_a_sample_that_is_replaced_during_a_repair(tmp_path, device, unequal, labels):
+    def first_batch(name, gone_at, **options):
+        source = pf.FromSequence(GoesBad(write_scenes(tmp_path / name, SIZES), labels, gone_at))
+        options |= {"batch_size": 2, "depth": 1, "on_error": "replace", "unequal": unequal}
+        with pf.Loader(source, **options) as loader:
+            try:
+                return [[row.tolist() for row in field] for field in next(iter(loader))]
+            except pf.SampleError as error:
+                return error.reason
+
+    if device == "cpu":
+        pytest.skip("the host repairs nothing")
+    expected = first_batch("host", 1)
+    assert expected[-1] == [0, 2] if labels[-1] == 2 else "'label'" in expected
+    assert first_batch("device", 2, device=device, decode="device") == expected
 
 
 @SOURCES

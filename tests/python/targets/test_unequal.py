@@ -58,6 +58,13 @@ def test_an_image_without_objects_has_empty_tensors(root, device, framework):
     assert [tuple(field[1].shape) for field in batch] == [(0, 4), (0,), (0, 5, 6), (0, 1, 3)]
 
 
+def test_an_empty_list_of_keypoints_gets_the_shape_of_the_others():
+    item = scene(0, 20, 30)
+    empty = item | {"boxes": [], "box_labels": [], "keypoints": []}
+    (points,) = only_batch(pf.FromSequence([empty, item, empty]), fields=["keypoints"])
+    assert [each.shape for each in points] == [(0, 1, 3), (3, 1, 3), (0, 1, 3)]
+
+
 def test_each_view_is_padded_by_itself(root, device):
     views = {"small": [pf.Resize(9)], "whole": pf.Views([], 2)}
     small, wholes, masks = only_batch(with_masks(root), views, unequal="pad", device=device)
