@@ -66,9 +66,9 @@ def main(argv: list[str] | None = None) -> Any:
         for images, boxes, labels in train:
             # The model keeps class 0 for the background.
             targets = [{"boxes": b, "labels": n + 1} for b, n in zip(boxes, labels, strict=True)]
-            loss = sum(model(images, targets).values())
+            loss = torch.stack([*model(images, targets).values()]).sum()
             optimizer.zero_grad()
-            loss.backward()
+            torch.autograd.backward(loss)
             optimizer.step()
             schedule.step()
 

@@ -176,7 +176,10 @@ def contenders(
 
 
 def _open(samples: _Samples, batch_size: int, device: str, workers: int) -> Feed:
-    finish = (lambda: None) if device == "cpu" else partial(torch.cuda.synchronize, device)
+    def finish() -> None:
+        if device != "cpu":
+            torch.cuda.synchronize(device)
+
     finish()  # starts CUDA now, or the workers would build up a stock meanwhile
     return Feed(_batches(samples, batch_size, device, workers), workers - 1, workers, finish=finish)
 

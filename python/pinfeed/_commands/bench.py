@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pinfeed import Error
-from pinfeed._bench import chart, formats, loader, peers, target_recipes
+from pinfeed._bench import chart, formats, loader, peers, target_contenders, target_recipes
 from pinfeed._bench.contender import Contender
 from pinfeed._bench.target_recipes import TARGET_RECIPES
 from pinfeed._native import bench
@@ -190,7 +190,7 @@ def _measure_with_targets(arguments: argparse.Namespace, settings: bench.Setting
         contenders = []
         try:
             for name in names:
-                contenders += target_recipes.contenders(
+                contenders += target_contenders.contenders(
                     name, dataset.paths(), settings, Path(scratch)
                 )
         except ModuleNotFoundError as error:

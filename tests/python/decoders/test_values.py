@@ -165,12 +165,11 @@ def test_public_tiffs(shared_data):
         data = path.read_bytes()
         if "packbits" in path.name:  # whose colours Pillow divides by alpha
             expected = require("tifffile").imread(path)
-        elif "planar" in path.name:
-            expected = require("tifffile").imread(path, key=0).transpose(1, 2, 0)
         elif "g4" in path.name:  # it stores 0 for white, which Pillow inverts
             expected = in_pillow(data) == 0
-        elif "16bit" in path.name:
-            expected = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)[..., ::-1]
+        elif "16bit" in path.name:  # both hold one picture, and OpenCV misreads the planar one
+            chunky = path.with_name("pil_tiff_16bit_RGB.tiff")
+            expected = cv2.imread(str(chunky), cv2.IMREAD_UNCHANGED)[..., ::-1]
         else:
             expected = in_pillow(data)
         assert_planes(data, expected, path.name)
