@@ -63,8 +63,13 @@ void require_companion_size(const CompanionSpec& spec, Size companion, Size imag
       companion.width == std::int64_t{image.width} * spec.scale) {
     return;
   }
+  const int ratio = companion.height / image.height;
+  const bool is_multiple = spec.kind == CompanionSpec::Kind::images &&
+                           companion.height == image.height * ratio &&
+                           companion.width == std::int64_t{image.width} * ratio;
   throw SampleError(text("it is ", describe(companion), ", but the image is ", describe(image),
-                         spec.scale == 1 ? "" : text(" and the scale is ", spec.scale)));
+                         spec.scale == 1 ? "" : text(" and the scale is ", spec.scale),
+                         is_multiple ? text("; give Images the scale ", ratio) : ""));
 }
 
 void about_companion(const CompanionSpec& spec, const std::function<void()>& work) try {

@@ -3,7 +3,7 @@
 // Links: sources/annotations/coco_*.cpp sources/annotations/json_reader.cpp
 // Links: sources/annotations/yolo_lines.cpp sources/listing/encoding.cpp sources/index/index.cpp
 // Links: storage/*.cpp core/file.cpp core/cache.cpp core/cache_entry.cpp core/crc32c.cpp
-// Links: core/progress.cpp -lisal
+// Links: core/progress.cpp -lisal -lz
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -28,7 +28,7 @@ void index_as_tar(std::string_view shard) {
     return shard.copy(reinterpret_cast<char*>(into.data()), into.size(), offset);
   });
   std::vector<ShardTable> tables(1);
-  scan_tar_samples(window, {{}, "cls", true}, tables[0]);
+  scan_tar_samples(window, {{}, "cls", "seg.png", true}, tables[0]);
   ShardSummary(ShardSummary(tables, "cls").encode());  // NOLINT(bugprone-unused-raii)
   Rows rows;
   rows.add_part(tables[0].rows.ends, tables[0].rows.bytes);

@@ -31,6 +31,16 @@ def open_by_layout(data: Path, naming: dict[str, Any]) -> Source | None:
     return pf.Yolo(images, path) if flag == "--labels" else pf.Coco(_images_of(path), path)
 
 
+def unread_targets(data: Path) -> Path | None:
+    """Something in or beside a folder that looks like targets, in a layout that is not opened."""
+    before, images, after = f"{data.absolute()}/".rpartition("/images/")
+    nearby = [Path(before, "labels", after)] if images else []
+    for pattern in "annotations/*.json", "*/labels", "*/masks", "SegmentationClass":
+        nearby += sorted(data.glob(pattern))
+    nearby += filter(_has_coco_name, sorted(data.glob("*.json")))
+    return next((path for path in nearby if path.exists()), None)
+
+
 def _flag_for(path: Path) -> str | None:
     if not path.is_dir():
         return "--annotations" if path.is_file() and _has_coco_name(path) else None

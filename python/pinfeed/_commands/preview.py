@@ -39,16 +39,11 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         transforms = _imported(arguments.transforms)
     dataset = source.opened(arguments)
+    options: dict[str, Any] = {"batch_size": count, "shuffle": True, "seed": arguments.seed}
+    if dataset._target_kinds():  # often only some images have masks
+        options |= {"unequal": "list", "on_error": "replace", "max_errors": len(dataset)}
     try:
-        loader = pf.Loader(
-            dataset,
-            transforms,
-            batch_size=count,
-            shuffle=True,
-            seed=arguments.seed,
-            color="raw" if arguments.raw else "rgb",
-            unequal="list" if dataset._target_kinds() else "raise",
-        )
+        loader = pf.Loader(dataset, transforms, color="raw" if arguments.raw else "rgb", **options)
     except TypeError as error:
         raise ValueError(f"--transforms {arguments.transforms}: {error}") from error
     with loader:

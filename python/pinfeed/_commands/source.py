@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import re
+import sys
 from pathlib import Path
 from types import ModuleType
 
@@ -48,6 +49,12 @@ def opened(arguments: argparse.Namespace) -> Source:
         return pf.Paired(data, {"mask": pf.Masks(arguments.masks, **naming)})
     if (source := annotated.open_by_layout(data, naming)) is not None:
         return source
+    if data.is_dir() and (unread := annotated.unread_targets(data)):
+        print(
+            f"pinfeed: {str(unread)!r} is not read as targets. For that, give the folder of "
+            f"images with --masks, --annotations or --labels",
+            file=sys.stderr,
+        )
     return pf.Paired(data, {}) if arguments.raw and data.is_dir() else open_source(data)
 
 

@@ -88,6 +88,18 @@ def test_cocos_own_layout_and_masks_in_shards(root, check):
     assert check(moved)[1]["good"] == 4
 
 
+def test_labels_that_are_not_read_are_named(root, capsys):
+    assert main(["check", str(root / "images")]) == 0
+    assert f"{root / 'labels'}' is not read" in capsys.readouterr().err
+
+
+def test_the_preview_command_passes_over_images_without_a_mask(root):
+    (root / "masks/001.png").unlink()
+    flags = ["--masks", str(root / "masks"), "-o", str(root / "sheet.png")]
+    with pytest.warns(UserWarning, match="001"):
+        assert main(["preview", str(root / "images"), *flags]) == 0
+
+
 def test_raw_opens_arrays_with_any_bands(tmp_path, check):
     np.save(tmp_path / "a.npy", np.linspace(-9, 9, 400 * 5).reshape(20, 20, 5))
     assert check(tmp_path, "--raw")[1]["good"] == 1

@@ -70,6 +70,11 @@ def test_a_companion_of_another_size_is_a_bad_sample_with_both_sizes(root, kind)
         delivered(paired(root, kind(root / "depths")), [], ["other"])
 
 
+def test_a_missing_scale_is_suggested(root):
+    with pytest.raises(pf.SampleError, match="give Images the scale 3"):
+        delivered(paired(root, pf.Images(root / "x3")), [], ["other"])
+
+
 @pytest.mark.parametrize("size", [(9, 13), (71, 50), (HEIGHT, 7)], ids=str)
 @pytest.mark.parametrize("name", FILTERS)
 def test_planes_are_resized_as_pillows_mode_f(root, name, size):
