@@ -34,12 +34,13 @@ cxx_files = $(shell find $(library) tests examples -name '*.h' -o -name '*.cpp' 
 
 # One build folder serves the package, the wheel, the C++ tests and pinfeed-bench, so the library is
 # compiled once. Without build isolation pybind11's headers keep their path, and rebuilds are
-# incremental. The targets with heavy headers are unity builds.
+# incremental. All but the decoders and renderers are unity builds.
 pip_options = --quiet --no-build-isolation --no-deps \
 	--config-settings=build-dir=$(release) \
 	--config-settings=build.targets=_native \
 	--config-settings=cmake.define.CMAKE_PROJECT_pinfeed_INCLUDE="$(CURDIR)/scripts/unity.cmake" \
-	--config-settings=cmake.define.PINFEED_UNITY_TARGETS='_native|benchmark|tests' \
+	--config-settings=cmake.define.PINFEED_UNITY_TARGETS='_native|benchmark|tests|core|device|buffer|storage' \
+	--config-settings=cmake.define.PINFEED_UNITY_BATCH=16 \
 	--config-settings=cmake.define.PINFEED_TESTS=ON \
 	--config-settings=cmake.define.PINFEED_BENCHMARK=ON
 

@@ -2,12 +2,14 @@
 # share. So names in anonymous namespaces must be unique within a target.
 # Use: -DCMAKE_PROJECT_pinfeed_INCLUDE=<this file>
 set(PINFEED_UNITY_TARGETS "." CACHE STRING "A regular expression for the targets to compile so")
+set(PINFEED_UNITY_BATCH 0 CACHE STRING "How many sources go into one file; 0 for all of a target")
 
 function(pinfeed_unite folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   list(FILTER targets INCLUDE REGEX "${PINFEED_UNITY_TARGETS}")
   foreach(target ${targets})
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON
+                                               UNITY_BUILD_BATCH_SIZE ${PINFEED_UNITY_BATCH})
     get_target_property(sources ${target} SOURCES)
     list(FILTER sources INCLUDE REGEX "\\.cpp$")
     foreach(source ${sources})
