@@ -10,3 +10,13 @@ def field(source, name, **options):
     return [
         value if name == "image" or isinstance(value, str) else value.tolist() for value in values
     ]
+
+
+def real_samples(steps):
+    """The index and the bytes of each valid row."""
+    return [
+        (int(index), image.tobytes())
+        for step in steps
+        for image, index, valid in zip(*step, strict=True)
+        if valid
+    ]

@@ -14,7 +14,7 @@ from .._arguments import integer
 from .._graph import Views
 from .._operators.base import Operator
 from .._operators.normalize import Normalize
-from .pictures import from_fractions, stretched, with_mask, with_objects
+from .pictures import class_name, from_fractions, stretched, with_mask, with_objects
 from .sheet import contact_sheet
 
 MAX_COUNT = 1024
@@ -114,17 +114,13 @@ class _Painter:
 
 def describe_label(label: Any, classes: Sequence[str]) -> str:
     """A caption as it is, a class by its name, and a mixture of classes by their weights."""
-
-    def name(number: int) -> str:
-        return classes[number] if 0 <= number < len(classes) else str(number)
-
     if isinstance(label, str):
         return label
     values = np.atleast_1d(label)
     if np.ndim(label) == 0 and values.dtype.kind in "iu":
-        return name(int(label))
+        return class_name(int(label), classes)
     if len(values) > 1 and values.min() >= 0 and abs(values.sum() - 1) < 1e-3:
         floor = values.min() if len(values) > 2 else 0  # what label smoothing gives every class
         if shown := [i for i in np.argsort(-values, kind="stable") if values[i] > floor]:
-            return " + ".join(f"{values[i]:.2f} {name(int(i))}" for i in shown)
+            return " + ".join(f"{values[i]:.2f} {class_name(int(i), classes)}" for i in shown)
     return ", ".join(f"{value:.3g}" for value in values)

@@ -54,7 +54,7 @@ def with_objects(
         corners = left, top, max(left, right - 1), max(top, bottom - 1)
         draw.rectangle(corners, outline=_color(label), width=2)
         if "box_labels" in objects:
-            name, font = legible(classes[label] if 0 <= label < len(classes) else str(label))
+            name, font = legible(class_name(label, classes))
             draw.text((left + 3, top + 1), name, "white", font, stroke_width=1, stroke_fill="black")
     for points in objects.get("keypoints", ()):
         for number in np.flatnonzero(points[:, 2] > 0).tolist():
@@ -62,6 +62,10 @@ def with_objects(
             around = [*(centre - _POINT_RADIUS), *(centre + _POINT_RADIUS)]
             draw.ellipse(around, _color(number), "black")
     return shown
+
+
+def class_name(label: int, classes: Sequence[str]) -> str:
+    return classes[label] if 0 <= label < len(classes) else str(label)
 
 
 def _color(number: int) -> tuple[int, ...]:

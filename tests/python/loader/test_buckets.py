@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
+from rows import real_samples
 
 BUCKETS = [(16, 16), (12, 20), (100, 1), (20, 12)]  # no image is near the third
 SIZES = np.random.default_rng(0).integers(14, 44, (41, 2)).tolist()
@@ -50,16 +51,6 @@ def make(source=SOURCE, batch_size=4, buckets=BUCKETS, fit=None, **options):
     )
 
 
-def rows(steps):
-    """The index and the bytes of each valid row."""
-    return [
-        (int(index), image.tobytes())
-        for step in steps
-        for image, index, valid in zip(*step, strict=True)
-        if valid
-    ]
-
-
 def shapes(loader):
     return {int(i): images.shape[1:3] for images, indices, _ in loader for i in indices}
 
@@ -85,17 +76,17 @@ def test_ranks_share_each_steps_bucket_and_each_sample_comes_once(last_batch, wo
         (shape,) = {images.shape for images, _, _ in step}
         assert {nearest(SIZES[i]) for _, indices, _ in step for i in indices} == {shape[1:3]}
         assert shape[0] == 4 or last_batch == "keep"
-    seen = sorted(index for rank in ranks for index, _ in rows(rank))
+    seen = sorted(index for rank in ranks for index, _ in real_samples(rank))
     assert len(seen) == len(set(seen))
     assert seen == list(range(len(SIZES))) or last_batch == "drop"
 
 
 def test_the_order_is_a_function_of_seed_and_epoch():
     loader, other = make(), make(threads=1)
-    first, second = rows(loader), rows(loader)
+    first, second = real_samples(loader), real_samples(loader)
     other.set_epoch(1)
-    assert rows(other) == second
-    orders = [[index for index, _ in each] for each in (first, second, rows(make(seed=1)))]
+    assert real_samples(other) == second
+    orders = [[index for index, _ in each] for each in (first, second, real_samples(make(seed=1)))]
     assert len(set(map(tuple, orders))) == 3
     turns = [shape for shape, _ in itertools.groupby(nearest(SIZES[i]) for i in orders[0])]
     assert len(turns) > len(COUNTS)
@@ -108,7 +99,9 @@ def test_a_tie_goes_to_the_first_listed(buckets):
 
 @pytest.mark.parametrize("name", ["bilinear", "lanczos"])
 def test_fit_bucket_is_pillows_resize_and_a_crop(name):
-    centred, drawn = (dict(rows(make(fit=pf.FitBucket(name, random)))) for random in (False, True))
+    centred, drawn = (
+        dict(real_samples(make(fit=pf.FitBucket(name, random)))) for random in (False, True)
+    )
     for index, (height, width) in enumerate(SIZES):
         tall, wide = nearest((height, width))
         cover = max(wide, round(width * tall / height)), max(tall, round(height * wide / width))
@@ -132,7 +125,9 @@ def test_resuming_after_any_step_gives_the_same_bytes():
     resumed = make()
     for done, state in enumerate(states, 1):
         resumed.load_state_dict(json.loads(state))
-        assert rows(itertools.islice(resumed.repeat(), len(steps) - done)) == rows(steps[done:])
+        assert real_samples(itertools.islice(resumed.repeat(), len(steps) - done)) == real_samples(
+            steps[done:]
+        )
 
 
 def test_resuming_at_other_sizes_gives_each_remaining_sample_once_with_the_same_pixels():
@@ -141,9 +136,9 @@ def test_resuming_at_other_sizes_gives_each_remaining_sample_once_with_the_same_
         for rank in range(world_size):
             loader = make(batch_size=batch_size, rank=rank, world_size=world_size)
             loader.load_state_dict(state)
-            seen += rows(itertools.islice(loader, steps))
+            seen += real_samples(itertools.islice(loader, steps))
         state = loader.state_dict()
-    assert sorted(seen) == sorted(rows(make()))
+    assert sorted(seen) == sorted(real_samples(make()))
     assert (state["epoch"], state["position"]) == (1, 0)
 
 
@@ -176,7 +171,7 @@ def test_a_bad_sample_comes_in_its_turn_and_is_replaced_from_its_bucket(files):
         steps = list(loader)
     assert sorted(bad.index for bad in loader.errors) == [3, 5]
     assert sum(len(valid) for _, _, valid in steps) == 12
-    assert sorted(index for index, _ in rows(steps)) == sorted({*range(12)} - {3, 5})
+    assert sorted(index for index, _ in real_samples(steps)) == sorted({*range(12)} - {3, 5})
     assert all(shape == nearest(SIZES[i]) for i, shape in shapes(steps).items())
 
 
@@ -184,7 +179,7 @@ def test_a_bad_sample_alone_in_its_bucket_is_replaced_from_another(files):
     Image.fromarray(picture((300, 3))).save(files / "12.png")
     os.truncate(files / "12.png", 200)
     with pytest.warns(Warning):
-        assert len(rows(make(pf.ImageFolder(files), on_error="replace"))) == 12
+        assert len(real_samples(make(pf.ImageFolder(files), on_error="replace"))) == 12
 
 
 def test_sizes_are_upright(tmp_path, cache):

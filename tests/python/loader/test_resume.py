@@ -10,6 +10,7 @@ import pytest
 import torch
 
 import pinfeed as pf
+from rows import real_samples
 
 COUNT = 23
 IMAGES = np.random.default_rng(0).integers(0, 256, (COUNT, 12, 12, 3), np.uint8)
@@ -25,15 +26,6 @@ def make(batch_size=4, count=COUNT, operators=OPERATORS, **options):
 
 def as_bytes(steps):
     return [[field.tobytes() for field in step] for step in steps]
-
-
-def real_samples(steps):
-    return [
-        (int(index), image.tobytes())
-        for step in steps
-        for image, index, valid in zip(*step, strict=True)
-        if valid
-    ]
 
 
 @pytest.mark.parametrize("last_batch", ["keep", "pad", "drop"])
