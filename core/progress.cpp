@@ -48,6 +48,7 @@ void Progress::run(std::size_t count, const std::function<void(std::size_t)>& ta
   std::vector<std::exception_ptr> errors(count);
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
+    on_progress = [this] { advance(0); };  // so that an interruption ends a task's waits too
     for (std::size_t i = next++; i < count; i = next++) {
       try {
         advance(0);

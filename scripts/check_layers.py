@@ -19,7 +19,7 @@ MAY_USE: dict[str, set[str]] = {
     "sources": {"core", "storage"},
     "cache": {"core", "device", "decoders", "sources"},
 }
-MAY_USE["loader"] = set(MAY_USE) - {"storage"}
+MAY_USE["loader"] = set(MAY_USE)
 MAY_USE["benchmark"] = set(MAY_USE)
 MAY_USE["python"] = set(MAY_USE)
 # The folder that implements each public header, by the start of its path.
@@ -29,6 +29,7 @@ OWNERS = {
     "circular_buffer": ("circular_buffer.h",),
     "decoders": ("decoder.h",),
     "plan": ("graph.h", "operators/", "pixel_", "plan.h"),
+    "storage": ("storage.h",),
     "sources": ("source.h", "sources/"),
     "cache": ("cache.h",),
     "loader": ("batch.h", "check.h", "loader.h", "pinfeed.h", "sampler.h"),

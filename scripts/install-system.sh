@@ -74,6 +74,9 @@ need zlib1g-dev "zlib, with its headers" has_header zlib.h
 need libdeflate-dev "libdeflate, with its headers" has_header libdeflate.h
 need libisal-dev "ISA-L, with its headers" has_header isa-l/crc.h
 need libutf8proc-dev "utf8proc, with its headers" has_header utf8proc.h
+need libcurl4-openssl-dev "libcurl, with its headers" has_header curl/curl.h
+need libssl-dev "OpenSSL, with its headers" has_header openssl/hmac.h
+need libpugixml-dev "pugixml, with its headers" has_header pugixml.hpp
 need libboost-dev "Boost's headers" has_header boost/lockfree/queue.hpp
 need libhwy-dev "Highway 1.0 or later" has_header hwy/highway.h
 need ocl-icd-opencl-dev "the OpenCL ICD loader, for linking" has_library OpenCL

@@ -174,6 +174,24 @@ class Concat : public Source, public detail::StoredSource {
     return {own.place, detail::Digest(origins_[part.origin].changes).add(own.version).value()};
   }
 
+  std::uint64_t place(std::size_t index) const override {
+    const Part& part = part_of(index);
+    return part.stored->place(index - part.start);
+  }
+
+  void locate(std::size_t index, detail::Wanted& wanted) const override {
+    const Part& part = part_of(index);
+    if (const auto* located = of_any_part(*part.source))
+      located->locate(index - part.start, wanted);
+  }
+
+  bool needs_fetching_ahead() const override {
+    return std::ranges::any_of(parts_, [](const Part& part) {
+      const auto* located = of_any_part(*part.source);
+      return located != nullptr && located->needs_fetching_ahead();
+    });
+  }
+
   std::vector<std::string> columns() const override { return columns_; }
   std::vector<std::string> classes() const override { return labels_.classes(); }
   TargetSpec target_spec() const override { return targets_; }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "sources/lower.h"
+#include "core/lower.h"
 
 namespace pinfeed::detail {
 

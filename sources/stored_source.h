@@ -6,6 +6,7 @@
 #include <string>
 
 #include "pinfeed/source.h"
+#include "storage/fetch.h"
 
 namespace pinfeed::detail {
 
@@ -30,11 +31,26 @@ class StoredSource {
     return stored != nullptr && !stored->location().empty() ? stored : nullptr;
   }
 
+  /// Also for a subset or a union of which only some samples lie in storage. It has no keys then,
+  /// but `locate` works.
+  static const StoredSource* of_any_part(const Source& source) {
+    return dynamic_cast<const StoredSource*>(&source);
+  }
+
   /// Where the dataset lies. It stays the same when samples are added or changed.
   virtual std::string location() const = 0;
 
   /// Called from many threads, before the sample is read.
   virtual SampleKey key(std::size_t index) const = 0;
+  /// The key's place. Unlike the key, it never takes a request to a server.
+  virtual std::uint64_t place(std::size_t index) const { return key(index).place; }
+
+  /// Adds what `read` will ask of storage for this sample, so that a loader can fetch it ahead. It
+  /// must not wait for storage itself.
+  virtual void locate(std::size_t /*index*/, Wanted& /*wanted*/) const {}
+  /// Whether samples are slow unless they are fetched ahead, as remote ones are. Otherwise a loader
+  /// fetches ahead only once reads prove slow.
+  virtual bool needs_fetching_ahead() const { return false; }
 
  protected:
   ~StoredSource() = default;

@@ -34,6 +34,13 @@ class Subset : public Source, public detail::StoredSource {
   }
   std::string location() const override { return stored_ != nullptr ? stored_->location() : ""; }
   detail::SampleKey key(std::size_t index) const override { return stored_->key(indices_[index]); }
+  std::uint64_t place(std::size_t index) const override { return stored_->place(indices_[index]); }
+  void locate(std::size_t index, detail::Wanted& wanted) const override {
+    if (located_ != nullptr) located_->locate(indices_[index], wanted);
+  }
+  bool needs_fetching_ahead() const override {
+    return located_ != nullptr && located_->needs_fetching_ahead();
+  }
   const Source& whole() const { return *whole_; }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
@@ -57,6 +64,7 @@ class Subset : public Source, public detail::StoredSource {
   std::shared_ptr<const Source> source_;
   const Source* whole_ = &detail::whole_of(*source_);
   const detail::StoredSource* stored_ = detail::StoredSource::of(*source_);
+  const detail::StoredSource* located_ = detail::StoredSource::of_any_part(*source_);
   std::vector<std::size_t> indices_;
 };
 

@@ -1,1 +1,5 @@
-pinfeed_library(storage SOURCES read_file.cpp stamp.cpp PUBLIC pinfeed_core)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+pinfeed_library(storage
+  SOURCES ${sources}
+  PUBLIC pinfeed_core
+  PRIVATE Threads::Threads pinfeed::curl pinfeed::crypto pinfeed::pugixml)

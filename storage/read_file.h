@@ -5,10 +5,9 @@
 #include <system_error>
 
 #include "pinfeed/sample.h"
+#include "storage/url.h"
 
 namespace pinfeed::detail {
-
-inline bool is_url(std::string_view path) { return path.find("://") != path.npos; }
 
 /// Reads a whole file into sample.bytes. A file that is gone, forbidden or over 1 GiB is a
 /// SampleError. Any other failure is the storage's: it is retried, and then a SourceError.

@@ -31,5 +31,6 @@
 #include "pinfeed/sources/file_list.h"
 #include "pinfeed/sources/shards.h"
 #include "pinfeed/sources/subset.h"
+#include "pinfeed/storage.h"
 #include "pinfeed/targets.h"
 #include "pinfeed/tensor.h"

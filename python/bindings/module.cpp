@@ -58,6 +58,7 @@ PYBIND11_MODULE(_native, module) {
   module.attr("__version__") = PINFEED_VERSION;
   bind_device(module);
   bind_tensor(module);
+  bind_storage(module);
   bind_sources(module);
   bind_shards(module);
   bind_annotations(module);

@@ -2,6 +2,7 @@
 
 #include "python/bindings/bindings.h"
 #include "python/bindings/interruptible.h"
+#include "sources/shards/shard_source.h"
 
 namespace pinfeed::python {
 
@@ -15,15 +16,26 @@ void bind_shards(py::module_& module) {
   module.def(
       "web_dataset",
       [](const Texts& shards, const std::string& image, const std::string& label,
-         const Texts& classes, LabelType label_type, const std::string& mask) {
-        return web_dataset(shards, {image, label, classes, label_type, mask});
+         const Texts& classes, LabelType label_type, const std::string& mask, bool label_from_shard,
+         const Storage& storage, const std::string& index) {
+        using LabelFrom = WebDatasetOptions::LabelFrom;
+        return web_dataset(
+            shards, {image, label, classes, label_type, mask,
+                     label_from_shard ? LabelFrom::shard : LabelFrom::member, storage, index});
       },
       py::call_guard<Interruptible>());
   module.def(
       "tf_record",
       [](const Texts& files, const std::string& image, const std::string& label,
-         std::int64_t offset, const Texts& classes) {
-        return tf_record(files, {image, label, offset, classes});
+         std::int64_t offset, const Texts& classes, const Storage& storage,
+         const std::string& index) {
+        return tf_record(files, {image, label, offset, classes, storage, index});
+      },
+      py::call_guard<Interruptible>());
+  module.def(
+      "publish_index",
+      [](const Source& source, const std::filesystem::path& path) {
+        dynamic_cast<const detail::ShardSource&>(source).publish(path);
       },
       py::call_guard<Interruptible>());
 }

@@ -58,6 +58,7 @@ from ._sources.from_sequence import FromSequence
 from ._sources.image_folder import ImageFolder
 from ._sources.paired import Images, Masks, Paired, Planes
 from ._sources.shards import TFRecord, WebDataset
+from ._storage import Storage
 
 __all__ = [
     "IMAGENET_MEAN",
@@ -122,6 +123,7 @@ __all__ = [
     "ScaleJitter",
     "Source",
     "SourceError",
+    "Storage",
     "Subset",
     "TFRecord",
     "Tensor",

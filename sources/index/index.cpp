@@ -9,6 +9,8 @@
 
 #include "core/cache_entry.h"
 #include "core/crc32c.h"
+#include "core/progress.h"
+#include "core/text.h"
 #include "sources/index/encoding.h"
 
 namespace pinfeed::detail {
@@ -61,6 +63,21 @@ std::optional<Index> map_index(const std::filesystem::path& entry, std::string_v
                       {start, [size](void* mapped) { munmap(mapped, size); }});
 }
 
+/// It stops early if the file does not start as an index does.
+void copy_index(const StoredFile& file, const Index::Out& out) {
+  const ReadAt read = file.stream();
+  ProgressLine line(std::chrono::milliseconds(500));
+  std::string piece(std::size_t{1} << 20, '\0');
+  for (std::uint64_t at = 0; at < file.facts.size; at += piece.size()) {
+    line.show(static_cast<double>(at) / static_cast<double>(file.facts.size),
+              "pinfeed: fetching the index");
+    const std::size_t count =
+        read(at, {reinterpret_cast<std::uint8_t*>(piece.data()), piece.size()});
+    if (at == 0 && !piece.starts_with(kIndexMagic)) return;
+    out({piece.data(), count});
+  }
+}
+
 }  // namespace
 
 Index::Index(std::vector<std::string> sections) {
@@ -91,7 +108,16 @@ std::string_view Index::operator[](std::size_t section) const {
   return sections_[section];
 }
 
-void Index::write(std::string_view key, const std::function<void(std::string_view)>& out) const {
+Index Index::slice(std::size_t first, std::size_t count) const {
+  require_in_index(first <= size() && count <= size() - first);
+  Index part;
+  part.owner_ = owner_;
+  part.sections_.assign(sections_.data() + first, sections_.data() + first + count);
+  return part;
+}
+
+void Index::write(std::string_view key, const std::vector<std::string_view>& sections,
+                  const Out& out) {
   std::uint32_t crc = 0;
   const auto put = [&](std::string_view bytes) {
     crc = crc32c(bytes, crc);
@@ -105,7 +131,7 @@ void Index::write(std::string_view key, const std::function<void(std::string_vie
   put(kIndexMagic);
   put(word(key.size()));
   put(key);
-  for (const std::string_view section : sections_) {
+  for (const std::string_view section : sections) {
     put(word(section.size()));
     put(section);
   }
@@ -135,6 +161,34 @@ Index cached_index(std::string_view key, const std::function<bool(const Index&)>
   }
   // Ranks share the pages of a mapping.
   return load().value_or(built.index);
+}
+
+std::optional<Index> stored_index(const StoredFile& file, std::string_view key) {
+  const std::filesystem::path entry =
+      cache_entry("indexes", text("a copy of ", file.facts.identity, " ", file.facts.version));
+  const auto load = [&] { return map_index(entry, key); };
+  if (auto index = load()) return index;
+  if (!entry.empty()) {
+    const EntryLock lock(entry);
+    if (auto index = load()) return index;
+    try {
+      EntryDraft draft(entry);
+      copy_index(file, [&](std::string_view bytes) { draft.write(bytes); });
+      NewEntries made;
+      if (draft.commit([&] { return load().has_value(); })) made.add(entry);
+      std::optional<Index> index = load();
+      if (!index) made.remove_all();
+      return index;
+    } catch (const std::system_error&) {  // the cache has no room, so memory must do
+    }
+  }
+  const auto bytes = std::make_shared<std::string>();
+  copy_index(file, [&](std::string_view piece) { bytes->append(piece); });
+  const std::string_view all = *bytes;
+  if (all.size() < 8 ||
+      crc32c(all.substr(0, all.size() - 8)) != word_at(all.substr(all.size() - 8), 0))
+    return {};
+  return Index::parse(all, key, bytes);
 }
 
 }  // namespace pinfeed::detail

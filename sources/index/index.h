@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/stored_file.h"
+
 namespace pinfeed::detail {
 
 /// Sections of bytes that say where a dataset's samples are: in memory, or mapped from the cache.
@@ -21,8 +23,14 @@ class Index {
   std::size_t size() const { return sections_.size(); }
   /// Throws SourceError if there is no such section.
   std::string_view operator[](std::size_t section) const;
-  /// Gives the bytes of its file, piece by piece.
-  void write(std::string_view key, const std::function<void(std::string_view)>& out) const;
+  /// Some of its sections, which it shares. Throws SourceError if it lacks any.
+  Index slice(std::size_t first, std::size_t count) const;
+
+  /// These give the bytes of an index file, piece by piece.
+  using Out = std::function<void(std::string_view)>;
+  void write(std::string_view key, const Out& out) const { write(key, sections_, out); }
+  static void write(std::string_view key, const std::vector<std::string_view>& sections,
+                    const Out& out);
 
  private:
   Index() = default;
@@ -42,5 +50,9 @@ struct BuiltIndex {
 /// stores it while the others wait. If it cannot be stored, it stays in memory.
 Index cached_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
                    const std::function<BuiltIndex()>& build, NewEntries* made = nullptr);
+
+/// The index that `file` holds, if it is whole and for `key`. It is read from a copy in the cache,
+/// which ranks share and nobody overwrites.
+std::optional<Index> stored_index(const StoredFile& file, std::string_view key);
 
 }  // namespace pinfeed::detail

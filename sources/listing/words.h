@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "sources/lower.h"
+#include "core/lower.h"
 
 namespace pinfeed::detail::listing {
 

@@ -1,5 +1,6 @@
 #include "sources/shards/paths.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 
 #include <charconv>
@@ -7,9 +8,9 @@
 #include <iomanip>
 #include <memory>
 
+#include "core/lower.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
-#include "sources/lower.h"
 #include "storage/read_file.h"
 
 namespace pinfeed::detail {
@@ -76,6 +77,18 @@ void expand_braces(const std::string& pattern, std::vector<std::string>& out) {
   out.push_back(pattern);
 }
 
+[[noreturn]] void refuse_folder_without_shards(const std::string& folder) {
+  throw SourceError(text("no file in the folder ", folder,
+                         " is named like a shard; give a pattern, such as 'folder/*/train-*'"));
+}
+
+void refuse_double_star(const std::string& pattern) {
+  if (pattern.find("**") == pattern.npos)
+    return;  // it would look one level down, and miss the rest
+  throw SourceError(text(pattern, ": ** is not supported; write */ for each level of folders, ",
+                         "or pass a list of the files"));
+}
+
 std::vector<std::string> shards_in_folder(const std::string& folder,
                                           bool (*is_shard)(std::string_view)) {
   std::vector<std::string> found;
@@ -89,18 +102,12 @@ std::vector<std::string> shards_in_folder(const std::string& folder,
   } catch (const std::filesystem::filesystem_error& error) {
     throw SourceError(text("cannot read the folder ", folder, ": ", error.code().message()));
   }
-  if (found.empty()) {
-    throw SourceError(text("no file in the folder ", folder,
-                           " is named like a shard; give a pattern, such as 'folder/*/train-*'"));
-  }
+  if (found.empty()) refuse_folder_without_shards(folder);
   return found;
 }
 
 std::vector<std::string> shards_matching(const std::string& pattern) {
-  if (pattern.find("**") != pattern.npos) {  // glob() would look one level down, and miss the rest
-    throw SourceError(text(pattern, ": ** is not supported; write */ for each level of folders, ",
-                           "or pass a list of the files"));
-  }
+  refuse_double_star(pattern);
   glob_t matches{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
   glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK, nullptr, &matches);  // NOLINT(*-mt-unsafe)
@@ -110,9 +117,56 @@ std::vector<std::string> shards_matching(const std::string& pattern) {
   return found;
 }
 
+/// The files at a URL of a store that can list. A name without wildcards is a file if it is named
+/// like a shard, or if no folder has that name.
+std::vector<std::string> shards_at_url(const Store& store, const std::string& url,
+                                       bool (*is_shard)(std::string_view)) {
+  const auto file_name = [](std::string_view path) {
+    return lower(path.substr(path.rfind('/') + 1));
+  };
+  const std::size_t wildcard = url.find_first_of("*?[", url.find("://") + 3);
+  if (wildcard == url.npos && is_shard(file_name(url))) return {url};
+  std::vector<std::string> found;
+  if (wildcard == url.npos) {
+    const std::string folder = path_under(url, "");
+    const std::vector<ListedFile> files = store.list(folder, Remote::Depth::one_level);
+    if (files.empty() && !url.ends_with('/')) return {url};
+    for (const ListedFile& file : files) {
+      const std::string name = file_name(file.name);
+      if (!name.empty() && !name.starts_with('.') && is_shard(name))
+        found.push_back(folder + file.name);
+    }
+    if (found.empty()) refuse_folder_without_shards(shown_path(url));
+    return found;
+  }
+  refuse_double_star(shown_path(url));
+  const std::string folder = url.substr(0, url.rfind('/', wildcard) + 1);
+  const std::string pattern = url.substr(folder.size());
+  const bool is_deep = pattern.find('/') != pattern.npos;
+  for (const ListedFile& file :
+       store.list(folder, is_deep ? Remote::Depth::all : Remote::Depth::one_level)) {
+    if (file.name == pattern) return {url};  // a key may have those characters
+    if (fnmatch(pattern.c_str(), file.name.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0 &&
+        !file.name.ends_with('/')) {
+      found.push_back(folder + file.name);
+    }
+  }
+  if (found.empty()) throw SourceError(text("no file matches ", shown_path(url)));
+  return found;
+}
+
+/// A plain server cannot list its files.
+void require_one_file(const std::string& url) {
+  const std::string shown = shown_path(url);
+  if (shown.find('*') == shown.npos && !shown.ends_with('/')) return;
+  throw SourceError(text(shown,
+                         ": a web server cannot list its files, so wildcards and folders do ",
+                         "not work; name the shards with braces, as in 'train-{000..146}.tar'"));
+}
+
 }  // namespace
 
-std::vector<std::string> expand_shards(const std::vector<std::string>& patterns,
+std::vector<std::string> expand_shards(const Store& store, const std::vector<std::string>& patterns,
                                        bool (*is_shard)(std::string_view name)) {
   if (patterns.empty()) throw std::invalid_argument("the list of shards is empty");
   std::error_code unknown;  // the cause is reported when the shard is opened
@@ -123,9 +177,10 @@ std::vector<std::string> expand_shards(const std::vector<std::string>& patterns,
     }
     if (std::filesystem::exists(pattern, unknown)) {
       names.push_back(pattern);
-    } else if (pattern.starts_with("pipe:") || is_url(pattern)) {
-      throw SourceError(text(pattern, ": URLs and pipe: commands are not supported, as shards are ",
-                             "read in any order; download or mount them, and give a local path"));
+    } else if (pattern.starts_with("pipe:")) {
+      throw SourceError(
+          "pipe: commands are not supported, as shards are read in any order; give "
+          "the shards' URL or path itself");
     } else {
       expand_braces(pattern, names);
     }
@@ -134,7 +189,11 @@ std::vector<std::string> expand_shards(const std::vector<std::string>& patterns,
   for (const std::string& name : names) {
     std::vector<std::string> found{name};
     const auto status = std::filesystem::status(name, unknown);
-    if (is_directory(status)) {
+    if (is_http(name)) {
+      require_one_file(name);
+    } else if (is_url(name)) {
+      found = shards_at_url(store, name, is_shard);
+    } else if (is_directory(status)) {
       found = shards_in_folder(name, is_shard);
     } else if (!exists(status) && name.find_first_of("*?[") != name.npos) {
       found = shards_matching(name);

@@ -66,13 +66,20 @@ std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFor
   std::chrono::nanoseconds unsettled_for{0};
   for (ShardFile& file : files) {
     shards.push_back(&file);
-    unsettled_for = std::max(unsettled_for, file.stamp().unsettled_for);
+    unsettled_for = std::max(unsettled_for, file.original().facts.unsettled_for);
   }
   std::this_thread::sleep_for(unsettled_for);  // any change after this makes the index stale
 
   std::vector<ShardTable> tables(shards.size());
+  constexpr std::size_t kHeadBytes = 512;
+  std::vector<Fetches> heads(shards.size());
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    const Request head = shards[i]->original().request(0, kHeadBytes);
+    if (head.fetcher->is_remote() && head.size != 0) heads[i].push_back(head.start());
+  }
   for_each_shard("opening", shards, [&](std::size_t i, Progress& progress) {
-    std::string head(512, '\0');
+    const UsingFetches ahead(heads[i]);
+    std::string head(kHeadBytes, '\0');
     head.resize(shards[i]->read(0, {reinterpret_cast<std::uint8_t*>(head.data()), head.size()}));
     tables[i].packed = shards[i]->is_unpacked() || (!format.is_plain(head) && is_deflated(head));
     progress.advance(shards[i]->size());
@@ -85,17 +92,34 @@ std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFor
 
   for_each_shard("indexing", shards, [&](std::size_t i, Progress& progress) {
     std::uint64_t reached = 0;
+    const ReadAt read = shards[i]->stream();
     ShardWindow window(shards[i]->size(), [&](std::uint64_t offset, std::span<std::uint8_t> into) {
       if (offset > reached) progress.advance(offset - std::exchange(reached, offset));
-      return shards[i]->read(offset, into);
+      return read(offset, into);
     });
-    shards[i]->keep_open();
     format.scan(window, tables[i]);
-    shards[i]->close();
     tables[i].rows.shrink();
     tables[i].labels.shrink_to_fit();
   });
   return tables;
+}
+
+Index cached_shard_index(std::deque<ShardFile>& shards, const ShardFormat& format,
+                         NewEntries& made) {
+  std::string key = format.key;
+  Digest digest;
+  for (const ShardFile& shard : shards) {
+    put_text(key, shard.original().facts.identity);
+    digest.add(shard.original().facts.version);
+  }
+  const std::string stamps = std::to_string(digest.value());
+  return cached_index(
+      key, [&](const Index& index) { return index[0] == stamps; },
+      [&] {
+        return BuiltIndex{
+            ShardIndex::assemble(scan_shards(shards, format, made), format.label, stamps)};
+      },
+      &made);
 }
 
 }  // namespace
@@ -131,27 +155,14 @@ ShardIndex::ShardIndex(Index sections) : index(std::move(sections)), summary(ind
   }
 }
 
-ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format,
-                        NewEntries& made) {
-  std::string key = format.key;
-  Digest digest;
-  for (const ShardFile& shard : shards) {
-    put_text(key, shard.absolute_path());
-    digest.add(shard.stamp().value);
-  }
-  const std::string stamps = std::to_string(digest.value());
-  ShardIndex found(cached_index(
-      key, [&](const Index& index) { return index[0] == stamps; },
-      [&] {
-        return BuiltIndex{
-            ShardIndex::assemble(scan_shards(shards, format, made), format.label, stamps)};
-      },
-      &made));
-
-  require_in_index(found.parts.size() == shards.size());
+ShardIndex index_shards(Shards& shards, const ShardFormat& format, NewEntries& made) {
+  ShardIndex found(shards.published ? shards.published->for_format(format.key)
+                                    : cached_shard_index(shards.files, format, made));
+  shards.used.insert_or_assign(format.key, found.index);
+  require_in_index(found.parts.size() == shards.files.size());
   std::vector<ShardFile*> packed;
-  for (std::size_t i = 0; i < shards.size(); ++i) {
-    if (found.parts[i].packed) packed.push_back(&shards[i]);
+  for (std::size_t i = 0; i < shards.files.size(); ++i) {
+    if (found.parts[i].packed) packed.push_back(&shards.files[i]);
   }
   unpack_shards(packed, format, made);
   return found;

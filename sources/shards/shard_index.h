@@ -1,9 +1,7 @@
 #pragma once
 
-#include <deque>
-
 #include "sources/index/index.h"
-#include "sources/shards/shard_file.h"
+#include "sources/shards/shards.h"
 #include "sources/shards/table.h"
 #include "sources/shards/window.h"
 
@@ -41,7 +39,8 @@ struct ShardIndex {
   std::vector<std::string> names_in_digest = summary.class_names;
 };
 
-/// From the cache, or else by reading the shards. It leaves the compressed ones unpacked.
-ShardIndex index_shards(std::deque<ShardFile>& shards, const ShardFormat& format, NewEntries& made);
+/// The published one, or else from the cache, or else by reading the shards. It leaves the
+/// compressed ones unpacked.
+ShardIndex index_shards(Shards& shards, const ShardFormat& format, NewEntries& made);
 
 }  // namespace pinfeed::detail

@@ -1,24 +1,48 @@
 #include "sources/shards/shard_source.h"
 
+#include "core/lower.h"
 #include "core/text.h"
 #include "sources/sample_stamps.h"
 
 namespace pinfeed::detail {
 
-ShardSource::ShardSource(const std::vector<std::string>& paths, const Indexer& index,
-                         const Options& options)
-    : shards_(paths.begin(), paths.end()),
+namespace {
+
+/// The distinct stems of the shards, as "cat" is of "pets/cat.tar.gz". It adds each shard's place
+/// among them to `places`.
+std::vector<std::string> stems_of(const std::deque<ShardFile>& shards,
+                                  std::vector<std::size_t>& places) {
+  std::vector<std::string> stems;
+  std::map<std::string, std::size_t> known;
+  for (const ShardFile& shard : shards) {
+    std::filesystem::path name =
+        is_http(shard.name()) ? percent_decoded(shard.name()) : shard.name();
+    if (lower(name.extension().string()) == ".gz") name = name.stem();
+    const auto [found, is_new] = known.try_emplace(name.stem().string(), stems.size());
+    if (is_new) stems.push_back(found->first);
+    places.push_back(found->second);
+  }
+  return stems;
+}
+
+}  // namespace
+
+ShardSource::ShardSource(const Shards::Spec& spec, const Indexer& index, const Options& options)
+    : shards_(spec),
       index_(index(shards_)),
       label_(options.label),
       label_offset_(options.label_offset),
-      labels_(index_.summary.class_names, options.classes, paths.front()) {
+      labels_(options.label_from_shard ? stems_of(shards_.files, shard_classes_)
+                                       : index_.summary.class_names,
+              options.classes, shards_.files.front().name()) {
   check_contents(options);
   const Labels known_by(options.classes.empty() ? index_.names_in_digest : options.classes,
-                        options.classes, paths.front());
+                        options.classes, shards_.files.front().name());
   Digest digest;
   for (const std::string& name : index_.names_in_digest) {
     digest.add(known_by.find(name).value_or(kNoClass));
   }
+  for (const std::size_t place : shard_classes_) digest.add(labels_.ids()[place]);
   digest_ = digest.add(label_offset_).add(index_.summary.digest).value();
 
   reading_.add(options.image)
@@ -33,8 +57,9 @@ ShardSource::ShardSource(const std::vector<std::string>& paths, const Indexer& i
 void ShardSource::check_contents(const Options& options) const {
   using LabelKind = ShardSummary::LabelKind;
   const ShardSummary& summary = index_.summary;
+  const std::size_t more = shards_.files.size() - 1;
   const std::string where =
-      shards_[0].name() + (shards_.size() == 1 ? "" : text(" and ", shards_.size() - 1, " more"));
+      shards_.files[0].name() + (more == 0 ? "" : text(" and ", more, " more"));
   if (size() == 0) throw SourceError(where + ": there are no samples");
 
   std::string others;
@@ -63,11 +88,12 @@ void ShardSource::check_contents(const Options& options) const {
 }
 
 bool ShardSource::has_classes() const {
-  return index_.summary.labels == ShardSummary::LabelKind::ids ||
+  return !shard_classes_.empty() || index_.summary.labels == ShardSummary::LabelKind::ids ||
          index_.summary.labels == ShardSummary::LabelKind::names;
 }
 
 std::int64_t ShardSource::class_of(std::size_t part, std::size_t place) const {
+  if (!shard_classes_.empty()) return labels_.ids()[shard_classes_[part]];
   const std::uint64_t stored = word_at(index_.parts[part].labels, place);
   if (static_cast<std::int64_t>(stored) == kNoLabel) return kNoLabel;
   if (index_.summary.labels == ShardSummary::LabelKind::ids) {
@@ -86,7 +112,8 @@ ColumnKind ShardSource::kind_of(std::string_view column) const {
 
 std::vector<std::string> ShardSource::columns() const {
   std::vector<std::string> names;
-  if (index_.summary.labels != ShardSummary::LabelKind::none) names.emplace_back("label");
+  if (has_classes() || index_.summary.labels != ShardSummary::LabelKind::none)
+    names.emplace_back("label");
   for (const auto& [name, kind] : index_.summary.columns) {
     if (name != "label" && kind != ColumnKind::opaque) names.push_back(name);
   }
@@ -97,7 +124,7 @@ std::optional<std::vector<std::int64_t>> ShardSource::labels() const {
   if (!has_classes()) return {};
   std::vector<std::int64_t> all;
   all.reserve(size());
-  for (std::size_t part = 0; part < shards_.size(); ++part) {
+  for (std::size_t part = 0; part < shards_.files.size(); ++part) {
     for (std::size_t place = 0; place < index_.rows.part_size(part); ++place) {
       const std::int64_t id = class_of(part, place);
       all.push_back(id == kNoLabel ? kNoClass : labels_.listed(id));
@@ -111,17 +138,30 @@ std::optional<std::size_t> ShardSource::typical_bytes() const {
 }
 
 std::uint64_t ShardSource::sample_stamp(std::size_t sample) const {
-  return file_stamp(shard(index_.rows[sample]).absolute_path());
+  // A remote shard cannot change unseen: every read names the version that was opened.
+  const StoredFile::Facts& file = shard(index_.rows[sample]).original().facts;
+  return file.is_remote ? file.version : file_stamp(file.identity);
 }
 
 SampleKey ShardSource::key(std::size_t sample) const {
   const Rows::Row row = index_.rows[sample];
+  const StoredFile::Facts& file = shard(row).original().facts;
   Digest version = reading_;
-  version.add(shard(row).stamp().value).add(has_classes() ? class_of(row.part, row.place) : 0);
-  return {Digest().add(shard(row).absolute_path()).add(row.place).value(), version.value()};
+  version.add(file.version).add(has_classes() ? class_of(row.part, row.place) : 0);
+  return {Digest().add(file.identity).add(row.place).value(), version.value()};
 }
 
-void ShardSource::refuse_changed_shard() {
+bool ShardSource::needs_fetching_ahead() const {
+  return std::ranges::any_of(shards_.files, [](const ShardFile& shard) {
+    return shard.original().facts.is_remote && !shard.is_unpacked();
+  });
+}
+
+void ShardSource::refuse_changed_shard(const Rows::Row& row) const {
+  if (shards_.published) {
+    shards_.published->refuse_as_stale(
+        text("sample ", row.place, " of ", shard(row).name(), " is not what it says"));
+  }
   throw SampleError("its shard was changed after the dataset was opened");
 }
 
@@ -133,6 +173,7 @@ void ShardSource::read_exactly(const Rows::Row& row, std::uint64_t offset,
 
 void ShardSource::set_label(const Rows::Row& row, const ShardTable::Label& stated,
                             Sample& sample) const {
+  if (!shard_classes_.empty()) sample.columns["label"] = class_of(row.part, row.place);
   if (index_.summary.labels == ShardSummary::LabelKind::none) return;
   if (!has_classes()) {
     const auto found = sample.columns.find(label_);
@@ -151,11 +192,11 @@ void ShardSource::set_label(const Rows::Row& row, const ShardTable::Label& state
   const auto stored = static_cast<std::int64_t>(word_at(index_.parts[row.part].labels, row.place));
   const auto* number = std::get_if<std::int64_t>(&stated);
   if (index_.summary.labels == ShardSummary::LabelKind::ids) {
-    if (number == nullptr || *number != stored) refuse_changed_shard();
+    if (number == nullptr || *number != stored) refuse_changed_shard(row);
   } else {
     const std::string& name = index_.summary.class_names[stored];
     if (number != nullptr ? std::to_string(*number) != name : stated != ShardTable::Label(name)) {
-      refuse_changed_shard();
+      refuse_changed_shard(row);
     }
   }
   sample.columns["label"] = labels_.checked(id);

@@ -18,8 +18,14 @@ class ShardSource : public Source, public StoredSource {
   std::optional<std::size_t> typical_bytes() const override;
   std::uint64_t digest() const override { return digest_; }
   std::uint64_t sample_stamp(std::size_t sample) const override;
-  std::string location() const override { return shards_.front().absolute_path(); }
+  std::string location() const override { return shards_.files.front().original().facts.identity; }
   SampleKey key(std::size_t sample) const override;
+  bool needs_fetching_ahead() const override;
+
+  /// Writes the index to a file, for `index=`.
+  void publish(const std::filesystem::path& path) const {
+    PublishedIndex::write(path, shards_.files, shards_.used);
+  }
 
  protected:
   struct Options {
@@ -30,14 +36,16 @@ class ShardSource : public Source, public StoredSource {
     std::int64_t label_offset = 0;
     std::vector<std::string> classes;
     std::string mask{};  ///< its column; empty for none
+    /// Whether each shard's stem names the class of its samples. `label` is empty then.
+    bool label_from_shard = false;
   };
 
-  using Indexer = std::function<ShardIndex(std::deque<ShardFile>&)>;
+  using Indexer = std::function<ShardIndex(Shards&)>;
 
-  ShardSource(const std::vector<std::string>& paths, const Indexer& index, const Options& options);
+  ShardSource(const Shards::Spec& spec, const Indexer& index, const Options& options);
 
   const ShardIndex& index() const { return index_; }
-  const ShardFile& shard(const Rows::Row& row) const { return shards_[row.part]; }
+  const ShardFile& shard(const Rows::Row& row) const { return shards_.files[row.part]; }
   /// Opaque if the column is not offered.
   ColumnKind kind_of(std::string_view column) const;
   /// Fills all of `into`, or throws.
@@ -46,17 +54,19 @@ class ShardSource : public Source, public StoredSource {
   /// image. Throws SampleError if the sample has no label, or no longer has that of the index.
   void set_label(const Rows::Row& row, const ShardTable::Label& stated, Sample& sample) const;
   const std::string& label_column() const { return label_; }
-  [[noreturn]] static void refuse_changed_shard();
+  [[noreturn]] void refuse_changed_shard(const Rows::Row& row) const;
 
  private:
   bool has_classes() const;
   std::int64_t class_of(std::size_t part, std::size_t place) const;
   void check_contents(const Options& options) const;
 
-  std::deque<ShardFile> shards_;
+  Shards shards_;
   ShardIndex index_;
   std::string label_;
   std::int64_t label_offset_;
+  /// Under label_from_shard, each shard's class, as a place in labels_.ids(). Otherwise empty.
+  std::vector<std::size_t> shard_classes_;
   Labels labels_;
   std::uint64_t digest_ = 0;
   Digest reading_;  // of the options and the kinds of column, which decide what a row gives

@@ -4,8 +4,8 @@
 #include <charconv>
 
 #include "core/crc32c.h"
+#include "core/lower.h"
 #include "core/text.h"
-#include "sources/lower.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -7,10 +7,10 @@
 #include <sstream>
 #include <unordered_map>
 
+#include "core/lower.h"
 #include "core/text.h"
 #include "core/warnings.h"
 #include "sources/labels.h"
-#include "sources/lower.h"
 #include "sources/shards/tar.h"
 #include "sources/shards/tar_samples.h"
 
@@ -138,19 +138,22 @@ void check_tar_options(const WebDatasetOptions& options) {
                                        is_image ? "image" : "label", "; they must differ"));
     }
   }
+  if (options.label_from == WebDatasetOptions::LabelFrom::shard &&
+      (options.label_type != LabelType::automatic || (!label.empty() && label != "cls"))) {
+    throw std::invalid_argument("label_from is 'shard', which goes with no label or label_type");
+  }
   if (label.empty() && options.label_type != LabelType::automatic) {
     throw std::invalid_argument("label_type needs a label");
   }
 }
 
-ShardIndex index_tars(std::deque<ShardFile>& shards, const WebDatasetOptions& options,
-                      NewEntries& made) {
+ShardIndex index_tars(Shards& shards, const WebDatasetOptions& options, NewEntries& made) {
   const auto by_names = [&] { return index_shards(shards, tar_format(options, true), made); };
   if (options.label_type == LabelType::classes) return by_names();
 
   ShardIndex usual = index_shards(shards, tar_format(options, false), made);
   const LabelKind kind = usual.summary.labels;
-  const std::string& where = shards.front().name();
+  const std::string& where = shards.files.front().name();
   if (kind == LabelKind::none) return usual;
   if (options.label_type == LabelType::ids) {
     if (kind == LabelKind::ids) return usual;

@@ -12,7 +12,6 @@ std::string as_extension(std::string_view given);
 void check_tar_options(const WebDatasetOptions& options);
 
 /// Indexes tar shards, and decides whether labels that are made of digits are ids or names.
-ShardIndex index_tars(std::deque<ShardFile>& shards, const WebDatasetOptions& options,
-                      NewEntries& made);
+ShardIndex index_tars(Shards& shards, const WebDatasetOptions& options, NewEntries& made);
 
 }  // namespace pinfeed::detail

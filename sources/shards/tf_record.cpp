@@ -1,7 +1,6 @@
 #include "core/text.h"
 #include "pinfeed/sources/shards.h"
 #include "sources/shards/example.h"
-#include "sources/shards/paths.h"
 #include "sources/shards/record_samples.h"
 #include "sources/shards/shard_source.h"
 #include "storage/read_file.h"
@@ -61,10 +60,8 @@ class TFRecord : public ShardSource {
  public:
   TFRecord(const std::vector<std::string>& files, const TFRecordOptions& options, NewEntries& made)
       : ShardSource(
-            expand_shards(files, is_named_like_records),
-            [&](std::deque<ShardFile>& shards) {
-              return index_shards(shards, record_format(options), made);
-            },
+            {files, is_named_like_records, options.storage, options.index},
+            [&](Shards& shards) { return index_shards(shards, record_format(options), made); },
             {text("image '", options.image, "'"), options.label,
              options.label == TFRecordOptions().label, options.label_offset, options.classes}),
         image_(options.image) {}
@@ -72,6 +69,13 @@ class TFRecord : public ShardSource {
   std::string name(std::size_t sample) const override {
     const Rows::Row row = index().rows[sample];
     return shard(row).name() + "#" + std::to_string(row.place);
+  }
+
+  void locate(std::size_t sample, Wanted& wanted) const override {
+    const Rows::Row row = index().rows[sample];
+    IndexCursor stored(row.bytes);
+    const std::uint64_t offset = stored.number();
+    shard(row).want(offset, kFrameHead + stored.number() + kFrameTail, wanted);
   }
 
   void read(std::size_t sample_index, Sample& sample) const override {

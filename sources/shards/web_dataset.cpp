@@ -3,7 +3,6 @@
 
 #include "core/text.h"
 #include "pinfeed/sources/shards.h"
-#include "sources/shards/paths.h"
 #include "sources/shards/shard_source.h"
 #include "sources/shards/tar.h"
 #include "sources/shards/tar_index.h"
@@ -23,10 +22,11 @@ class WebDataset : public ShardSource {
   WebDataset(const std::vector<std::string>& shards, const WebDatasetOptions& options,
              NewEntries& made)
       : ShardSource(
-            expand_shards(shards, is_named_like_a_tar),
-            [&](std::deque<ShardFile>& files) { return index_tars(files, options, made); },
+            {shards, is_named_like_a_tar, options.storage, options.index},
+            [&](Shards& files) { return index_tars(files, options, made); },
             {image_phrase(options), as_extension(options.label),
-             as_extension(options.label) == "cls", 0, options.classes, as_extension(options.mask)}),
+             as_extension(options.label) == "cls", 0, options.classes, as_extension(options.mask),
+             options.label_from == WebDatasetOptions::LabelFrom::shard}),
         image_(image_phrase(options)),
         mask_(as_extension(options.mask)) {}
 
@@ -40,16 +40,16 @@ class WebDataset : public ShardSource {
     return std::string(shard(row).name()).append("/").append(IndexCursor(row.bytes).text());
   }
 
+  void locate(std::size_t sample, Wanted& wanted) const override {
+    const Rows::Row row = index().rows[sample];
+    for (const Run& run : runs_of(needed_of(row).members))
+      shard(row).want(run.offset, run.size, wanted);
+  }
+
   void read(std::size_t sample_index, Sample& sample) const override {
     const Rows::Row row = index().rows[sample_index];
-    TarSample stored(row.bytes);
-    const auto is_mask = [&](const Member& member) {
-      return !mask_.empty() && member.column && column_name(row, member) == mask_;
-    };
-    std::erase_if(stored.members, [&](const Member& member) {
-      return member.column && !is_mask(member) &&
-             kind_of(column_name(row, member)) == ColumnKind::opaque;
-    });
+    const TarSample stored = needed_of(row);
+    const auto is_mask = [&](const Member& member) { return is_the_mask(row, member); };
     const auto image =
         std::ranges::find_if(stored.members, [](const Member& member) { return !member.column; });
     if (image == stored.members.end()) refuse_lack_of(image_);
@@ -62,7 +62,7 @@ class WebDataset : public ShardSource {
       return std::string_view(reinterpret_cast<const char*>(starts[i]) - kTarBlock, kTarBlock);
     };
     const std::string_view image_header = header_of(image - stored.members.begin());
-    if (tar_header_mark(image_header) != stored.image_mark) refuse_changed_shard();
+    if (tar_header_mark(image_header) != stored.image_mark) refuse_changed_shard(row);
     ShardTable::Label label;
     for (std::size_t i = 0; i < starts.size(); ++i) {
       const Member& member = stored.members[i];
@@ -71,7 +71,7 @@ class WebDataset : public ShardSource {
         continue;
       }
       const std::string_view column = column_name(row, member);
-      if (!is_header_of(header_of(i), member.size, column, image_header)) refuse_changed_shard();
+      if (!is_header_of(header_of(i), member.size, column, image_header)) refuse_changed_shard(row);
       if (is_mask(member)) {
         sample.companions.resize(1);
         // A copy, because the memory of the read may be a slot's, lent for the image alone.
@@ -87,6 +87,39 @@ class WebDataset : public ShardSource {
 
  private:
   using Member = TarSample::Member;
+
+  /// Some neighbouring members and their headers, which are read in one call.
+  struct Run {
+    std::uint64_t offset;
+    std::uint64_t size;
+  };
+
+  /// There is one, unless something large lies between the members.
+  static std::vector<Run> runs_of(const std::vector<Member>& members) {
+    constexpr std::size_t kWidestGap = 16 << 10;
+    std::vector<Run> runs;
+    for (const Member& member : members) {
+      if (runs.empty() || member.offset - (runs.back().offset + runs.back().size) > kWidestGap) {
+        runs.push_back({member.offset - kTarBlock, 0});
+      }
+      runs.back().size = member.offset + member.size - runs.back().offset;
+    }
+    return runs;
+  }
+
+  bool is_the_mask(const Rows::Row& row, const Member& member) const {
+    return !mask_.empty() && member.column && column_name(row, member) == mask_;
+  }
+
+  /// A sample without the members that are not offered.
+  TarSample needed_of(const Rows::Row& row) const {
+    TarSample stored(row.bytes);
+    std::erase_if(stored.members, [&](const Member& member) {
+      return member.column && !is_the_mask(row, member) &&
+             kind_of(column_name(row, member)) == ColumnKind::opaque;
+    });
+    return stored;
+  }
 
   [[noreturn]] static void refuse_lack_of(std::string_view member) {
     throw SampleError(text("it has no ", member, " (a sample's members must be files, not links, ",
@@ -110,30 +143,23 @@ class WebDataset : public ShardSource {
     return names[*member.column];
   }
 
-  /// Reads the members and their headers, in one call unless something large lies between them.
-  /// Returns where each one's data is.
+  /// Reads the members and their headers. Returns where each one's data is.
   std::vector<const std::uint8_t*> fetch(const Rows::Row& row, const std::vector<Member>& members,
                                          Sample& sample) const {
-    constexpr std::size_t kWidestGap = 16 << 10;
-    const auto end_of = [&](std::size_t i) { return members[i].offset + members[i].size; };
-    const auto joins = [&](std::size_t i) {
-      return i > 0 && i < members.size() && members[i].offset - end_of(i - 1) <= kWidestGap;
-    };
-    const auto lead = [&](std::size_t i) {
-      return joins(i) ? members[i].offset - end_of(i - 1) : kTarBlock;
-    };
+    const std::vector<Run> runs = runs_of(members);
     std::size_t total = 0;
-    for (std::size_t i = 0; i < members.size(); ++i) total += lead(i) + members[i].size;
+    for (const Run& run : runs) total += run.size;
     check_sample_size("the sample", total);
 
-    std::vector<const std::uint8_t*> starts(members.size());
-    std::uint8_t* run = sample.allocate(total).data();
-    for (std::size_t i = 0, length = 0; i < members.size(); ++i) {
-      starts[i] = run + length + lead(i);
-      length += lead(i) + members[i].size;
-      if (joins(i + 1)) continue;
-      read_exactly(row, end_of(i) - length, {run, length});
-      run += std::exchange(length, 0);
+    std::vector<const std::uint8_t*> starts;
+    std::uint8_t* room = sample.allocate(total).data();
+    auto member = members.begin();
+    for (const Run& run : runs) {
+      read_exactly(row, run.offset, {room, run.size});
+      for (; member != members.end() && member->offset <= run.offset + run.size; ++member) {
+        starts.push_back(room + (member->offset - run.offset));
+      }
+      room += run.size;
     }
     return starts;
   }
@@ -154,7 +180,9 @@ class WebDataset : public ShardSource {
 std::shared_ptr<Source> web_dataset(const std::vector<std::string>& shards,
                                     const WebDatasetOptions& options) {
   detail::check_tar_options(options);
-  return detail::open_shards<detail::WebDataset>(shards, options);
+  WebDatasetOptions chosen = options;
+  if (options.label_from == WebDatasetOptions::LabelFrom::shard) chosen.label.clear();
+  return detail::open_shards<detail::WebDataset>(shards, chosen);
 }
 
 }  // namespace pinfeed

@@ -1,8 +1,9 @@
 // Datasets in a few large files. They are indexed when first opened, and the index is cached.
 //
-// Each entry of `shards` or `files` is a local file, a folder of them, or a pattern with wildcards
-// and braces, such as "train-{000..146}.tar". Gzipped files are unpacked once, into the cache. A
-// file that is missing, truncated or damaged so that samples could be lost is a SourceError.
+// Each entry of `shards` or `files` is a file, a folder of them, or a pattern with wildcards and
+// braces, such as "train-{000..146}.tar", and any of those may be a URL. Gzipped files are unpacked
+// once, into the cache. A file that is missing, truncated or damaged so that samples could be lost
+// is a SourceError.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "pinfeed/source.h"
+#include "pinfeed/storage.h"
 
 namespace pinfeed {
 
@@ -28,6 +30,12 @@ struct WebDatasetOptions {
   LabelType label_type = LabelType::automatic;
   /// The extension of the member that is the companion "mask", as in "mask.png". "" for none.
   std::string mask{};
+  /// With `shard`, a sample's class is the stem of its shard's name, as "cat" is of "cat.tar".
+  enum class LabelFrom { member, shard };
+  LabelFrom label_from = LabelFrom::member;
+  Storage storage{};
+  /// The path or URL of an index that `pinfeed index` made, so that the shards need not be read.
+  std::string index{};
 };
 
 /// Tar files in which neighbours whose names agree up to the first dot are one sample. Its text and
@@ -43,6 +51,9 @@ struct TFRecordOptions {
   std::int64_t label_offset = 0;
   /// Class names by id. Labels that are text are looked up in them.
   std::vector<std::string> classes{};
+  Storage storage{};
+  /// The path or URL of an index that `pinfeed index` made, so that the shards need not be read.
+  std::string index{};
 };
 
 /// Files of tf.Example records, whose other features are columns. Every read verifies checksums.

@@ -94,6 +94,20 @@ class Source:
     def _labels(self) -> list[int] | None: ...
     def _classes(self) -> list[str]: ...
 
+class Storage:
+    def __init__(
+        self,
+        endpoint: str,
+        region: str,
+        headers: dict[str, str],
+        connections: int | None,
+        timeout: float,
+        /,
+    ) -> None: ...
+
+def shown_path(path: bytes, /) -> str: ...
+def is_url(path: bytes, /) -> bool: ...
+def list_url(folder: bytes, storage: Storage, /) -> list[str]: ...
 def image_folder(root: str | PathLike[str], classes: list[bytes], /) -> Source: ...
 def web_dataset(
     shards: list[bytes],
@@ -102,6 +116,9 @@ def web_dataset(
     classes: list[bytes],
     kind: ShardLabelType,
     mask: bytes,
+    label_from_shard: bool,
+    storage: Storage,
+    index: bytes,
     /,
 ) -> Source: ...
 
@@ -122,8 +139,16 @@ def paired(images: str, companions: list[tuple[str, CompanionFolder]], /) -> Sou
 def coco(images: str, annotations: str, /) -> tuple[Source, list[int]]: ...
 def yolo(images: str, labels: str | None, classes: list[bytes], /) -> Source: ...
 def tf_record(
-    files: list[bytes], image: bytes, label: bytes, offset: int, classes: list[bytes], /
+    files: list[bytes],
+    image: bytes,
+    label: bytes,
+    offset: int,
+    classes: list[bytes],
+    storage: Storage,
+    index: bytes,
+    /,
 ) -> Source: ...
+def publish_index(source: Source, path: str, /) -> None: ...
 def decode(
     name: bytes, data: bytes | None, exif: bool, truncated: bool, max_pixels: int, /
 ) -> NDArray[np.uint8]: ...

@@ -6,21 +6,33 @@ from typing import Literal
 
 from .. import _native
 from .._arguments import choice, integer
-from .arguments import class_names
+from .._storage import Storage, native_storage, shown
+from .arguments import class_names, local_path
 from .base import Source
 
 Shard = str | os.PathLike[str]
 
 
-class WebDataset(Source):
-    """Local tar shards, in which neighbours whose names agree up to the first dot are one sample.
+class Sharded(Source):
+    """The base of the sources whose index `pinfeed index` can publish."""
+
+    def _publish_index(self, path: str) -> None:
+        _native.publish_index(self, path)
+
+
+class WebDataset(Sharded):
+    """Tar shards, in which neighbours whose names agree up to the first dot are one sample.
 
     `shards` is a file, a folder, a pattern such as "train-{000..146}.tar" or "*.tar", or a list of
     those. `image` is the image's extension, or several as in "jpg;png"; by default, any image's.
     `label="txt"` gives captions and `None` no label; shards with no `cls` at all are unlabelled.
     `classes` gives the names by id. `label_type` says whether labels made of digits are "class"
     names or each an "id". `mask` is the extension of the member that is the field "mask". Other
-    members are fields, such as "column:json".
+    members are fields, such as "column:json". With `label_from="shard"` the class is the shard's
+    stem, as "cat" is of "cat.tar".
+
+    Shards may be URLs, which `storage` says how to reach. `index` is the path or URL of a file that
+    `pinfeed index` made, so that opening need not read the shards.
     """
 
     def __init__(
@@ -32,8 +44,13 @@ class WebDataset(Source):
         classes: Sequence[str] | None = None,
         label_type: Literal["auto", "class", "id"] = "auto",
         mask: str | None = None,
+        label_from: Literal["shard"] | None = None,
+        storage: Storage | None = None,
+        index: Shard | None = None,
     ) -> None:
-        self._patterns = _patterns("shards", shards)
+        if label_from not in (None, "shard"):
+            raise ValueError(f'label_from must be "shard" or None, not {label_from!r}')
+        self._patterns = shard_patterns("shards", shards)
         super().__init__(
             _native.web_dataset(
                 self._patterns,
@@ -42,20 +59,24 @@ class WebDataset(Source):
                 class_names(classes),
                 choice("label_type", label_type, _native.ShardLabelType),
                 b"" if mask is None else _key("mask", mask),
+                label_from is not None,
+                native_storage(storage),
+                index_path(index),
             )
         )
 
     def __repr__(self) -> str:
-        return f"WebDataset({_shown(self._patterns)})"
+        return f"WebDataset({shown_patterns(self._patterns)})"
 
 
-class TFRecord(Source):
-    """Local files of tf.Example records. Every read verifies the record's checksums.
+class TFRecord(Sharded):
+    """Files of tf.Example records. Every read verifies the record's checksums.
 
     `files` is a file, a folder, a pattern such as "train-*", or a list of those. `image` and
     `label` name features; `label=None` gives no label. `label_offset` is added to every label: -1
     for classic ImageNet records, which count from 1. `classes` gives the names by id. Other
-    features are fields, such as "column:image/filename".
+    features are fields, such as "column:image/filename". `storage` and `index` are as in
+    `WebDataset`.
     """
 
     def __init__(
@@ -66,8 +87,10 @@ class TFRecord(Source):
         label: str | None = "image/class/label",
         label_offset: int = 0,
         classes: Sequence[str] | None = None,
+        storage: Storage | None = None,
+        index: Shard | None = None,
     ) -> None:
-        self._patterns = _patterns("files", files)
+        self._patterns = shard_patterns("files", files)
         super().__init__(
             _native.tf_record(
                 self._patterns,
@@ -75,14 +98,16 @@ class TFRecord(Source):
                 b"" if label is None else _key("label", label),
                 integer("label_offset", label_offset),
                 class_names(classes),
+                native_storage(storage),
+                index_path(index),
             )
         )
 
     def __repr__(self) -> str:
-        return f"TFRecord({_shown(self._patterns)})"
+        return f"TFRecord({shown_patterns(self._patterns)})"
 
 
-def _patterns(name: str, value: Shard | Iterable[Shard]) -> list[bytes]:
+def shard_patterns(name: str, value: Shard | Iterable[Shard]) -> list[bytes]:
     if isinstance(value, set | frozenset):
         raise TypeError(f"{name} must be in order, or ranks would disagree: use sorted({name})")
     is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
@@ -93,6 +118,10 @@ def _patterns(name: str, value: Shard | Iterable[Shard]) -> list[bytes]:
     return [os.path.expanduser(os.fsencode(path)) for path in paths]
 
 
+def index_path(index: Shard | None) -> bytes:
+    return b"" if index is None else os.fsencode(local_path("index", index))
+
+
 def _key(name: str, value: object) -> bytes:
     if not isinstance(value, str):
         raise TypeError(f"{name} must be a string, not {value!r}")
@@ -101,6 +130,6 @@ def _key(name: str, value: object) -> bytes:
     return os.fsencode(value)
 
 
-def _shown(patterns: list[bytes]) -> str:
-    first = repr(os.fsdecode(patterns[0]))
+def shown_patterns(patterns: list[bytes]) -> str:
+    first = repr(shown(patterns[0]))
     return first if len(patterns) == 1 else f"[{first}, and {len(patterns) - 1} more]"
