@@ -124,6 +124,7 @@ $(bin)/pinfeed:
 needs-%:
 	@scripts/install-system.sh $*
 	@scripts/install-python.sh $(VENV) $*
+	@if [ $* = test ]; then scripts/install-servers.sh; fi
 
 needs-examples:
 	@scripts/install-system.sh examples

@@ -85,6 +85,9 @@ need libgtest-dev "GoogleTest" has_header gtest/gtest.h
 need libgmock-dev "GoogleMock" has_header gmock/gmock.h
 need libcli11-dev "CLI11" has_header CLI/CLI.hpp
 need nlohmann-json3-dev "nlohmann/json" has_header nlohmann/json.hpp
+if [[ $job == test ]]; then
+  need openssl "OpenSSL's program, which makes the tests' certificates" has_program openssl
+fi
 if [[ $job == lint ]]; then
   need oclgrind "Oclgrind, which checks the kernels" has_program oclgrind
 fi

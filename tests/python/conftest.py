@@ -1,10 +1,13 @@
-"""Devices and data for the tests.
+"""Devices, data and servers for the tests.
 
-CI                      a missing OpenCL device or data folder fails, instead of skipping
+CI                      a missing OpenCL device, data folder or server fails, instead of skipping
+PINFEED_SEAWEEDFS       the folder with bin/weed, if not build/servers/seaweedfs
 PINFEED_SHARED          where the folder with data/ is, if not ../shared
 PINFEED_REQUIRE_GPU=1   the devices under test must be GPUs
 """
 
+import contextlib
+import importlib.util
 import os
 from pathlib import Path
 
@@ -12,7 +15,13 @@ import pytest
 
 import pinfeed as pf
 from pictures import write_noise, write_texture
+from servers import environment, programs, seaweedfs
+from servers.nginx import Nginx
+from servers.proxy import Proxy, forward
 
+environment.isolate()
+
+S3_SERVER = pytest.StashKey[seaweedfs.SharedServer]()
 SHARED = Path(os.environ.get("PINFEED_SHARED") or Path(__file__).parents[3] / "shared")
 REQUIRE_GPU = os.environ.get("PINFEED_REQUIRE_GPU") == "1"
 
@@ -32,6 +41,18 @@ ROUTES = [
     for kind in KINDS
     for transfer in (DEVICES[kind].transfers if kind in DEVICES else ["auto"])
 ]
+
+
+def pytest_configure(config):
+    from_first_process = getattr(config, "workerinput", {}).get("s3_server", ())
+    config.stash[S3_SERVER] = server = seaweedfs.SharedServer(*from_first_process)
+    config.add_cleanup(server.close)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    server = node.config.stash[S3_SERVER]
+    node.workerinput["s3_server"] = server.owner, str(server.folder)
 
 
 def pytest_report_header():
@@ -106,3 +127,40 @@ def textures(tmp_path_factory):
     write_texture(root / "bright.jpg", 131, 78, 120, 240)
     write_texture(root / "flat.jpg", 21, 23, 100, 100)
     return root
+
+
+@pytest.fixture(scope="session")
+def nginx(tmp_path_factory):
+    """Serves all of pytest's temporary files: `nginx.url(tmp_path / "a.tar", tls=False)`."""
+    program = programs.find_nginx() or missing("nginx (run make needs-test)")
+    server = Nginx(program, tmp_path_factory.getbasetemp(), tmp_path_factory.mktemp("nginx"))
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def new_bucket(pytestconfig):
+    """A function that makes a `Bucket`, for fixtures that outlast a test."""
+    program = programs.find_seaweedfs() or missing("SeaweedFS (run make needs-test)")
+    if importlib.util.find_spec("botocore") is None:
+        missing("the package botocore")
+    port = pytestconfig.stash[S3_SERVER].port(program)
+    client = seaweedfs.client(port)
+    return lambda: seaweedfs.Bucket(port, client)
+
+
+@pytest.fixture
+def bucket(new_bucket, monkeypatch):
+    """An empty place on the S3 server, which s3:// URLs now reach, in subprocesses too."""
+    made = new_bucket()
+    monkeypatch.setenv("AWS_ENDPOINT_URL", made.endpoint)
+    return made
+
+
+@pytest.fixture
+def proxy():
+    """A function that puts a `Proxy` before `nginx` or a `bucket`."""
+    with contextlib.ExitStack() as stack:
+        yield lambda server, fault=forward: stack.enter_context(
+            contextlib.closing(Proxy(server, fault))
+        )
