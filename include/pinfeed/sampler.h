@@ -33,6 +33,13 @@ struct AspectBuckets {
   std::vector<Size> buckets;
 };
 
+/// A shuffle for storage that dislikes small reads. It shuffles runs of neighbouring samples, and
+/// then the samples within each `window` positions, counted over all ranks. A window has 32 runs.
+/// Each sample comes once an epoch, and with 2, 4 or 8 ranks a run goes to one of them.
+struct BlockSampler {
+  std::size_t window = 10'000;
+};
+
 /// The program gives each epoch's order to Loader::set_order, and the loader does not shard it. A
 /// checkpoint loads only under the same `name`.
 struct ExternalSampler {
@@ -49,6 +56,6 @@ struct GivenOrder {
 };
 
 using Sampler = std::variant<std::monostate, WeightedSampler, RepeatedSampler, IndexSampler,
-                             ExternalSampler, AspectBuckets>;
+                             ExternalSampler, AspectBuckets, BlockSampler>;
 
 }  // namespace pinfeed

@@ -65,6 +65,8 @@ Sampling::Sampling(std::size_t samples, const LoaderOptions& options)
       throw std::invalid_argument(
           "epoch_size cannot be used with AspectBuckets, which gives each sample once an epoch");
     }
+  } else if (const auto* blocked = std::get_if<BlockSampler>(&sampler)) {
+    blocks_.emplace(*blocked, samples);
   } else if (is_external() && options.epoch_size) {
     throw std::invalid_argument("epoch_size cannot be used with a sampler that is read each epoch");
   }
@@ -96,13 +98,14 @@ void Sampling::check(const GivenOrder& order) const {
 }
 
 bool Sampling::is_random() const {
-  return options_.shuffle || !weight_sums_.empty() || buckets_ ||
+  return options_.shuffle || !weight_sums_.empty() || buckets_ || blocks_ ||
          std::holds_alternative<RepeatedSampler>(options_.sampler);
 }
 
 std::size_t Sampling::index_at(std::uint64_t seed, std::uint64_t epoch,
                                std::uint64_t position) const {
   if (buckets_) return buckets_->index_at(seed, epoch, position);
+  if (blocks_) return blocks_->index_at(seed, epoch, position);
   if (!weight_sums_.empty()) {
     // Keyed as graph node 0, which is the input and draws nothing.
     const double at = Random{seed, epoch, position, 0}.uniform(0, weight_sums_.back());
@@ -133,6 +136,8 @@ std::string Sampling::identity() const {
   } else if (const auto* bucketed = std::get_if<AspectBuckets>(&sampler)) {
     for (const Size size : bucketed->buckets) digest.add(size.height).add(size.width);
     kind = text("in aspect buckets (", std::hex, digest.value(), ")");
+  } else if (const auto* blocked = std::get_if<BlockSampler>(&sampler)) {
+    kind = text("in blocks (window ", blocked->window, ")");
   }
   return text(kind, ", ", positions_, " an epoch");
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "loader/order/blocks.h"
 #include "loader/order/buckets.h"
 #include "pinfeed/loader.h"
 
@@ -21,6 +22,9 @@ class Sampling {
   void fill_buckets(const Source& source, const DecodeOptions& decoding);
   /// Null for any other sampler.
   const Buckets* buckets() const { return buckets_ ? &*buckets_ : nullptr; }
+  /// Under BlockSampler, the positions in a window: those from each multiple of this number hold
+  /// whole runs of neighbouring samples. 0 for any other sampler.
+  std::uint64_t block_window() const { return blocks_ ? blocks_->window() : 0; }
 
   /// If so, it has no positions of its own.
   bool is_external() const { return std::holds_alternative<ExternalSampler>(options_.sampler); }
@@ -38,6 +42,7 @@ class Sampling {
   std::uint64_t positions_;
   std::vector<double> weight_sums_;
   std::optional<Buckets> buckets_;
+  std::optional<Blocks> blocks_;
 };
 
 }  // namespace pinfeed::detail

@@ -13,6 +13,8 @@ void bind_samplers(py::class_<LoaderOptions>& options) {
            })
       .def("sample_repeated", [](LoaderOptions& self,
                                  std::size_t repeats) { self.sampler = RepeatedSampler{repeats}; })
+      .def("sample_blocks",
+           [](LoaderOptions& self, std::size_t window) { self.sampler = BlockSampler{window}; })
       .def("sample_indices",
            [](LoaderOptions& self, const Numbers<std::size_t>& indices) {
              self.sampler = IndexSampler{to_vector(indices)};

@@ -47,7 +47,7 @@ from ._operators.scales import (
     ScaleJitter,
 )
 from ._operators.warps import RandomAffine, RandomPerspective, RandomRotation
-from ._samplers import AspectBuckets, RepeatedSampler, WeightedSampler
+from ._samplers import AspectBuckets, BlockSampler, RepeatedSampler, WeightedSampler
 from ._sources.arrays import Arrays
 from ._sources.arrow import Arrow
 from ._sources.base import Source
@@ -68,6 +68,7 @@ __all__ = [
     "AspectBuckets",
     "AutoAugment",
     "BadSample",
+    "BlockSampler",
     "Cache",
     "CenterCrop",
     "Coco",

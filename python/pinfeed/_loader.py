@@ -45,9 +45,9 @@ class Loader:
         batch_size: samples in a batch, for each rank.
         shuffle: a new permutation of the whole dataset each epoch.
         seed: keys the order and every random draw.
-        sampler: instead of `shuffle`: `WeightedSampler`, `RepeatedSampler`, `AspectBuckets` or a
-            list of indices, which the loader shards; or a PyTorch sampler, which it reads each
-            epoch and does not.
+        sampler: instead of `shuffle`: `WeightedSampler`, `RepeatedSampler`, `BlockSampler`,
+            `AspectBuckets` or a list of indices, which the loader shards; or a PyTorch sampler,
+            which it reads each epoch and does not.
         epoch_size: samples in an epoch, over all ranks.
         last_batch: "keep" it short, "drop" it, or "pad" it with real samples.
         fields: what each step holds, in order: views and companions by name, "label", "index",

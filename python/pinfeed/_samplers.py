@@ -36,6 +36,18 @@ class RepeatedSampler:
         self.repeats = integer("repeats", repeats, 1)
 
 
+class BlockSampler:
+    """A shuffle for storage that dislikes small reads, such as Parquet or a spinning disk.
+
+    It shuffles runs of neighbouring samples, and then the samples within each `window` positions,
+    counted over all ranks. A window has 32 runs. Each sample comes once an epoch, and with 2, 4 or
+    8 ranks a run goes to one of them.
+    """
+
+    def __init__(self, window: int = 10_000) -> None:
+        self.window = integer("window", window, 1, 2**52)
+
+
 class AspectBuckets:
     """A shuffle in which each batch has the images of one bucket, a (height, width).
 
@@ -83,6 +95,8 @@ def set_sampler(options: _native.LoaderOptions, sampler: Any) -> bool:
         options.sample_weighted(sampler.weights, sampler.num_samples)
     elif isinstance(sampler, RepeatedSampler):
         options.sample_repeated(sampler.repeats)
+    elif isinstance(sampler, BlockSampler):
+        options.sample_blocks(sampler.window)
     elif isinstance(sampler, AspectBuckets):
         options.sample_buckets(sampler.buckets)
     elif isinstance(sampler, Sequence) or hasattr(sampler, "__array__"):
@@ -96,5 +110,5 @@ def epoch_length(sampler: Any, samples: int) -> int:
     """Over all ranks, for a sampler that the library runs."""
     if isinstance(sampler, WeightedSampler):
         return sampler.num_samples
-    whole = sampler is None or isinstance(sampler, RepeatedSampler | AspectBuckets)
+    whole = sampler is None or isinstance(sampler, RepeatedSampler | BlockSampler | AspectBuckets)
     return samples if whole else len(sampler)
