@@ -44,6 +44,7 @@ const Reply& Fetch::wait() {
 
 void Fetch::finish(Reply reply) {
   const std::lock_guard lock(mutex_);
+  if (done_) return;
   reply_ = std::move(reply);
   done_ = true;
   ended_.notify_all();
@@ -51,6 +52,7 @@ void Fetch::finish(Reply reply) {
 
 void Fetch::fail(std::exception_ptr error) {
   const std::lock_guard lock(mutex_);
+  if (done_) return;
   error_ = std::move(error);
   done_ = true;
   ended_.notify_all();

@@ -17,6 +17,9 @@ class Fetch;
 class Fetcher;
 
 struct FileInfo {
+  /// For a server that does not say.
+  static constexpr std::uint64_t kUnknownSize = UINT64_MAX;
+
   std::uint64_t size = 0;
   /// Changes when the contents do. For a URL it is the ETag, or else the time of the last change.
   std::string version{};
@@ -38,6 +41,8 @@ struct Request {
   std::uint64_t size = 0;
   /// A range is of the file as it was opened. If that has changed, the fetch is a SourceError.
   FileInfo opened{};
+  /// For a client's own calls to its service, such as a listing.
+  std::string query{};
 };
 
 struct Reply {
@@ -55,8 +60,10 @@ class Fetch {
   /// Throws what went wrong, and whatever this thread's on_progress throws meanwhile.
   const Reply& wait();
   bool has_failed() const { return done_ && error_; }
+  /// Only once it has failed.
+  const std::exception_ptr& error() const { return error_; }
 
-  /// The fetcher calls one of these, once.
+  /// The fetcher calls one of these. Only the first call counts.
   void finish(Reply reply);
   void fail(std::exception_ptr error);
 

@@ -13,7 +13,6 @@
 namespace pinfeed::detail {
 namespace {
 
-constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
 constexpr int kAttempts = 4;
 
 bool is_the_files_fault(int error) {

@@ -9,7 +9,9 @@
 
 namespace pinfeed::detail {
 
-/// Reads a whole file into sample.bytes. A file that is gone, forbidden or over 1 GiB is a
+constexpr std::size_t kMaxFileBytes = std::size_t{1} << 30;
+
+/// Reads a whole local file into sample.bytes. A file that is gone, forbidden or over 1 GiB is a
 /// SampleError. Any other failure is the storage's: it is retried, and then a SourceError.
 void read_file(const std::string& path, Sample& sample);
 

@@ -31,6 +31,8 @@ struct Credentials {
   std::string key_id;
   std::string secret;
   std::string token;
+
+  bool operator==(const Credentials&) const = default;
 };
 
 /// What a language's bindings can add to the library's own clients. Either may be unset.

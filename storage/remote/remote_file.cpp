@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <map>
+#include <random>
 #include <utility>
 
 #include "core/digest.h"
+#include "pinfeed/error.h"
 #include "storage/remote/remotes.h"
 #include "storage/url.h"
 
@@ -46,13 +48,19 @@ class RemoteStream {
   std::map<std::uint64_t, std::shared_ptr<Fetch>> pieces_;
 };
 
+/// If the server gives no version, nothing that an earlier run kept can be believed.
+std::uint64_t version_of(const FileInfo& info) {
+  static const std::uint64_t this_run = std::random_device()();
+  return Digest().add(info.size).add(info.version).add(info.version.empty() ? this_run : 0).value();
+}
+
 class RemoteFile final : public StoredFile {
  public:
   RemoteFile(Remote& remote, const std::string& url, FileInfo info)
       : StoredFile({shown_path(url),
                     url_identity(url),
                     info.size,
-                    Digest().add(info.size).add(info.version).value(),
+                    version_of(info),
                     {},
                     /*is_remote=*/true}),
         whole_{&remote, url, Request::Kind::range, 0, info.size, std::move(info)} {}
@@ -82,6 +90,11 @@ class RemoteFile final : public StoredFile {
 
 std::shared_ptr<const StoredFile> remote_file(Remote& remote, const std::string& url,
                                               FileInfo info) {
+  if (info.size == FileInfo::kUnknownSize) {
+    throw SourceError(shown_path(url) +
+                      ": the server tells no size and ignores Range requests, so it cannot be read "
+                      "in pieces; download it");
+  }
   return std::make_shared<RemoteFile>(remote, url, std::move(info));
 }
 

@@ -1,0 +1,65 @@
+#include "storage/remote/s3/keyring.h"
+
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "core/stopwatch.h"
+
+namespace pinfeed::detail {
+
+struct Keyring::State {
+  double age_s() const { return seconds_between(asked_at, Instant::clock::now()); }
+
+  std::mutex mutex;
+  Credentials credentials;  // under mutex, as is the rest
+  Instant asked_at = Instant::clock::now();
+  bool is_renewing = false;
+};
+
+const std::shared_ptr<Keyring::State>& Keyring::state() {
+  return state_.get([&] {
+    auto made = std::make_shared<State>();
+    made->credentials = first_;
+    return made;
+  });
+}
+
+// Providers renew them minutes before they expire, and until then it costs little to ask.
+Credentials Keyring::current() {
+  constexpr double kAskEverySeconds = 10;
+  const std::shared_ptr<State>& held = state();
+  const std::lock_guard lock(held->mutex);
+  if (held->age_s() > kAskEverySeconds) start_renewing(held);
+  return held->credentials;
+}
+
+bool Keyring::may_have_better(const Credentials& refused) {
+  // It is longer than a request's first few pauses, so a wrong key is soon believed.
+  constexpr double kFreshSeconds = 2;
+  const std::shared_ptr<State>& held = state();
+  const std::lock_guard lock(held->mutex);
+  if (held->credentials != refused) return true;
+  if (held->age_s() > kFreshSeconds) start_renewing(held);
+  return held->is_renewing;
+}
+
+void Keyring::start_renewing(const std::shared_ptr<State>& state) const try {
+  if (!renew_ || state->is_renewing) return;
+  std::thread([state, renew = renew_] {
+    Credentials fresh;
+    try {
+      fresh = renew();
+    } catch (
+        const std::exception&) {  // the old ones may last, and the server says when they do not
+    }
+    const std::lock_guard lock(state->mutex);
+    if (!fresh.key_id.empty()) state->credentials = std::move(fresh);
+    state->asked_at = Instant::clock::now();
+    state->is_renewing = false;
+  }).detach();
+  state->is_renewing = true;
+} catch (const std::system_error&) {  // the process may have no more threads
+}
+
+}  // namespace pinfeed::detail
