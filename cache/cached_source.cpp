@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <typeinfo>
+#include <utility>
 
 #include "core/digest.h"
 #include "core/text.h"
@@ -103,6 +104,20 @@ void CachedSource::end_claim(Claim& claim, Standing::State state, Held held) {
   }
   shelf.released.notify_all();
   claim.owner_ = nullptr;
+}
+
+bool CachedSource::may_read_source(std::size_t index, std::uint64_t asker) {
+  Shelf& shelf = shelf_of(index);
+  const std::lock_guard lock(shelf.mutex);
+  Standing& standing = shelf.standings[index];
+  if (standing.state != Standing::State::wanted) return standing.state == Standing::State::bypassed;
+  return std::exchange(standing.fetched_by, asker) != asker;
+}
+
+bool CachedSource::holds(std::size_t index, bool in_this_version) const {
+  if (stored_ == nullptr) return false;
+  return cache_.holds(in_this_version ? salted(stored_->key(index))
+                                      : SampleKey{stored_->place(index), SampleKey::kAnyVersion});
 }
 
 void CachedSource::bypass(std::size_t index) {

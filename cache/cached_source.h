@@ -75,6 +75,13 @@ class CachedSource {
   std::optional<KeptImage> read(std::size_t index, std::uint64_t batch, Sample& sample,
                                 Claim& claim, const std::function<void()>& read_source);
 
+  /// For fetching ahead. False if this loader has kept the sample, or is about to read it for
+  /// another row: that is, if the same `asker` was told true, and the read has not ended.
+  bool may_read_source(std::size_t index, std::uint64_t asker);
+  /// Whether some tier has the sample, perhaps from another run. Unless `in_this_version`, it makes
+  /// no request to learn the version, and any will do.
+  bool holds(std::size_t index, bool in_this_version) const;
+
   /// From now on this sample comes from the source.
   void bypass(std::size_t index);
 
@@ -90,6 +97,8 @@ class CachedSource {
     SampleKey key{};
     /// Its entry; or, while it is wanted, room that an abandoned batch left unfilled.
     Held held{};
+    /// Who is fetching it ahead, or 0.
+    std::uint64_t fetched_by = 0;
   };
 
   /// Threads seldom meet, because the samples are spread over many of these.

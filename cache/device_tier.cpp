@@ -24,7 +24,7 @@ DeviceTier::DeviceTier(const Device& device, std::size_t bytes, Notices& notices
 const EntryHead* DeviceTier::find(SampleKey key) const {
   const std::lock_guard lock(mutex_);
   for (auto [found, end] = by_place_.equal_range(key.place); found != end; ++found) {
-    if (found->second->key == key) return found->second;
+    if (key.finds(found->second->key)) return found->second;
   }
   return nullptr;
 }

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 
@@ -34,6 +35,19 @@ Seal seal_for(std::uint32_t checksum) { return {.checksum = checksum}; }
 /// Whole blocks, and a name in the folder.
 std::size_t room_on_disk(std::size_t file_bytes) {
   return round_up<std::size_t>(file_bytes, 4096) + 64;
+}
+
+/// Nothing unless the file has this key, and the size that its head states.
+std::optional<Seal> seal_if_entry_of(SampleKey key, const File& file) {
+  struct {
+    Seal seal;
+    EntryHead head;
+  } start;
+  const bool fits =
+      file.read(0, {reinterpret_cast<std::uint8_t*>(&start), sizeof start}) == sizeof start &&
+      key.finds(start.head.key) &&
+      sizeof(Seal) + start.head.head_bytes() + start.head.body_bytes == file.size();
+  return fits ? std::optional(start.seal) : std::nullopt;
 }
 
 void require_written(bool succeeded) {
@@ -147,23 +161,22 @@ std::filesystem::path DiskTier::file_of(SampleKey key) const {
 
 const EntryHead* DiskTier::read(SampleKey key, Sample& sample) const try {
   const File file(file_of(key).c_str());
-  struct {
-    Seal seal;
-    EntryHead head;
-  } start;
   // The size is checked first, so that a damaged file asks for no memory.
-  if (file.read(0, {reinterpret_cast<std::uint8_t*>(&start), sizeof start}) != sizeof start ||
-      start.head.key != key ||
-      sizeof(Seal) + start.head.head_bytes() + start.head.body_bytes != file.size()) {
-    return nullptr;
-  }
+  const std::optional<Seal> seal = seal_if_entry_of(key, file);
+  if (!seal) return nullptr;
   const std::size_t bytes = file.size() - sizeof(Seal);
   const std::span<std::uint8_t> entry = sample.allocate(bytes + KeptBody::kOverrun).first(bytes);
-  if (file.read(sizeof(Seal), entry) != bytes || start.seal != seal_for(crc32c(as_chars(entry))))
+  if (file.read(sizeof(Seal), entry) != bytes || *seal != seal_for(crc32c(as_chars(entry))))
     return nullptr;
   return reinterpret_cast<const EntryHead*>(entry.data());
 } catch (const std::system_error&) {
   return nullptr;
+}
+
+bool DiskTier::holds(SampleKey key) const try {
+  return seal_if_entry_of(key, File(file_of(key).c_str())).has_value();
+} catch (const std::system_error&) {
+  return false;
 }
 
 bool DiskTier::write(std::string_view head, Bytes body) try {

@@ -30,6 +30,9 @@ class DiskTier {
   /// is no sound one.
   const EntryHead* read(SampleKey key, Sample& sample) const;
 
+  /// Whether there is such an entry, which may still prove damaged.
+  bool holds(SampleKey key) const;
+
   /// Takes the place of any other version of the sample. False if there is no room.
   bool write(std::string_view head, Bytes body);
 

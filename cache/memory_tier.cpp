@@ -84,7 +84,7 @@ std::size_t MemoryTier::free_bytes() const {
 const EntryHead* MemoryTier::find(SampleKey key) const {
   for (std::size_t at = word_at(bucket_of(key)); at != 0; at = word_at(at - kLinkBytes)) {
     const auto* head = reinterpret_cast<const EntryHead*>(&memory_.bytes()[at]);
-    if (head->key == key) return head;
+    if (key.finds(head->key)) return head;
   }
   return nullptr;
 }

@@ -46,6 +46,7 @@ class SampleCache {
   std::vector<std::string> take_warnings() { return notices_.take(); }
 
   Held find(SampleKey key) const;
+  bool holds(SampleKey key) const { return find(key) || (disk_ && disk_->holds(key)); }
   /// Null if it is not on disk. Otherwise the entry lies in memory that `sample` allocated.
   const EntryHead* read_from_disk(SampleKey key, Sample& sample) const;
 

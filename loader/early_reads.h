@@ -27,6 +27,7 @@ class EarlyReads {
   std::vector<Read> begin(std::uint64_t epoch);
   /// The same, for new threads: all that was read before has been dropped.
   void restart(std::uint64_t epoch);
+  bool has_begun(std::uint64_t epoch) const { return epoch <= running_; }
 
   /// Whether any of `reads` has another stamp now. If the storage is slow, it asks from up to
   /// `most_threads` threads. It gives up when `stopping` is set.

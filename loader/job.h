@@ -11,6 +11,7 @@
 #include "loader/targets/target_row.h"
 #include "pinfeed/circular_buffer.h"
 #include "render/batch_writer.h"
+#include "storage/fetch_group.h"
 
 namespace pinfeed::detail {
 
@@ -26,7 +27,8 @@ struct Record {
   std::vector<BadSample> replaced;
   std::vector<std::string> warnings;
 
-  Claim claim;  ///< held while this row is to bring the sample to the cache
+  Prefetched prefetched;  ///< held for as long as the sample may be read again
+  Claim claim;            ///< held while this row is to bring the sample to the cache
   bool from_cache = false;
   std::size_t bytes_in_cache = 0;  ///< about what it takes there, or would
   std::size_t read_bytes = 0;

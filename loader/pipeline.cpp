@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/progress.h"
+
 namespace pinfeed::detail {
 namespace {
 
@@ -17,7 +19,8 @@ Pipeline::Pipeline(Resources& resources, Orders& orders, Cursor start)
     : resources_(resources),
       orders_(orders),
       workers_(resources.recipe),
-      read_demand_(resources.recipe.options.threads, resources.recipe.options.readers) {
+      read_demand_(resources.recipe.options.threads, resources.recipe.options.readers),
+      fetch_ahead_(resources.recipe, resources.cached.get()) {
   const LoaderOptions& options = resources.recipe.options;
   decoders_.reserve(options.threads + options.readers);
   resources.early_reads.restart(start.epoch);
@@ -43,6 +46,9 @@ std::thread Pipeline::start_thread(const char* name, std::function<void()> body)
     return std::thread([this, name, body = std::move(body)] {
       pthread_setname_np(pthread_self(), name);
       pipeline_of_this_thread = this;
+      on_progress = [this] {  // so that no wait for storage outlasts the pipeline
+        if (stopping_) throw Error("the loader has stopped reading");
+      };
       body();
       ready_queue_->count_thread(-1);
     });
@@ -128,8 +134,13 @@ void Pipeline::schedule(Cursor cursor) {
       const auto job = std::make_shared<Job>(*span, std::move(*slot), *resources_.writer,
                                              resources_.spare_plans);
       job->number = ++resources_.jobs_made;
+      std::vector<Prefetched> fetched = fetch_ahead_.take(*span);
+      for (std::size_t row = 0; row < fetched.size(); ++row)
+        job->records[row].prefetched = std::move(fetched[row]);
       job->lease.metadata() = job;
       tasks_.push(*job, span->size);
+      // An epoch that has not begun may never do so.
+      if (resources_.early_reads.has_begun(order->epoch)) fetch_ahead_.extend();
     }
   } catch (...) {
     resources_.ring.fail(std::current_exception());
@@ -159,12 +170,15 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
     record.error = std::current_exception();
     return;
   }
+  if (!recipe.placement.has_device) record.prefetched = {};  // nothing can flag it for repair
   reader.expect_scans(!record.written.host_reason);
   const double working_s =
       record.read_s - reader.blocked_s() + record.decode_s + record.written.augment_s;
   try {
     const std::size_t wanted = read_demand_.note(reader.blocked_s(), working_s);
-    if (wanted > 0) add_decoders(recipe.options.threads + wanted);
+    if (wanted == 0) return;
+    fetch_ahead_.note_slow_storage();
+    add_decoders(recipe.options.threads + wanted);
   } catch (const std::exception&) {  // the process may have no more threads; those that run will do
   }
 }

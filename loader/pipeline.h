@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "loader/fetching/fetch_ahead.h"
 #include "loader/order/orders.h"
 #include "loader/read_demand.h"
 #include "loader/reader.h"
@@ -62,6 +63,7 @@ class Pipeline {
   std::atomic<bool> stopping_ = false;
   WorkerPool workers_;
   ReadDemand read_demand_;
+  FetchAhead fetch_ahead_;
   std::size_t always_on_;  // decoder threads that never rest
   std::mutex hiring_;
   /// Under hiring_ until they are dismissed. Those past `threads` were added for slow storage.

@@ -18,6 +18,7 @@ double thread_cpu_seconds() {
 }  // namespace
 
 std::optional<KeptImage> Reader::fetch(Job& job, Record& record) {
+  const UsingFetches using_fetches(record.prefetched.fetches);
   const auto read_source = [&] {
     if (recipe_.recorded == nullptr) early_reads_.note(job.span.order->epoch, record.index);
     recipe_.source->read(record.index, sample_);

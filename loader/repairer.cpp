@@ -1,7 +1,5 @@
 #include "loader/repairer.h"
 
-#include <set>
-
 #include "render/host/compose.h"
 
 namespace pinfeed::detail {
@@ -12,6 +10,7 @@ RepairedRows Repairer::redo(Job& job, std::span<const std::size_t> flagged) {
     stale.insert({row, recipe_.mixed_view ? job.span.after(row) : row});
   };
   for (const std::size_t row : flagged) note_stale(row);
+  if (locator_.needs_fetching_ahead()) fetch_missing(job, stale);
 
   RepairedRows repaired;
   while (!stale.empty()) {
@@ -27,6 +26,27 @@ RepairedRows Repairer::redo(Job& job, std::span<const std::size_t> flagged) {
     stale.erase(row);
   }
   return repaired;
+}
+
+// A row holds its own fetches, unless it came from the cache. A flagged sample is often bad, so its
+// replacement is fetched too.
+void Repairer::fetch_missing(Job& job, const std::set<std::size_t>& rows) const {
+  const auto fetch_for = [&](Record& record, std::size_t index) {
+    Wanted wanted = locator_.locate(index);
+    const UsingFetches using_fetches(record.prefetched.fetches);
+    for (const Request& request : wanted.requests) find_or_start(request);
+    if (!wanted.part || record.prefetched.part) return;
+    wanted.part->fetch_ahead();
+    record.prefetched.part = std::move(wanted.part);
+  };
+  for (const std::size_t row : rows) {
+    Record& record = job.records[row];
+    Record& before = job.records[job.span.before(row)];
+    fetch_for(record, record.index);
+    if (recipe_.mixed_view) fetch_for(before, before.index);
+    if (recipe_.options.on_error == OnError::raise) continue;
+    fetch_for(record, job.span.order->stand_in(job.span.position(row), record.replaced.size() + 1));
+  }
 }
 
 std::vector<MadePicture> Repairer::redo_row(Job& job, std::size_t row) {

@@ -72,6 +72,19 @@ def link_faults(folder: str) -> Iterator[str]:
         yield f"{folder}/CMakeLists.txt: it must not link {target}"
 
 
+def name_faults(headers: list[Path]) -> Iterator[str]:
+    """The linker would silently take two types of one name for each other."""
+    first: dict[tuple[str, str], Path] = {}
+    for header in headers:
+        namespace = ""
+        for line in header.read_text().splitlines():
+            if opened := re.match(r"namespace (\S+) \{", line):
+                namespace = opened[1]
+            defined = re.match(r"(?:struct|class) (\w+) (?:final )?[:{]", line)
+            if defined and first.setdefault((namespace, defined[1]), header) != header:
+                yield f"{header}: {first[namespace, defined[1]]} has a {defined[1]} too"
+
+
 def import_faults() -> Iterator[str]:
     """The Python package has no cycle of imports, and only its command loads the benchmark."""
     root = Path("python")
@@ -111,6 +124,7 @@ def main() -> int:
     sources = [file for file in files if file.suffix in (".h", ".cpp")]
     faults = [f"{file}: {fault}" for file in sources for fault in faults_in(file)]
     faults += [fault for folder in MAY_USE for fault in link_faults(folder)]
+    faults += name_faults([file for file in sources if file.suffix == ".h"])
     faults += import_faults()
     print(*faults, f"{len(sources)} files, {len(faults)} faults", sep="\n")
     return bool(faults) or not sources

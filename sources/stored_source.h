@@ -15,7 +15,13 @@ struct SampleKey {
   std::uint64_t place = 0;    ///< where the sample lies
   std::uint64_t version = 0;  ///< changes when its file or its columns do
 
+  /// For a search that any version of the sample satisfies.
+  static constexpr std::uint64_t kAnyVersion = UINT64_MAX;
+
   bool operator==(const SampleKey&) const = default;
+  bool finds(const SampleKey& stored) const {
+    return place == stored.place && (version == stored.version || version == kAnyVersion);
+  }
 };
 
 /// The size of a source whose samples are not known beforehand.

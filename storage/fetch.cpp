@@ -27,6 +27,10 @@ bool Request::covers(const Request& other) const {
          (offset <= other.offset && other.offset + other.size <= offset + size);
 }
 
+bool Request::lacks_version() const {
+  return kind == Kind::whole && opened.version.empty() && fetcher->is_remote();
+}
+
 const Reply& Fetch::wait() {
   if (!done_) {
     ++request.fetcher->waiters;

@@ -32,6 +32,8 @@ struct Request {
   std::shared_ptr<Fetch> start(bool urgent = false) const;
   /// Whether the answer to this request holds the answer to `other`.
   bool covers(const Request& other) const;
+  /// Whether it is for a remote file whose version only the server can tell.
+  bool lacks_version() const;
 
   Fetcher* fetcher = nullptr;
   std::string path{};
@@ -123,6 +125,8 @@ class SharedPart {
 
 /// What reading one sample will ask of storage.
 struct Wanted {
+  bool is_empty() const { return requests.empty() && !part; }
+
   std::vector<Request> requests;
   std::shared_ptr<SharedPart> part;
 };

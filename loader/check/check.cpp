@@ -7,9 +7,11 @@
 #include <stdexcept>
 
 #include "core/high_water.h"
+#include "core/progress.h"
 #include "core/text.h"
 #include "core/warnings.h"
 #include "loader/check/target_checker.h"
+#include "loader/fetching/sweep.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed {
@@ -59,13 +61,11 @@ struct CheckMemory {
 struct Survey {
   const Source& source;
   const CheckOptions& options;
-  std::size_t size = source.size();
   bool labelled = std::ranges::count(source.columns(), "label") != 0;
   TargetSpec targets = source.target_spec();
-  std::atomic<std::size_t> next = 0;
+  detail::Sweep sweep{source, source.size()};
   std::atomic<std::size_t> done = 0;
-
-  void stop() { next = size; }
+  std::atomic<bool> interrupted = false;
 
   /// Returns the image's size and format.
   std::pair<Size, std::string> decode(CheckMemory& memory) const {
@@ -116,7 +116,12 @@ struct Survey {
     Findings found;
     CheckMemory memory;
     detail::HighWater high_water;
-    for (std::size_t index = next++; index < size; index = next++, ++done) {
+    detail::on_progress = [this] {
+      if (interrupted) throw Error("interrupted");
+    };
+    for (; std::optional<detail::Sweep::Turn> turn = sweep.next(); ++done) {
+      const std::size_t index = turn->index;
+      const detail::UsingFetches using_fetches(turn->prefetched.fetches);
       memory.pixels = 0;
       std::vector<std::string> warnings;
       try {
@@ -126,7 +131,7 @@ struct Survey {
         found.report.bad.push_back(
             {static_cast<std::int64_t>(index), source.name(index), error.reason()});
       } catch (...) {
-        stop();
+        sweep.stop();
         throw;
       }
       for (const std::string& warning : warnings) found.note(warning, index);
@@ -162,7 +167,8 @@ CheckReport check(const Source& source, const CheckOptions& options) {
       all.add(thread.get());
     }
   } catch (...) {
-    survey.stop();
+    survey.sweep.stop();
+    survey.interrupted = true;
     throw;
   }
   show_progress();

@@ -6,6 +6,7 @@
 
 #include "core/digest.h"
 #include "core/text.h"
+#include "loader/fetching/sweep.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {
@@ -91,10 +92,12 @@ Fingerprint Fingerprint::of(const Recipe& recipe) {
   const Source& source = *recipe.source;
   Fingerprint made{source.size(), text(std::hex, source.digest()), {}, recipe.sampling.identity()};
   made.buckets = recipe.sampling.buckets();
-  for (std::size_t i = 0; i < kProbes; ++i) {
-    const std::size_t index = i * (source.size() - 1) / (kProbes - 1);
-    const std::string hash = probe(recipe, index);
-    made.probes.push_back(hash == probe(recipe, index) ? hash : "");
+  Sweep sweep(source, kProbes,
+              [&](std::size_t i) { return i * (source.size() - 1) / (kProbes - 1); });
+  while (std::optional<Sweep::Turn> turn = sweep.next()) {
+    const UsingFetches using_fetches(turn->prefetched.fetches);
+    const std::string hash = probe(recipe, turn->index);
+    made.probes.push_back(hash == probe(recipe, turn->index) ? hash : "");
   }
   return made;
 }

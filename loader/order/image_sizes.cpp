@@ -7,13 +7,14 @@
 #include <mutex>
 #include <utility>
 
-#include "core/arithmetic.h"
 #include "core/digest.h"
+#include "core/finally.h"
 #include "core/progress.h"
 #include "core/text.h"
 #include "core/warnings.h"
 #include "decoders/encoded_image.h"
 #include "decoders/values/value_image.h"
+#include "loader/fetching/sweep.h"
 #include "pinfeed/error.h"
 #include "sources/index/encoding.h"
 #include "sources/index/index.h"
@@ -22,18 +23,20 @@
 namespace pinfeed::detail {
 namespace {
 
-/// Calls `visit` with 0 to count - 1, on several threads. The Sample is room for a read.
-void visit_in_parallel(std::string_view verb, std::size_t count,
-                       const std::function<void(std::size_t, Sample&)>& visit) {
-  const std::size_t run = std::clamp<std::size_t>(count / 64, 1, 256);
-  Progress progress(text(verb, " ", count, " images for AspectBuckets"), count);
-  progress.run(divide_up(count, run), [&](std::size_t task) {
+/// Calls `visit` for each turn of a sweep, on several threads. The Sample is room for a read.
+void visit_in_parallel(std::string_view verb, Sweep&& sweep,
+                       const std::function<void(const Sweep::Turn&, Sample&)>& visit) {
+  constexpr std::size_t kMostThreads = 16;
+  Progress progress(text(verb, " ", sweep.count(), " images for AspectBuckets"), sweep.count());
+  progress.run(std::min(sweep.count(), kMostThreads), [&](std::size_t) {
+    const Finally done([&] { sweep.stop(); });  // so that one thread's failure ends the others
     Sample sample;
-    for (std::size_t i = task * run; i < std::min((task + 1) * run, count); ++i) {
+    while (std::optional<Sweep::Turn> turn = sweep.next()) {
       std::vector<std::string> said_again_in_the_epoch;
       const HeldWarnings held(said_again_in_the_epoch);
+      const UsingFetches using_fetches(turn->prefetched.fetches);
       try {
-        visit(i, sample);
+        visit(*turn, sample);
       } catch (const SampleError&) {  // the epoch reports it, in its turn
       }
       progress.advance(1);
@@ -64,9 +67,11 @@ struct SizeReader {
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       if (sizes[i] == Size{}) unknown.push_back(i);
     }
-    visit_in_parallel("measuring", unknown.size(), [&](std::size_t i, Sample& sample) {
-      sizes[unknown[i]] = size_of(unknown[i], sample);
-    });
+    visit_in_parallel("measuring",
+                      {source, unknown.size(), [&](std::size_t i) { return unknown[i]; }},
+                      [&](const Sweep::Turn& turn, Sample& sample) {
+                        sizes[turn.index] = size_of(turn.index, sample);
+                      });
   }
 
   /// Whether a few evenly spaced samples still have these sizes.
@@ -74,8 +79,10 @@ struct SizeReader {
     if (sizes.size() != source.size()) return false;
     ImageSizes found(std::min<std::size_t>(sizes.size(), 64));
     const auto index = [&](std::size_t i) { return i * sizes.size() / found.size(); };
-    visit_in_parallel("checking", found.size(),
-                      [&](std::size_t i, Sample& sample) { found[i] = size_of(index(i), sample); });
+    visit_in_parallel("checking", {source, found.size(), index},
+                      [&](const Sweep::Turn& turn, Sample& sample) {
+                        found[turn.number] = size_of(turn.index, sample);
+                      });
     for (std::size_t i = 0; i < found.size(); ++i) {
       if (found[i] != sizes[index(i)]) return false;
     }
@@ -85,8 +92,9 @@ struct SizeReader {
 
 ImageSizes stored_sizes(const SizeReader& reader, const StoredSource& stored) {
   std::vector<SampleKey> keys(reader.source.size());
-  visit_in_parallel("checking", keys.size(),
-                    [&](std::size_t i, Sample&) { keys[i] = stored.key(i); });
+  visit_in_parallel(
+      "checking", {reader.source, keys.size(), std::identity(), Sweep::Reading::versions},
+      [&](const Sweep::Turn& turn, Sample&) { keys[turn.index] = stored.key(turn.index); });
   Digest places;  // so that subsets of one dataset do not replace each other's index
   std::string versions;
   for (const SampleKey& key : keys) {

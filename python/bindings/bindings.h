@@ -80,6 +80,7 @@ void bind_recorded(py::module_& module);
 void bind_shards(py::module_& module);
 void bind_sources(py::module_& module);
 void bind_storage(py::module_& module);
+void install_storage_hooks();
 void bind_tensor(py::module_& module);
 
 }  // namespace pinfeed::python

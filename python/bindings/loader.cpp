@@ -130,8 +130,8 @@ void bind_loader(py::module_& module) {
              const WithoutGil released;
              self.set_order(epoch, std::move(order));
            })
-      .def("state_dict", &Loader::state_dict, ReleaseGil())
-      .def("load_state_dict", &Loader::load_state_dict, ReleaseGil())
+      .def("state_dict", &Loader::state_dict, py::call_guard<Interruptible>())
+      .def("load_state_dict", &Loader::load_state_dict, py::call_guard<Interruptible>())
       .def("errors", &errors_of)
       .def("stats", &stats_of)
       .def("report", &Loader::report, ReleaseGil())

@@ -7,6 +7,7 @@
 namespace pinfeed::python {
 
 void bind_storage(py::module_& module) {
+  install_storage_hooks();
   py::class_<Storage>(module, "Storage")
       .def(py::init([](std::string endpoint, std::string region,
                        std::map<std::string, std::string> headers,

@@ -74,8 +74,8 @@ Exchange::Exchange(std::shared_ptr<Fetch> fetch, HttpService& service, Links& li
 const HttpCall* Exchange::next_call() {
   const Request& request = fetch_->request;
   if (!link_is_new_) {
-    std::optional<Redirect> known =
-        request.kind == Kind::range ? links_.of(request.path) : Redirect{};
+    std::optional<RedirectLink> known =
+        request.kind == Kind::range ? links_.of(request.path) : RedirectLink{};
     if (!known) return nullptr;
     link_ = std::move(*known);
     redirects_ = 0;

@@ -57,7 +57,7 @@ class Exchange {
 
   /// Some servers and signed links refuse HEAD, and its refusals give no reason.
   bool may_use_head_ = true;
-  Redirect link_;                // empty unless the call goes where a redirect led
+  RedirectLink link_;            // empty unless the call goes where a redirect led
   bool link_is_new_ = false;     // this exchange got it, and has not tried it yet
   bool was_redirected_ = false;  // the call goes to such a link, and not to one that was kept
   int redirects_ = 0;

@@ -19,8 +19,7 @@ constexpr std::chrono::milliseconds kSweepInterval(50);
 
 Instant after_seconds(double seconds) {
   constexpr double kYear = 3e7;  // so that no timeout overflows the clock
-  return Instant::clock::now() + std::chrono::duration_cast<Instant::duration>(
-                                     std::chrono::duration<double>(std::min(seconds, kYear)));
+  return later_by(Instant::clock::now(), std::min(seconds, kYear));
 }
 
 double seconds_since(Instant then) { return seconds_between(then, Instant::clock::now()); }
@@ -104,7 +103,7 @@ void HttpThread::send(std::unique_ptr<Task> task) {
     return;
   }
   if (spare_transfers_.empty())
-    spare_transfers_.push_back(std::make_unique<Transfer>(settings_.certificates));
+    spare_transfers_.push_back(std::make_unique<HttpTransfer>(settings_.certificates));
   task->transfer = std::move(spare_transfers_.back());
   spare_transfers_.pop_back();
   task->transfer->prepare(task->exchange, *call);
@@ -114,7 +113,7 @@ void HttpThread::send(std::unique_ptr<Task> task) {
   task->deadline = after_seconds(is_impatient ? std::min(settings_.timeout_s, 2 + 10 * usual_s_)
                                               : settings_.timeout_s);
   task->bytes_at_deadline = 0;
-  const Transfer& transfer = *task->transfer;
+  const HttpTransfer& transfer = *task->transfer;
   in_flight_[transfer.handle()] = std::move(task);
   transfers_.add(transfer);
 }
@@ -133,8 +132,8 @@ void HttpThread::conclude(CURL* handle, CURLcode result) {
   const std::optional<std::string> fault = in_flight_[handle]->transfer->fault(result);
   std::unique_ptr<Task> task = end_call(handle);
   if (fault) {
-    return Transfer::is_final(result) ? task->exchange.fail(*fault)
-                                      : retry(std::move(task), *fault);
+    return HttpTransfer::is_final(result) ? task->exchange.fail(*fault)
+                                          : retry(std::move(task), *fault);
   }
   last_reply_ = Instant::clock::now();
   const Exchange::Outcome outcome = task->exchange.conclude();

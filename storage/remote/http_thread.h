@@ -46,7 +46,7 @@ class HttpThread {
     }
 
     Exchange exchange;
-    std::unique_ptr<Transfer> transfer{};  ///< while a call is in flight
+    std::unique_ptr<HttpTransfer> transfer{};  ///< while a call is in flight
     Instant sent{};
     Instant deadline{};
     std::size_t bytes_at_deadline = 0;
@@ -77,7 +77,7 @@ class HttpThread {
   std::atomic<bool> stopping_ = false;
 
   // The rest belongs to the thread.
-  std::vector<std::unique_ptr<Transfer>> spare_transfers_;
+  std::vector<std::unique_ptr<HttpTransfer>> spare_transfers_;
   std::unordered_map<CURL*, std::unique_ptr<Task>> in_flight_;
   std::multimap<Instant, std::unique_ptr<Task>> paused_;
   Transfers transfers_;

@@ -10,7 +10,7 @@
 namespace pinfeed::detail {
 
 /// Where a URL redirects to.
-struct Redirect {
+struct RedirectLink {
   std::string url;
   /// What the redirect said of the file, for a server at the link that says nothing.
   std::string version{};
@@ -21,25 +21,25 @@ struct Redirect {
 class Links {
  public:
   /// The link's URL is empty if `url` itself is to be asked. Nothing while another request does.
-  std::optional<Redirect> of(const std::string& url) {
+  std::optional<RedirectLink> of(const std::string& url) {
     const std::lock_guard lock(mutex_);
     const auto found = known_.find(url);
-    if (found == known_.end()) return Redirect{};
+    if (found == known_.end()) return RedirectLink{};
     Known& known = found->second;
     if (!known.link.url.empty()) return known.link;
     const Instant now = Instant::clock::now();
     if (now < known.resolving_until) return std::nullopt;
     known.resolving_until = now + std::chrono::seconds(1);
-    return Redirect{};
+    return RedirectLink{};
   }
 
   /// An empty link says that `url` does not redirect.
-  void keep(const std::string& url, const Redirect& link) {
+  void keep(const std::string& url, const RedirectLink& link) {
     const std::lock_guard lock(mutex_);
     link.url.empty() ? void(known_.erase(url)) : void(known_[url] = {link, {}});
   }
 
-  void drop(const std::string& url, const Redirect& refused) {
+  void drop(const std::string& url, const RedirectLink& refused) {
     const std::lock_guard lock(mutex_);
     const auto found = known_.find(url);
     if (found != known_.end() && found->second.link.url == refused.url) found->second = {};
@@ -47,7 +47,7 @@ class Links {
 
  private:
   struct Known {
-    Redirect link;
+    RedirectLink link;
     Instant resolving_until;
   };
 

@@ -12,7 +12,7 @@
 
 namespace pinfeed::detail {
 
-Transfer::Transfer(const std::string& certificates) : handle_(curl_easy_init()) {
+HttpTransfer::HttpTransfer(const std::string& certificates) : handle_(curl_easy_init()) {
   if (handle_ == nullptr) throw std::bad_alloc();
   curl_easy_setopt(handle_, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(handle_, CURLOPT_USERAGENT, "pinfeed");
@@ -31,9 +31,9 @@ Transfer::Transfer(const std::string& certificates) : handle_(curl_easy_init()) 
   curl_easy_setopt(handle_, CURLOPT_CAPATH, nullptr);
 }
 
-Transfer::~Transfer() { curl_easy_cleanup(handle_); }
+HttpTransfer::~HttpTransfer() { curl_easy_cleanup(handle_); }
 
-void Transfer::prepare(Exchange& exchange, const HttpCall& call) {
+void HttpTransfer::prepare(Exchange& exchange, const HttpCall& call) {
   exchange_ = &exchange;
   bytes_received_ = 0;
   was_cut_short_ = false;
@@ -48,17 +48,17 @@ void Transfer::prepare(Exchange& exchange, const HttpCall& call) {
   curl_easy_setopt(handle_, call.is_head ? CURLOPT_NOBODY : CURLOPT_HTTPGET, 1L);
 }
 
-std::size_t Transfer::on_header(char* bytes, std::size_t, std::size_t count, void* self) noexcept
-    try {
-  static_cast<Transfer*>(self)->exchange_->take_header({bytes, count});
+std::size_t HttpTransfer::on_header(char* bytes, std::size_t, std::size_t count,
+                                    void* self) noexcept try {
+  static_cast<HttpTransfer*>(self)->exchange_->take_header({bytes, count});
   return count;
 } catch (const std::bad_alloc&) {
   return 0;
 }
 
-std::size_t Transfer::on_body(char* bytes, std::size_t, std::size_t count, void* self) noexcept
+std::size_t HttpTransfer::on_body(char* bytes, std::size_t, std::size_t count, void* self) noexcept
     try {
-  Transfer& transfer = *static_cast<Transfer*>(self);
+  HttpTransfer& transfer = *static_cast<HttpTransfer*>(self);
   transfer.bytes_received_ += count;
   transfer.was_cut_short_ = !transfer.exchange_->take_body({bytes, count});
   return transfer.was_cut_short_ ? 0 : count;
@@ -67,7 +67,7 @@ std::size_t Transfer::on_body(char* bytes, std::size_t, std::size_t count, void*
 }
 
 // libcurl's details can quote a URL, so they are shown only where they are about certificates.
-std::optional<std::string> Transfer::fault(CURLcode result) const {
+std::optional<std::string> HttpTransfer::fault(CURLcode result) const {
   if (result == CURLE_OK || was_cut_short_) return {};
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
     return text("the server's certificate cannot be verified (", details_.data(),
@@ -77,7 +77,7 @@ std::optional<std::string> Transfer::fault(CURLcode result) const {
   return curl_easy_strerror(result);
 }
 
-bool Transfer::is_final(CURLcode result) {
+bool HttpTransfer::is_final(CURLcode result) {
   return result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE ||
          result == CURLE_URL_MALFORMAT || result == CURLE_UNSUPPORTED_PROTOCOL;
 }
@@ -100,11 +100,11 @@ Transfers::Transfers(std::size_t most_connections)
 
 Transfers::~Transfers() { curl_multi_cleanup(multi_); }
 
-void Transfers::add(const Transfer& transfer) {
+void Transfers::add(const HttpTransfer& transfer) {
   if (curl_multi_add_handle(multi_, transfer.handle()) != CURLM_OK) throw std::bad_alloc();
 }
 
-void Transfers::remove(const Transfer& transfer) {
+void Transfers::remove(const HttpTransfer& transfer) {
   curl_multi_remove_handle(multi_, transfer.handle());
 }
 

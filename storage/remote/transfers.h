@@ -17,13 +17,13 @@
 namespace pinfeed::detail {
 
 /// One call on the wire. It hands what arrives to its exchange.
-class Transfer {
+class HttpTransfer {
  public:
   /// `certificates` is the file of those to trust, or empty for libcurl's own default.
-  explicit Transfer(const std::string& certificates);
-  Transfer(const Transfer&) = delete;
-  Transfer& operator=(const Transfer&) = delete;
-  ~Transfer();
+  explicit HttpTransfer(const std::string& certificates);
+  HttpTransfer(const HttpTransfer&) = delete;
+  HttpTransfer& operator=(const HttpTransfer&) = delete;
+  ~HttpTransfer();
 
   void prepare(Exchange& exchange, const HttpCall& call);
 
@@ -57,9 +57,9 @@ class Transfers {
   Transfers& operator=(const Transfers&) = delete;
   ~Transfers();
 
-  void add(const Transfer& transfer);
+  void add(const HttpTransfer& transfer);
   /// If it has not ended, its connection is closed.
-  void remove(const Transfer& transfer);
+  void remove(const HttpTransfer& transfer);
 
   /// Waits until something happens, or for `longest`, and returns the transfers that have ended.
   std::vector<std::pair<CURL*, CURLcode>> advance(std::chrono::milliseconds longest);

@@ -1,0 +1,1 @@
+"""What Python adds to the native clients for URLs. The bindings call these."""
