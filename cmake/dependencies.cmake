@@ -52,6 +52,7 @@ pinfeed_find(webp webp/demux.h "libwebp and libwebpdemux" libwebp-dev webpdemux 
 pinfeed_find(deflate libdeflate.h "libdeflate" libdeflate-dev deflate)
 pinfeed_find(isal isa-l/crc.h "ISA-L" libisal-dev isal)
 pinfeed_find(utf8proc utf8proc.h "utf8proc" libutf8proc-dev utf8proc)
+pinfeed_find(lmdb lmdb.h "liblmdb" liblmdb-dev lmdb)
 pinfeed_find(curl curl/curl.h "libcurl" libcurl4-openssl-dev curl)
 pinfeed_find(crypto openssl/hmac.h "OpenSSL's libcrypto" libssl-dev crypto)
 pinfeed_find(pugixml pugixml.hpp "pugixml" libpugixml-dev pugixml)

@@ -29,6 +29,7 @@
 #include "pinfeed/sources/arrays.h"
 #include "pinfeed/sources/concat.h"
 #include "pinfeed/sources/file_list.h"
+#include "pinfeed/sources/lmdb.h"
 #include "pinfeed/sources/shards.h"
 #include "pinfeed/sources/subset.h"
 #include "pinfeed/storage.h"

@@ -1,5 +1,6 @@
 #include "pinfeed/sources/shards.h"
 
+#include "pinfeed/sources/lmdb.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/interruptible.h"
 #include "sources/shards/shard_source.h"
@@ -31,6 +32,17 @@ void bind_shards(py::module_& module) {
          const std::string& index) {
         return tf_record(files, {image, label, offset, classes, storage, index});
       },
+      py::call_guard<Interruptible>());
+  module.def(
+      "record_io",
+      [](const Texts& files, const Texts& classes, const Storage& storage,
+         const std::string& index) {
+        return record_io(files, {classes, storage, index});
+      },
+      py::call_guard<Interruptible>());
+  module.def(
+      "lmdb",
+      [](const std::filesystem::path& path, const Texts& classes) { return lmdb(path, {classes}); },
       py::call_guard<Interruptible>());
   module.def(
       "publish_index",

@@ -56,13 +56,15 @@ from ._sources.detection import Coco, Yolo
 from ._sources.file_list import FileList
 from ._sources.from_sequence import FromSequence
 from ._sources.image_folder import ImageFolder
+from ._sources.lmdb import LMDB
 from ._sources.paired import Images, Masks, Paired, Planes
-from ._sources.shards import TFRecord, WebDataset
+from ._sources.shards import RecordIO, TFRecord, WebDataset
 from ._storage import Storage
 
 __all__ = [
     "IMAGENET_MEAN",
     "IMAGENET_STD",
+    "LMDB",
     "Arrays",
     "Arrow",
     "AspectBuckets",
@@ -118,6 +120,7 @@ __all__ = [
     "RandomSolarize",
     "RandomVerticalFlip",
     "RandomZoomOut",
+    "RecordIO",
     "RepeatedSampler",
     "Resize",
     "SampleError",

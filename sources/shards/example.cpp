@@ -1,86 +1,17 @@
 #include "sources/shards/example.h"
 
 #include <bit>
-#include <cstring>
 
 #include "core/crc32c.h"
 #include "core/text.h"
+#include "sources/shards/wire_reader.h"
 
 namespace pinfeed::detail {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-template <class T>
-T little_endian(std::string_view bytes) {
-  T value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
-  return value;
-}
-
 bool masked_crc_is(std::string_view data, std::string_view stated) {
   return std::rotr(crc32c(data), 15) + 0xa282ead8 == little_endian<std::uint32_t>(stated);
 }
-
-/// A protocol buffer's fields, in turn.
-class WireReader {
- public:
-  enum Type { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
-  struct Field {
-    std::uint64_t number;
-    Type type;
-    ByteRange value;  ///< still encoded, whatever the type
-  };
-
-  WireReader(ShardWindow& window, ByteRange range) : window_(window), rest_(range) {}
-
-  bool more() const { return rest_.size != 0; }
-
-  std::uint64_t varint() {
-    const std::string_view bytes =
-        window_.view(rest_.offset, std::min<std::uint64_t>(rest_.size, 10));
-    std::uint64_t value = 0;
-    for (std::size_t i = 0; i < bytes.size(); ++i) {
-      value |= static_cast<std::uint64_t>(bytes[i] & 0x7f) << (7 * i);
-      if ((bytes[i] & 0x80) != 0) continue;
-      take(i + 1);
-      return value;
-    }
-    refuse();
-  }
-
-  float real() { return little_endian<float>(window_.view(take(4).offset, 4)); }
-
-  Field field() {
-    const std::uint64_t tag = varint();
-    const std::uint64_t start = rest_.offset;
-    switch (tag & 7) {
-      case kVarint:
-        varint();
-        return {tag >> 3, kVarint, {start, rest_.offset - start}};
-      case kFixed64:
-        return {tag >> 3, kFixed64, take(8)};
-      case kDelimited:
-        return {tag >> 3, kDelimited, take(varint())};
-      case kFixed32:
-        return {tag >> 3, kFixed32, take(4)};
-      default:
-        refuse();
-    }
-  }
-
-  [[noreturn]] static void refuse() { throw ShardDamage("it is not a tf.Example"); }
-
- private:
-  ByteRange take(std::uint64_t size) {
-    if (size > rest_.size) refuse();
-    rest_ = {rest_.offset + size, rest_.size - size};
-    return {rest_.offset - size, size};
-  }
-
-  ShardWindow& window_;
-  ByteRange rest_;
-};
 
 /// Calls visit(number, range) for each field that is a message or a string.
 template <class Visit>
@@ -160,12 +91,16 @@ std::vector<ExampleFeature> parse_example(ShardWindow& window, ByteRange message
                                           std::string_view needed) {
   std::vector<ExampleFeature> features;
   features.reserve(16);
-  each_delimited(window, message, [&](std::uint64_t number, ByteRange map) {
-    if (number != 1) return;
-    each_delimited(window, map, [&](std::uint64_t inner, ByteRange entry) {
-      if (inner == 1) features.push_back(read_feature_entry(window, entry, needed));
+  try {
+    each_delimited(window, message, [&](std::uint64_t number, ByteRange map) {
+      if (number != 1) return;
+      each_delimited(window, map, [&](std::uint64_t inner, ByteRange entry) {
+        if (inner == 1) features.push_back(read_feature_entry(window, entry, needed));
+      });
     });
-  });
+  } catch (const WrongMessage&) {
+    throw ShardDamage("it is not a tf.Example");
+  }
   return features;
 }
 

@@ -18,11 +18,6 @@ std::uint64_t frame_length(ShardWindow& window, std::uint64_t offset);
 /// Whether both of a whole frame's checksums are right.
 bool frame_is_intact(std::string_view frame);
 
-struct ByteRange {
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-};
-
 /// One of the lists is used, at most.
 struct ExampleFeature {
   std::string name;

@@ -97,10 +97,17 @@ std::vector<ShardTable> scan_shards(std::deque<ShardFile>& files, const ShardFor
       if (offset > reached) progress.advance(offset - std::exchange(reached, offset));
       return read(offset, into);
     });
-    format.scan(window, tables[i]);
+    if (format.scan_file) {
+      format.scan_file(*shards[i], window, tables[i]);
+    } else {
+      format.scan(window, tables[i]);
+    }
     tables[i].rows.shrink();
     tables[i].labels.shrink_to_fit();
   });
+  for (const ShardTable& table : tables) {
+    if (!table.warning.empty()) warn(table.warning);
+  }
   return tables;
 }
 

@@ -17,6 +17,8 @@ struct ShardFormat {
   bool (*is_plain)(std::string_view head);
   /// Throws ShardDamage.
   std::function<void(ShardWindow&, ShardTable&)> scan;
+  /// If set, it takes the place of `scan` for a whole shard, and can look at the file itself.
+  std::function<void(const ShardFile&, ShardWindow&, ShardTable&)> scan_file{};
 };
 
 /// Where every sample of some shards is.

@@ -7,7 +7,7 @@
 
 namespace pinfeed::detail {
 
-/// What tar and TFRecord sources share: all but the meaning of a row.
+/// What the sources with a few large files share: all but the meaning of a row.
 class ShardSource : public Source, public StoredSource {
  public:
   std::size_t size() const override { return index_.rows.size(); }

@@ -47,6 +47,8 @@ struct ShardTable {
   std::vector<std::int64_t> labels;
   std::vector<bool> is_named;
   std::map<std::string, std::int64_t> names;
+  /// What to tell the user once all the shards are indexed, or "".
+  std::string warning;
 };
 
 struct ShardSummary {

@@ -16,6 +16,11 @@ class ShardDamage : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct ByteRange {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
 /// A parser's view of a shard. From a file it reads only about the places asked for, so that
 /// indexing steps over the images.
 class ShardWindow {

@@ -6,6 +6,7 @@ import numpy as np
 
 from optional import require
 from pictures import write_noise
+from pinfeed._bench.record_copies import write_lmdb, write_record_io
 from shard_files import example, jpeg, labelled, write_records, write_tar
 from target_files import HEIGHT, WIDTH, png, write_files
 
@@ -16,6 +17,7 @@ def write_datasets(root):
             write_noise(root / folder / ["cat", "dog"][i % 2] / f"{i}.jpg", 40 + i, 50 - i)
     write_listings(root)
     write_shards(root)
+    write_databases(root)
     write_tables(root)
     write_scenes(root)
     np.save(root / "images.npy", np.zeros((4, 8, 8, 3), np.uint8))
@@ -40,6 +42,14 @@ def write_shards(root):
     write_tar(root / "cc3m/0.tar", {"0.jpg": jpeg(0), "0.txt": b"a cat", "0.json": b"{}"})
     record = example({"image/encoded": jpeg(0), "image/class/label": 1})
     write_records(root / "records/train-00000-of-00001", [record])
+
+
+def write_databases(root):
+    require("lmdb")
+    files = [(root / "imagenet/train/cat/0.jpg", 0), (root / "imagenet/train/dog/1.jpg", 1)]
+    (root / "faces").mkdir()
+    write_record_io(files, root / "faces/train.rec")
+    write_lmdb(files, root / "ilsvrc12_train_lmdb")
 
 
 def write_scenes(root):

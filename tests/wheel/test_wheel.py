@@ -23,6 +23,7 @@ SYSTEM_LIBRARIES = [
     "deflate",
     "isal",
     "utf8proc",
+    "lmdb",
     "hwy",
     "OpenCL",
 ]
@@ -106,6 +107,7 @@ def test_it_loads_only_the_c_and_cxx_runtimes_from_the_system(extension, alone):
         "deflate",
         "isal",
         "utf8proc",
+        "lmdb",
         "hwy",
         "ocl-icd",
         "opencl-c-",

@@ -60,4 +60,18 @@ struct TFRecordOptions {
 std::shared_ptr<Source> tf_record(const std::vector<std::string>& files,
                                   const TFRecordOptions& options = {});
 
+struct RecordIOOptions {
+  /// Class names by id.
+  std::vector<std::string> classes{};
+  Storage storage{};
+  /// The path or URL of an index that `pinfeed index` made, so that the shards need not be read.
+  std::string index{};
+};
+
+/// MXNet's .rec files of images, in file order. They need no .idx. Labels are class ids if all are
+/// whole numbers, and otherwise floats or vectors. In a face dataset the label is the first value,
+/// and the header and identity records are no samples.
+std::shared_ptr<Source> record_io(const std::vector<std::string>& files,
+                                  const RecordIOOptions& options = {});
+
 }  // namespace pinfeed

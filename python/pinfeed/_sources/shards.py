@@ -107,6 +107,34 @@ class TFRecord(Sharded):
         return f"TFRecord({shown_patterns(self._patterns)})"
 
 
+class RecordIO(Sharded):
+    """MXNet's `.rec` files of images, in file order, with or without their `.idx`.
+
+    `path` is a file, a folder, a pattern such as "train-*.rec", or a list of those. Labels are
+    int64 if all are whole numbers, and otherwise float32. In a face dataset the label is the first
+    value, and the header and identity records are no samples. `classes` gives the names by id.
+    `storage` and `index` are as in `WebDataset`.
+    """
+
+    def __init__(
+        self,
+        path: Shard | Iterable[Shard],
+        *,
+        classes: Sequence[str] | None = None,
+        storage: Storage | None = None,
+        index: Shard | None = None,
+    ) -> None:
+        self._patterns = shard_patterns("path", path)
+        super().__init__(
+            _native.record_io(
+                self._patterns, class_names(classes), native_storage(storage), index_path(index)
+            )
+        )
+
+    def __repr__(self) -> str:
+        return f"RecordIO({shown_patterns(self._patterns)})"
+
+
 def shard_patterns(name: str, value: Shard | Iterable[Shard]) -> list[bytes]:
     if isinstance(value, set | frozenset):
         raise TypeError(f"{name} must be in order, or ranks would disagree: use sorted({name})")
