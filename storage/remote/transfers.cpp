@@ -74,7 +74,14 @@ std::optional<std::string> HttpTransfer::fault(CURLcode result) const {
                 "). SSL_CERT_FILE names the file of the authorities to trust");
   }
   if (result == CURLE_URL_MALFORMAT) return "it is not a valid URL; a space must be written %20";
-  return curl_easy_strerror(result);
+  long system_error = 0;
+  // libcurl keeps the number from earlier calls too, so it counts only for these results.
+  if (result == CURLE_RECV_ERROR || result == CURLE_SEND_ERROR || result == CURLE_COULDNT_CONNECT) {
+    curl_easy_getinfo(handle_, CURLINFO_OS_ERRNO, &system_error);
+  }
+  if (system_error == 0) return curl_easy_strerror(result);
+  return text(curl_easy_strerror(result), " (",
+              std::generic_category().message(static_cast<int>(system_error)), ")");
 }
 
 bool HttpTransfer::is_final(CURLcode result) {

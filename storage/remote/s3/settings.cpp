@@ -21,22 +21,26 @@ std::string trimmed(std::string_view words) {
 }
 
 /// Adds one section of an INI file. An indented line under "s3 =" counts like any other.
-void read_section(const char* variable, const char* usual_name, const std::string& section,
+/// Returns whether the file has the section.
+bool read_section(const char* variable, const char* usual_name, const std::string& section,
                   Profile& into) {
   std::string path = from_environment({variable});
   if (path.empty()) path = text("~/.aws/", usual_name);
   if (path.starts_with("~/")) path.replace(0, 1, from_environment({"HOME"}));
   std::ifstream file(path);
   bool is_inside = false;
+  bool is_found = false;
   for (std::string line; std::getline(file, line);) {
     line = trimmed(line);
     if (line.starts_with('[')) {
       const std::string name = trimmed(std::string_view(line).substr(1, line.find(']') - 1));
       is_inside = name == section || name == "profile " + section;
+      is_found = is_found || is_inside;
     } else if (const std::size_t equals = line.find('='); is_inside && equals != line.npos) {
       into[lower(trimmed(line.substr(0, equals)))] = trimmed(line.substr(equals + 1));
     }
   }
+  return is_found;
 }
 
 std::string first_set(std::initializer_list<std::string> choices) {
@@ -52,8 +56,14 @@ S3Settings::S3Settings(const Storage& storage) {
   const std::string name =
       first_set({from_environment({"AWS_PROFILE", "AWS_DEFAULT_PROFILE"}), "default"});
   Profile profile;
-  read_section("AWS_CONFIG_FILE", "config", name, profile);
-  read_section("AWS_SHARED_CREDENTIALS_FILE", "credentials", name, profile);
+  const bool has_settings = read_section("AWS_CONFIG_FILE", "config", name, profile);
+  const bool has_keys = read_section("AWS_SHARED_CREDENTIALS_FILE", "credentials", name, profile);
+  // Going on would send the requests of a misspelled profile to Amazon, and not to its endpoint.
+  if (!has_settings && !has_keys && name != "default") {
+    throw SourceError(
+        text("the AWS profile '", name,
+             "' is in neither AWS's config file nor its credentials file; check AWS_PROFILE"));
+  }
 
   endpoint =
       first_set({storage.endpoint, from_environment({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"}),
