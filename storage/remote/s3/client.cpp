@@ -190,9 +190,9 @@ class S3Client final : public HttpClient {
 }  // namespace
 
 std::unique_ptr<Remote> s3_client(const Storage& storage) {
+  const S3Settings settings(storage);  // first, since its errors say more than a provider's may
   const auto& find_provider = storage_hooks().s3_credentials;
-  return std::make_unique<S3Client>(storage, S3Settings(storage),
-                                    find_provider ? find_provider() : nullptr);
+  return std::make_unique<S3Client>(storage, settings, find_provider ? find_provider() : nullptr);
 }
 
 }  // namespace pinfeed::detail

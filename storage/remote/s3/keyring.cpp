@@ -14,6 +14,7 @@ struct Keyring::State {
   std::mutex mutex;
   Credentials credentials;  // under mutex, as is the rest
   Instant asked_at = Instant::clock::now();
+  Instant doubted_at{};  // when a refusal last led to asking
   bool is_renewing = false;
 };
 
@@ -40,7 +41,11 @@ bool Keyring::may_have_better(const Credentials& refused) {
   const std::shared_ptr<State>& held = state();
   const std::lock_guard lock(held->mutex);
   if (held->credentials != refused) return true;
-  if (held->age_s() > kFreshSeconds) start_renewing(held);
+  if (const Instant now = Instant::clock::now();
+      seconds_between(held->doubted_at, now) > kFreshSeconds) {
+    held->doubted_at = now;
+    start_renewing(held);
+  }
   return held->is_renewing;
 }
 
