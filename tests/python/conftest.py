@@ -55,6 +55,14 @@ def pytest_configure_node(node):
     node.workerinput["s3_server"] = server.owner, str(server.folder)
 
 
+def pytest_collection_finish(session):
+    """SeaweedFS holds up writes for its first 15 s, which can pass during other tests."""
+    program = programs.find_seaweedfs()
+    is_wanted = any("new_bucket" in test.fixturenames for test in session.items)
+    if program and is_wanted and not session.config.option.collectonly:
+        session.config.stash[S3_SERVER].start(program)
+
+
 def pytest_report_header():
     return [f"device {info.id}: {info.name}" for info in DEVICES.values()]
 

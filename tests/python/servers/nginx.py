@@ -28,6 +28,12 @@ http {{
     ssl_certificate_key server.key;
     root "{root}";
   }}
+  server {{
+    listen 127.0.0.1:{misnamed_port} ssl;
+    ssl_certificate misnamed.pem;
+    ssl_certificate_key misnamed.key;
+    root "{root}";
+  }}
 }}
 """
 
@@ -50,17 +56,18 @@ def certify(folder, name, *flags):
 
 
 class Nginx:
-    """`ca` is the certificate to trust. The server's own is for 127.0.0.1, and for no name."""
+    """`ca` is the certificate to trust. It also signed one for another host, at `misnamed_port`."""
 
     def __init__(self, program, root, folder):
         self.root, self._program, self._folder = root, program, folder
-        self.port, self.tls_port = free_ports(2)
+        self.port, self.tls_port, self.misnamed_port = free_ports(3)
         self.ca = certify(folder, "ca")
-        certify(
-            *(folder, "server", "-CA", "ca.pem", "-CAkey", "ca.key"),
-            *("-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"),
-        )
-        text = CONFIGURATION.format(root=root, port=self.port, tls_port=self.tls_port)
+        for name, host in [("server", "IP:127.0.0.1"), ("misnamed", "DNS:other.invalid")]:
+            certify(
+                *(folder, name, "-CA", "ca.pem", "-CAkey", "ca.key"),
+                *("-addext", f"subjectAltName={host}", "-addext", "basicConstraints=CA:FALSE"),
+            )
+        text = CONFIGURATION.format(**vars(self))
         (folder / "nginx.conf").write_text(text)
         self.start()
 
@@ -69,7 +76,7 @@ class Nginx:
         with log.open("w") as output:
             command = [self._program, "-p", self._folder, "-c", "nginx.conf", "-e", "stderr"]
             self._process = subprocess.Popen(command, stdout=output, stderr=output)
-        wait_for_port(self.tls_port, self._process, log)
+        wait_for_port(self.tls_port, lambda: self._process.poll() is None, log)
 
     def stop(self):
         """As a crash would: replies in progress are cut."""

@@ -35,9 +35,9 @@ def closed_port():
     return held
 
 
-def wait_for_port(port, process, log):
+def wait_for_port(port, is_running, log):
     deadline = time.monotonic() + PATIENCE_S
-    while process.poll() is None and time.monotonic() < deadline:
+    while is_running() and time.monotonic() < deadline:
         with contextlib.suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
             return
         time.sleep(0.02)

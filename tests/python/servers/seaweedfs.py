@@ -15,8 +15,10 @@ from pathlib import Path
 from .environment import KEY, SECRET
 from .programs import PATIENCE_S, free_ports, wait_for_port
 
-# Ends the server even if the run that owns it, whose process id is $0, is killed.
-WATCHDOG = '"$@" & tail --pid="$0" -f /dev/null; kill -KILL 0'
+# Ends with the server, and ends it even if the run that owns it, whose process id is $0, is killed.
+WATCHDOG = '(tail --pid="$0" -f /dev/null; kill -KILL 0) & "$@"; kill -KILL 0'
+# By default a bucket starts with seven volumes.
+ONE_VOLUME = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
 
 
 class SharedServer:
@@ -26,14 +28,22 @@ class SharedServer:
         self.owner = owner or os.getpid()
         self.folder = Path(folder or Path(tempfile.gettempdir(), f"pinfeed-s3-{uuid.uuid4().hex}"))
 
+    def start(self, program):
+        """Starts the server, unless another process has, and does not wait for it."""
+        with self._locked():
+            if not (self.folder / "state.json").exists():
+                self._launch(program)
+
     def port(self, program):
-        """Starts the server, unless another process has."""
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        with (self.folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        """Waits until the server takes files."""
+        self.start(program)
+        with self._locked():
+            state = self._state()
             if not (self.folder / "ready").exists():
-                self._start(program)
-        return self._state()["s3"]
+                wait_for_port(state["s3"], lambda: _is_running(state["group"]), self.folder / "log")
+                _wait_until_writable(client(state["s3"]))
+                (self.folder / "ready").touch()
+        return state["s3"]
 
     def close(self):
         """Kills the server, which would take half a minute to stop by itself."""
@@ -50,9 +60,14 @@ class SharedServer:
     def _state(self):
         return json.loads((self.folder / "state.json").read_text())
 
-    def _start(self, program):
-        if (self.folder / "state.json").exists():
-            raise RuntimeError("SeaweedFS did not start for an earlier test")
+    @contextlib.contextmanager
+    def _locked(self):
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        with (self.folder / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def _launch(self, program):
         keys = [{"accessKey": KEY, "secretKey": SECRET}]
         user = {"name": "tests", "credentials": keys, "actions": ["Admin", "Read", "Write", "List"]}
         (self.folder / "s3.json").write_text(json.dumps({"identities": [user]}))
@@ -66,12 +81,11 @@ class SharedServer:
             *("-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"),
             *(f"-{name}={port}" for name, port in ports.items()),
         ]
-        log = self.folder / "log"
-        with log.open("w") as output:
+        with (self.folder / "log").open("w") as output:
             self._process = subprocess.Popen(
                 ["sh", "-c", WATCHDOG, str(self.owner), *command],
                 cwd=self.folder,
-                env={"PATH": os.environ["PATH"], "HOME": str(self.folder)},
+                env={"PATH": os.environ["PATH"], "HOME": str(self.folder), **ONE_VOLUME},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -79,9 +93,12 @@ class SharedServer:
             )
         state = {"group": self._process.pid, "ports": [*ports.values()], "s3": ports["s3.port"]}
         (self.folder / "state.json").write_text(json.dumps(state))
-        wait_for_port(state["s3"], self._process, log)
-        _wait_until_writable(client(state["s3"]))
-        (self.folder / "ready").touch()
+
+
+def _is_running(process_id):
+    with contextlib.suppress(FileNotFoundError):
+        return ") Z " not in Path(f"/proc/{process_id}/stat").read_text()
+    return False
 
 
 def client(port):

@@ -63,10 +63,9 @@ def test_shards_come_by_list_glob_braces_or_folder(tmp_path):
             pf.WebDataset(tmp_path / name)
 
 
-@pytest.mark.parametrize("url", ["https:///{0..9}.tar", "pipe:cat a.tar"])
-def test_urls_are_refused(url):
-    with pytest.raises(pf.SourceError, match="local path"):
-        pf.WebDataset(url)
+def test_a_command_is_refused():
+    with pytest.raises(pf.SourceError, match="commands are not supported"):
+        pf.WebDataset("pipe:cat a.tar")
 
 
 def test_hidden_members_and_metadata_split_no_sample(tmp_path):
