@@ -163,7 +163,10 @@ const EntryHead* DiskTier::read(SampleKey key, Sample& sample) const try {
   const File file(file_of(key).c_str());
   // The size is checked first, so that a damaged file asks for no memory.
   const std::optional<Seal> seal = seal_if_entry_of(key, file);
-  if (!seal) return nullptr;
+  if (!seal) {
+    has_met_stale_ = true;
+    return nullptr;
+  }
   const std::size_t bytes = file.size() - sizeof(Seal);
   const std::span<std::uint8_t> entry = sample.allocate(bytes + KeptBody::kOverrun).first(bytes);
   if (file.read(sizeof(Seal), entry) != bytes || *seal != seal_for(crc32c(as_chars(entry))))
@@ -173,7 +176,9 @@ const EntryHead* DiskTier::read(SampleKey key, Sample& sample) const try {
   return nullptr;
 }
 
+// One thread asks for every sample, so it opens the files only if they are likely to be stale.
 bool DiskTier::holds(SampleKey key) const try {
+  if (!has_met_stale_) return access(file_of(key).c_str(), F_OK) == 0;
   return seal_if_entry_of(key, File(file_of(key).c_str())).has_value();
 } catch (const std::system_error&) {
   return false;

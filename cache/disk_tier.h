@@ -30,7 +30,7 @@ class DiskTier {
   /// is no sound one.
   const EntryHead* read(SampleKey key, Sample& sample) const;
 
-  /// Whether there is such an entry, which may still prove damaged.
+  /// Whether there is such an entry, which may still prove stale or damaged.
   bool holds(SampleKey key) const;
 
   /// Takes the place of any other version of the sample. False if there is no room.
@@ -48,6 +48,7 @@ class DiskTier {
   Notices& notices_;
   std::atomic<std::size_t> used_ = 0;
   std::atomic<bool> stopped_ = false;  // writing has failed
+  mutable std::atomic<bool> has_met_stale_ = false;
 };
 
 }  // namespace pinfeed::detail

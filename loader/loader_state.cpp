@@ -14,6 +14,16 @@ namespace {
 
 constexpr std::chrono::milliseconds kPollInterval(50);
 
+/// A server's failure dooms every batch that is on its way, and none of them may be skipped.
+bool is_outage(const std::exception_ptr& error, const Source& source) try {
+  if (error) std::rethrow_exception(error);
+  return false;
+} catch (const SourceError&) {
+  return SampleLocator(source).needs_fetching_ahead();
+} catch (...) {
+  return false;
+}
+
 }  // namespace
 
 LoaderState::LoaderState(std::shared_ptr<const Source> source, const Graph& graph,
@@ -130,7 +140,7 @@ std::uint64_t LoaderState::begin_epoch() {
 }
 
 void LoaderState::move_past(const Delivery& delivery) {
-  if (delivery.fatal) {
+  if (delivery.fatal || is_outage(delivery.error, *recipe.source)) {
     pipeline_->cancel();  // the next call tries again from cursor_
   } else {
     cursor_ = delivery.span.next;
@@ -188,6 +198,7 @@ Fingerprint LoaderState::fingerprint() {
   if (fingerprint_) return *fingerprint_;
   lock.unlock();  // it reads samples
   Fingerprint made = Fingerprint::of(recipe);
+  if (!made.is_whole) return made;
   lock.lock();
   return fingerprint_.emplace(std::move(made));
 }

@@ -177,7 +177,7 @@ void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
   try {
     const std::size_t wanted = read_demand_.note(reader.blocked_s(), working_s);
     if (wanted == 0) return;
-    fetch_ahead_.note_slow_storage();
+    if (reader.has_slept()) fetch_ahead_.note_slow_storage();
     add_decoders(recipe.options.threads + wanted);
   } catch (const std::exception&) {  // the process may have no more threads; those that run will do
   }

@@ -1,5 +1,7 @@
 #include "loader/reader.h"
 
+#include <sys/resource.h>
+
 #include <ctime>
 
 #include "core/stopwatch.h"
@@ -13,6 +15,13 @@ double thread_cpu_seconds() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+/// How often this thread has slept. Losing its core to another thread does not count.
+long times_slept() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
 }
 
 }  // namespace
@@ -45,6 +54,7 @@ Fetched Reader::read(Job& job, std::size_t row) {
   sample_.keeps_depth = recipe_.is_raw();
   seconds_queued_for_locks = 0;
   const double cpu_before = was_slow_ ? thread_cpu_seconds() : 0;
+  const long slept_before = was_slow_ ? times_slept() : 0;
   Stopwatch watch;
   if (record.read_s == 0) record.read_at = watch.lap_start();
   const std::optional<KeptImage> kept = fetch(job, record);
@@ -56,6 +66,7 @@ Fetched Reader::read(Job& job, std::size_t row) {
     blocked_s_ = std::max(elapsed - working - seconds_queued_for_locks, 0.0);
   }
   record.blocked_s += blocked_s_;
+  has_slept_ = was_slow_ && blocked_s_ > 0 && times_slept() != slept_before;
   was_slow_ = elapsed > kSlowSeconds;
 
   record.columns.clear();

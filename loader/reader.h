@@ -39,6 +39,8 @@ class Reader {
 
   /// How long the last read was off the CPU, if that was long.
   double blocked_s() const { return blocked_s_; }
+  /// Whether it waited for storage then, and not only for a core.
+  bool has_slept() const { return has_slept_; }
 
   /// Calls `use()`, which reads the record's sample and works on it. While that finds a bad sample
   /// and the policy allows, it puts another in the record and calls again. Otherwise it names the
@@ -76,6 +78,7 @@ class Reader {
   HighWater high_water_;
   double blocked_s_ = 0;
   bool was_slow_ = false;
+  bool has_slept_ = false;
 };
 
 }  // namespace pinfeed::detail

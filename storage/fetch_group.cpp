@@ -63,7 +63,7 @@ void FetchGroup::add(Wanted wanted) {
   samples_.push_back(std::move(wanted));
 }
 
-std::vector<Prefetched> FetchGroup::start() && {
+std::vector<Prefetched> FetchGroup::start(bool urgent) && {
   std::vector<JoinedRequest> joined = join_neighbours(samples_);
   std::vector<std::vector<JoinedRequest*>> of_sample(samples_.size());
   for (JoinedRequest& each : joined) {
@@ -72,7 +72,7 @@ std::vector<Prefetched> FetchGroup::start() && {
   std::vector<Prefetched> started(samples_.size());
   for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
     for (JoinedRequest* each : of_sample[sample]) {
-      if (!each->fetch) each->fetch = each->request.start();
+      if (!each->fetch) each->fetch = each->request.start(urgent);
       started[sample].fetches.push_back(each->fetch);
     }
     started[sample].part = std::move(samples_[sample].part);

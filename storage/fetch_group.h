@@ -26,7 +26,7 @@ class FetchGroup {
   std::size_t bytes() const { return bytes_; }
 
   /// Starts the requests, those of earlier samples first. It returns an entry for each sample.
-  std::vector<Prefetched> start() &&;
+  std::vector<Prefetched> start(bool urgent = false) &&;
 
  private:
   std::size_t typical_bytes_;

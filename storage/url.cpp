@@ -43,16 +43,22 @@ bool is_http(std::string_view path) {
 }
 
 std::string shown_path(std::string_view path) {
-  std::string shown(path.substr(0, start_of_query(path)));
-  if (!is_url(path)) return shown;
-  const std::size_t host = shown.find("://") + 3;
-  const std::string_view authority =
-      std::string_view(shown).substr(host, shown.find('/', host) - host);
+  if (!is_url(path)) return std::string(path);
+  const std::size_t host = path.find("://") + 3;
+  std::string_view authority =
+      path.substr(host, path.find_first_of(is_http(path) ? "/?" : "/", host) - host);
+  // What is no port after a colon is a password with a bare slash in it, which goes on to an "@".
+  const std::size_t colon = authority.find_last_of(":@]");
+  if (colon != path.npos && authority[colon] == ':' &&
+      authority.find_first_not_of("0123456789", colon + 1) != path.npos) {
+    authority = path.substr(host);
+  }
   // Azure's "container@account" is a place. A password comes after a colon.
   const std::size_t at = authority.rfind('@');
+  std::string shown(path);
   if (at != authority.npos && (is_http(path) || authority.find(':') < at))
     shown.erase(host, at + 1);
-  return shown;
+  return shown.substr(0, start_of_query(shown));
 }
 
 std::string url_identity(std::string_view url) {

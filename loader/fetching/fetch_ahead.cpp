@@ -22,13 +22,13 @@ FetchAhead::FetchAhead(const Recipe& recipe, CachedSource* cached)
 
 std::vector<Prefetched> FetchAhead::take(const Span& span) {
   if (ahead_.empty()) {
-    if (!locator_.needs_fetching_ahead() && !storage_is_slow_) return {};
+    if (!is_needed()) return {};
     fetch_group(span);
   }
   Batch batch = std::move(ahead_.front());
   ahead_.pop_front();
   bytes_ahead_ -= batch.bytes;
-  if (span.ends_epoch()) storage_is_slow_ = false;  // the page cache may hold it all by now
+  if (slow_batches_left_ > 0) --slow_batches_left_;
   // The batch may have waited through an outage that nobody had to wait for.
   restart_failed(batch.rows);
   return std::move(batch.rows);
@@ -36,6 +36,7 @@ std::vector<Prefetched> FetchAhead::take(const Span& span) {
 
 // The lead grows by one batch for each that is taken, so a look at the first batch fetches little.
 void FetchAhead::extend() {
+  if (!is_needed()) unfetched_.reset();
   for (int i = 0; i < 2 && unfetched_ && bytes_ahead_ < budget_; ++i) fetch_group(*unfetched_);
 }
 
@@ -71,7 +72,7 @@ void FetchAhead::fetch_group(Span first) {
 
 Wanted FetchAhead::wanted_for(std::size_t index) const try {
   if (cached_ != nullptr && !cached_->may_read_source(index, number_)) return {};
-  Wanted wanted = locator_.locate(index, storage_is_slow_);
+  Wanted wanted = locator_.locate(index, slow_batches_left_ > 0);
   // This thread must not wait for storage, as the key of a local file would.
   const bool knows_key = std::ranges::none_of(wanted.requests, [](const Request& request) {
     return request.lacks_version() || !request.fetcher->is_remote();

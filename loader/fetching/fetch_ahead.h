@@ -29,9 +29,9 @@ class FetchAhead {
   /// Fetches a little further into the epoch of the batch that was last taken.
   void extend();
 
-  /// From now to the epoch's end, local files are fetched ahead too, into the kernel's page cache.
-  /// Only this is safe on any thread.
-  void note_slow_storage() { storage_is_slow_ = locator_.can_locate(); }
+  /// For a while, local files are fetched ahead too, into the kernel's page cache. That hides
+  /// whether they still need it, so it then stops to see. Only this is safe on any thread.
+  void note_slow_storage() { slow_batches_left_ = locator_.can_locate() ? 128 : 0; }
 
  private:
   struct Batch {
@@ -39,6 +39,7 @@ class FetchAhead {
     std::size_t bytes;
   };
 
+  bool is_needed() const { return locator_.needs_fetching_ahead() || slow_batches_left_ > 0; }
   void fetch_group(Span first);
   Wanted wanted_for(std::size_t index) const;
 
@@ -47,7 +48,7 @@ class FetchAhead {
   const std::uint64_t window_;
   /// Tells this object from the loader's earlier ones.
   const std::uint64_t number_;
-  std::atomic<bool> storage_is_slow_ = false;
+  std::atomic<int> slow_batches_left_ = 0;
   std::deque<Batch> ahead_;
   std::size_t bytes_ahead_ = 0;
   std::size_t budget_ = kFetchAheadBytes;

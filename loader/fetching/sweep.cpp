@@ -35,7 +35,9 @@ void Sweep::fetch_group() {
     group.add(std::move(wanted));
   }
   const std::size_t share = group.bytes() / count;
-  for (Prefetched& sample : std::move(group).start()) {
+  // A few samples, such as a checkpoint's, must not queue behind what a loader fetches ahead.
+  const bool urgent = count_ <= 64;
+  for (Prefetched& sample : std::move(group).start(urgent)) {
     ahead_.push_back({std::move(sample), share});
     bytes_ahead_ += share;
   }

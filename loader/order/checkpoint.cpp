@@ -96,8 +96,13 @@ Fingerprint Fingerprint::of(const Recipe& recipe) {
               [&](std::size_t i) { return i * (source.size() - 1) / (kProbes - 1); });
   while (std::optional<Sweep::Turn> turn = sweep.next()) {
     const UsingFetches using_fetches(turn->prefetched.fetches);
-    const std::string hash = probe(recipe, turn->index);
-    made.probes.push_back(hash == probe(recipe, turn->index) ? hash : "");
+    try {
+      const std::string hash = probe(recipe, turn->index);
+      made.probes.push_back(hash == probe(recipe, turn->index) ? hash : "");
+    } catch (const SourceError&) {  // an outage is when a checkpoint is needed most
+      made.probes.emplace_back();
+      made.is_whole = false;
+    }
   }
   return made;
 }

@@ -21,6 +21,8 @@ struct Fingerprint {
   /// differently each time.
   std::vector<std::string> probes;
   std::string sampler;
+  /// False if failing storage left a probe empty.
+  bool is_whole = true;
   const Buckets* buckets = nullptr;  ///< the recipe's
 };
 

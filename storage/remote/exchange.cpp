@@ -224,6 +224,7 @@ Exchange::Outcome Exchange::refuse() {
     may_use_head_ = false;
     return {Next::call_again};
   }
+  links_.keep(request.path, {});  // so that the requests which wait for this one learn it at once
   if (request.kind == Kind::range && (status == 412 || status == 416)) {
     fail_as_changed();
   } else if (is_missing && request.kind == Kind::range) {
@@ -253,6 +254,10 @@ std::string Exchange::stated_fault() const {
   const std::string code =
       error_code_in({reinterpret_cast<const char*>(body_.data()), body_.size()});
   return text("status ", head_.status, code.empty() ? "" : " (" + code + ")");
+}
+
+void Exchange::drop_link() const {
+  if (!link_.url.empty()) links_.drop(fetch_->request.path, link_);
 }
 
 void Exchange::fail(const std::string& cause) const {

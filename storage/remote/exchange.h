@@ -38,6 +38,8 @@ class Exchange {
   /// For a call that got a whole reply. With Next::nothing, the fetch has been finished or failed.
   Outcome conclude();
 
+  /// The next call asks where the URL leads now, in case the server at its link is dead.
+  void drop_link() const;
   /// Fails the fetch with a SourceError that names its URL.
   void fail(const std::string& cause) const;
 

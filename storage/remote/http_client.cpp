@@ -17,10 +17,10 @@ namespace pinfeed::detail {
 namespace {
 
 /// A connection is a descriptor, and the rest of the process needs some too.
-std::size_t default_connections() {
+std::size_t descriptors_to_spare() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  return std::clamp<std::size_t>(limit.rlim_cur / 2, 1, 1024);
+  return std::max<std::size_t>(limit.rlim_cur / 2, 1);
 }
 
 /// A wheel's libcurl knows only where the distribution that built it keeps them.
@@ -77,7 +77,8 @@ struct HttpClient::Threads {
 
 HttpClient::HttpClient(const Storage& storage, std::unique_ptr<HttpService> service,
                        std::string certificates)
-    : most_connections_(storage.connections.value_or(default_connections())),
+    : most_connections_(
+          storage.connections.value_or(std::min<std::size_t>(descriptors_to_spare(), 1024))),
       timeout_s_(storage.timeout.count()),
       certificates_(certificates.empty() ? certificates_to_trust() : std::move(certificates)),
       service_(std::move(service)) {}
@@ -89,9 +90,9 @@ void HttpClient::start(const std::shared_ptr<Fetch>& fetch, bool urgent) {
     auto made = std::make_shared<Threads>();
     const std::size_t count = threads_for(most_connections_);
     while (made->all.size() < count) {
-      made->all.emplace_back(
-          HttpThread::Settings{most_connections_ / count, timeout_s_, certificates_}, *service_,
-          made->links);
+      made->all.emplace_back(HttpThread::Settings{most_connections_ / count, descriptors_to_spare(),
+                                                  timeout_s_, certificates_},
+                             *service_, made->links);
     }
     return made;
   });

@@ -17,6 +17,8 @@ constexpr std::size_t kAllowedAtFirst = 64;
 constexpr std::size_t kFewestAllowed = 16;
 constexpr std::chrono::milliseconds kSweepInterval(50);
 
+std::atomic<std::size_t> connections_of_process = 0;
+
 Instant after_seconds(double seconds) {
   constexpr double kYear = 3e7;  // so that no timeout overflows the clock
   return later_by(Instant::clock::now(), std::min(seconds, kYear));
@@ -59,14 +61,16 @@ void HttpThread::run() {
   sigaddset(&broken_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
 
+  connections_of_process += peak_allowed_;
   for (Instant next_sweep{}; !stopping_;) {
     try {
-      while (in_flight_.size() < allowed_) {
+      const bool is_held_back = Instant::clock::now() < quiet_until_;
+      while (!is_held_back && in_flight_.size() < allowed_) {
         std::unique_ptr<Task> task = take_task();
         if (!task) break;
         send(std::move(task));
       }
-      const bool is_idle = in_flight_.empty() && paused_.empty();
+      const bool is_idle = in_flight_.empty() && paused_.empty() && !is_held_back;
       for (const auto& [handle, result] :
            transfers_.advance(is_idle ? std::chrono::hours(1) : kSweepInterval)) {
         conclude(handle, result);
@@ -80,6 +84,7 @@ void HttpThread::run() {
     }
   }
   while (!in_flight_.empty()) end_call(in_flight_.begin()->first);
+  connections_of_process -= peak_allowed_;
 }
 
 std::unique_ptr<HttpThread::Task> HttpThread::take_task() {
@@ -151,8 +156,20 @@ void HttpThread::note_success(const Task& task) {
   usual_s_ += (took - usual_s_) / (usual_s_ == 0 ? 1 : 16);
   const bool is_starved =
       task.exchange.fetch().request.fetcher->waiters > 0 && in_flight_.size() + 1 >= allowed_ / 2;
-  if (took < 1 && is_starved && allowed_ < settings_.most_connections) ++allowed_;
+  if (took < 1 && is_starved) allow_one_more();
   if (took > 2 && allowed_ > kFewestAllowed) --allowed_;
+}
+
+// Connections stay open once they are made, so it is the peak that counts against the process.
+void HttpThread::allow_one_more() {
+  if (allowed_ == peak_allowed_) {
+    if (allowed_ == settings_.most_connections ||
+        connections_of_process >= settings_.most_in_process)
+      return;
+    ++peak_allowed_;
+    ++connections_of_process;
+  }
+  ++allowed_;
 }
 
 void HttpThread::retry(std::unique_ptr<Task> task, const std::string& fault, double least_pause_s) {
@@ -175,6 +192,10 @@ void HttpThread::retry(std::unique_ptr<Task> task, const std::string& fault, dou
         },
         failed.error());
   }
+  if (task->failures > 1) task->exchange.drop_link();
+  // A server that asks for a pause means every request, and is not failing meanwhile.
+  quiet_until_ = std::max(quiet_until_, after_seconds(least_pause_s));
+  if (task->failures <= 5) task->first_sent = later_by(task->first_sent, least_pause_s);
   // The pause doubles, and is partly random so that requests which failed together come apart.
   const double jitter =
       static_cast<double>(mix(Instant::clock::now().time_since_epoch().count()) % 1024) / 1024;

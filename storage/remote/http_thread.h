@@ -19,6 +19,8 @@ class HttpThread {
  public:
   struct Settings {
     std::size_t most_connections;
+    /// It adds none while all of the process's threads together have this many.
+    std::size_t most_in_process;
     double timeout_s;
     std::string certificates;
   };
@@ -67,6 +69,7 @@ class HttpThread {
   void fail_all(const std::function<bool(const Request&)>& is_doomed,
                 const std::exception_ptr& error);
   void note_success(const Task& task);
+  void allow_one_more();
 
   const Settings settings_;
   HttpService& service_;
@@ -83,6 +86,8 @@ class HttpThread {
   Transfers transfers_;
   /// How many may be in flight. It grows while readers wait, and shrinks when the server struggles.
   std::size_t allowed_;
+  std::size_t peak_allowed_ = allowed_;
+  Instant quiet_until_{};
   Instant last_cut_{};
   std::optional<Instant> last_reply_;
   Instant last_success_{};

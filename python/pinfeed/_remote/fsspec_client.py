@@ -20,7 +20,9 @@ class FsspecClient:
     def __init__(self, url: str) -> None:
         self._file_systems: dict[tuple[int, str], Any] = {}
         try:
-            self._locate(url)
+            import fsspec
+
+            fsspec.get_filesystem_class(url.partition("://")[0])
         except (ImportError, ValueError) as error:
             scheme = url.partition("://")[0]
             raise SourceError(
