@@ -8,6 +8,7 @@
 #include "core/epochs.h"
 #include "core/stopwatch.h"
 #include "core/warnings.h"
+#include "sources/stored_source.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -132,6 +133,13 @@ std::uint64_t LoaderState::begin_epoch() {
                              recipe.sampling.buckets() != nullptr ? " of each bucket" : "",
                              " is less than batch_size, ", recipe.options.batch_size,
                              ", and last_batch is \"drop\""));
+  }
+  if (const StoredSource* stored = StoredSource::of_any_part(*recipe.source);
+      stored != nullptr && recipe.sampling.is_random() && recipe.sampling.block_window() == 0 &&
+      !std::exchange(warned_of_random_reads_, true)) {
+    if (std::string advice = stored->random_read_advice(); !advice.empty()) {
+      warnings_.push_back(std::move(advice));
+    }
   }
   // The pipeline may still be waiting for an empty epoch's order, which is soon forgotten.
   if (!running_ && pipeline_) pipeline_->cancel();

@@ -80,6 +80,7 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   bool sought_ = false;       // next_start_ was set by the user since it started
   bool warned_of_padding_ = false;
   bool warned_of_no_batch_ = false;
+  bool warned_of_random_reads_ = false;
   std::set<std::string> warned_of_;    // what has been said of samples
   std::vector<std::string> warnings_;  // for the next batch, or the epoch's end, to bring
   std::optional<Fingerprint> fingerprint_;

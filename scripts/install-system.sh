@@ -75,6 +75,8 @@ need libdeflate-dev "libdeflate, with its headers" has_header libdeflate.h
 need libisal-dev "ISA-L, with its headers" has_header isa-l/crc.h
 need libutf8proc-dev "utf8proc, with its headers" has_header utf8proc.h
 need liblmdb-dev "liblmdb, with its headers" has_header lmdb.h
+need libsnappy-dev "Snappy, with its headers" has_header snappy-c.h
+need libzstd-dev "Zstandard, with its headers" has_header zstd.h
 need libcurl4-openssl-dev "libcurl, with its headers" has_header curl/curl.h
 need libssl-dev "OpenSSL, with its headers" has_header openssl/hmac.h
 need libpugixml-dev "pugixml, with its headers" has_header pugixml.hpp

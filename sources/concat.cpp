@@ -192,6 +192,15 @@ class Concat : public Source, public detail::StoredSource {
     });
   }
 
+  std::string random_read_advice() const override {
+    for (const Part& part : parts_) {
+      const auto* located = of_any_part(*part.source);
+      std::string advice = located != nullptr ? located->random_read_advice() : "";
+      if (!advice.empty()) return advice;
+    }
+    return {};
+  }
+
   std::vector<std::string> columns() const override { return columns_; }
   std::vector<std::string> classes() const override { return labels_.classes(); }
   TargetSpec target_spec() const override { return targets_; }

@@ -57,6 +57,8 @@ class StoredSource {
   /// Whether samples are slow unless they are fetched ahead, as remote ones are. Otherwise a loader
   /// fetches ahead only once reads prove slow.
   virtual bool needs_fetching_ahead() const { return false; }
+  /// If reading in a fully random order is dear, a warning that says why and names the remedy.
+  virtual std::string random_read_advice() const { return {}; }
 
  protected:
   ~StoredSource() = default;

@@ -41,6 +41,9 @@ class Subset : public Source, public detail::StoredSource {
   bool needs_fetching_ahead() const override {
     return located_ != nullptr && located_->needs_fetching_ahead();
   }
+  std::string random_read_advice() const override {
+    return located_ != nullptr ? located_->random_read_advice() : "";
+  }
   const Source& whole() const { return *whole_; }
 
   std::optional<std::vector<std::int64_t>> labels() const override {

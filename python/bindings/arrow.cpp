@@ -1,34 +1,11 @@
 #include "sources/tables/arrow.h"
 
+#include "python/bindings/arrow_column.h"
 #include "python/bindings/gil.h"
 #include "python/bindings/numbers.h"
 
 namespace pinfeed::python {
 namespace {
-
-/// Takes a pyarrow.Buffer or None.
-detail::ArrowChunk::Buffer arrow_buffer(const py::object& buffer) {
-  if (buffer.is_none()) return {};
-  const py::buffer_info info = py::buffer(buffer).request();
-  return {static_cast<const std::uint8_t*>(info.ptr), static_cast<std::size_t>(info.size)};
-}
-
-/// Takes a pinfeed._sources.arrow_column.Column.
-detail::ArrowColumn arrow_column(py::handle column) {
-  const auto count = [](py::handle from, const char* name) {
-    return from.attr(name).cast<std::size_t>();
-  };
-  std::vector<detail::ArrowChunk> chunks;
-  for (const py::handle chunk : column.attr("chunks")) {
-    chunks.push_back({count(chunk, "rows"), count(chunk, "first_row"),
-                      arrow_buffer(chunk.attr("validity")), arrow_buffer(chunk.attr("offsets")),
-                      arrow_buffer(chunk.attr("elements")), count(chunk, "first_element"),
-                      arrow_buffer(chunk.attr("element_validity"))});
-  }
-  return {{column.attr("element").cast<char>(), column.attr("is_list").cast<bool>(),
-           count(column, "offset_bytes"), count(column, "width")},
-          std::move(chunks)};
-}
 
 std::shared_ptr<Source> arrow_of(std::size_t size, const Numbers<std::size_t>& rows,
                                  const py::object& encoded, const py::object& path,

@@ -76,6 +76,7 @@ void bind_lambda(py::module_& operators);
 void bind_loader(py::module_& module);
 void bind_loader_options(py::module_& module);
 void bind_operators(py::module_& module);
+void bind_parquet(py::module_& module);
 void bind_recorded(py::module_& module);
 void bind_shards(py::module_& module);
 void bind_sources(py::module_& module);

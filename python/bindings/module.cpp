@@ -66,6 +66,7 @@ PYBIND11_MODULE(_native, module) {
   bind_operators(module);
   bind_arrays(module);
   bind_arrow(module);
+  bind_parquet(module);
   bind_combined(module);
   bind_from_sequence(module);
   bind_loader_options(module);

@@ -58,6 +58,7 @@ from ._sources.from_sequence import FromSequence
 from ._sources.image_folder import ImageFolder
 from ._sources.lmdb import LMDB
 from ._sources.paired import Images, Masks, Paired, Planes
+from ._sources.parquet import Parquet
 from ._sources.shards import RecordIO, TFRecord, WebDataset
 from ._storage import Storage
 
@@ -95,6 +96,7 @@ __all__ = [
     "Normalize",
     "Pad",
     "Paired",
+    "Parquet",
     "PillowBlur",
     "Planes",
     "RandAugment",

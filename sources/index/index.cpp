@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <fstream>
 #include <utility>
 
 #include "core/cache_entry.h"
@@ -78,6 +79,27 @@ void copy_index(const StoredFile& file, const Index::Out& out) {
   }
 }
 
+void write_sections(std::string_view key, const SectionMaker& sections, const Index::Out& out) {
+  std::uint32_t crc = 0;
+  const auto put = [&](std::string_view bytes) {
+    crc = crc32c(bytes, crc);
+    out(bytes);
+  };
+  const auto word = [](std::uint64_t value) {
+    std::string bytes;
+    put_word(bytes, value);
+    return bytes;
+  };
+  const auto put_section = [&](std::string_view section) {
+    put(word(section.size()));
+    put(section);
+  };
+  put(kIndexMagic);
+  put_section(key);
+  sections(put_section);
+  out(word(crc));
+}
+
 }  // namespace
 
 Index::Index(std::vector<std::string> sections) {
@@ -118,24 +140,10 @@ Index Index::slice(std::size_t first, std::size_t count) const {
 
 void Index::write(std::string_view key, const std::vector<std::string_view>& sections,
                   const Out& out) {
-  std::uint32_t crc = 0;
-  const auto put = [&](std::string_view bytes) {
-    crc = crc32c(bytes, crc);
-    out(bytes);
+  const auto add_all = [&](const Out& add_section) {
+    for (const std::string_view section : sections) add_section(section);
   };
-  const auto word = [](std::uint64_t value) {
-    std::string bytes;
-    put_word(bytes, value);
-    return bytes;
-  };
-  put(kIndexMagic);
-  put(word(key.size()));
-  put(key);
-  for (const std::string_view section : sections) {
-    put(word(section.size()));
-    put(section);
-  }
-  out(word(crc));
+  write_sections(key, add_all, out);
 }
 
 Index cached_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
@@ -161,6 +169,42 @@ Index cached_index(std::string_view key, const std::function<bool(const Index&)>
   }
   // Ranks share the pages of a mapping.
   return load().value_or(built.index);
+}
+
+Index streamed_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
+                     const SectionMaker& build) {
+  if (const std::filesystem::path entry = cache_entry("indexes", key); !entry.empty()) {
+    const auto load = [&] {
+      std::optional<Index> index = map_index(entry, key);
+      return index && is_fresh(*index) ? index : std::nullopt;
+    };
+    if (const auto index = load()) return *index;
+    const EntryLock lock(entry);
+    if (const auto index = load()) return *index;
+    try {
+      EntryDraft draft(entry);
+      write_sections(key, build, [&](std::string_view bytes) { draft.write(bytes); });
+      draft.commit([&] { return load().has_value(); });
+      if (const auto index = load()) return *index;
+    } catch (const std::system_error&) {  // the cache has no room, so memory must do
+    }
+  }
+  std::vector<std::string> sections;
+  build([&](std::string_view section) { sections.emplace_back(section); });
+  return Index(std::move(sections));
+}
+
+void write_index_file(const std::filesystem::path& path,
+                      const std::function<void(const Index::Out&)>& write) {
+  const std::filesystem::path draft = text(path.string(), ".", getpid(), ".part");
+  std::ofstream out(draft, std::ios::binary);
+  write([&](std::string_view bytes) { out << bytes; });
+  out.close();
+  std::error_code failure(out ? 0 : errno, std::generic_category());
+  if (out) std::filesystem::rename(draft, path, failure);
+  if (out && !failure) return;
+  unlink(draft.c_str());
+  throw SourceError(text("cannot write ", path.string(), ": ", failure.message()));
 }
 
 std::optional<Index> stored_index(const StoredFile& file, std::string_view key) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -50,6 +51,19 @@ struct BuiltIndex {
 /// stores it while the others wait. If it cannot be stored, it stays in memory.
 Index cached_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
                    const std::function<BuiltIndex()>& build, NewEntries* made = nullptr);
+
+/// Hands over an index's sections, one at a time.
+using SectionMaker = std::function<void(const Index::Out& add_section)>;
+
+/// As cached_index, for an index that need not fit in memory: each section goes to the cache as it
+/// is made. If the cache has no room, `build` is run again.
+Index streamed_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
+                     const SectionMaker& build);
+
+/// Makes a file of the bytes that `write` gives. It appears whole or not at all. Throws
+/// SourceError.
+void write_index_file(const std::filesystem::path& path,
+                      const std::function<void(const Index::Out&)>& write);
 
 /// The index that `file` holds, if it is whole and for `key`. It is read from a copy in the cache,
 /// which ranks share and nobody overwrites.

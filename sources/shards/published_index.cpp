@@ -2,10 +2,7 @@
 // its ends. The second has each format's key and how many sections are its own; those follow.
 #include "sources/shards/published_index.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <fstream>
 
 #include "core/digest.h"
 #include "core/text.h"
@@ -102,15 +99,8 @@ void PublishedIndex::write(const std::filesystem::path& path, const std::deque<S
     for (std::size_t i = 0; i < index.size(); ++i) sections.push_back(index[i]);
   }
 
-  const std::filesystem::path draft = text(path.string(), ".", getpid(), ".part");
-  std::ofstream out(draft, std::ios::binary);
-  Index::write(kPublishedKey, sections, [&](std::string_view bytes) { out << bytes; });
-  out.close();
-  std::error_code failure(out ? 0 : errno, std::generic_category());
-  if (out) std::filesystem::rename(draft, path, failure);
-  if (out && !failure) return;
-  unlink(draft.c_str());
-  throw SourceError(text("cannot write ", path.string(), ": ", failure.message()));
+  write_index_file(path,
+                   [&](const Index::Out& out) { Index::write(kPublishedKey, sections, out); });
 }
 
 }  // namespace pinfeed::detail

@@ -28,12 +28,12 @@ class Arrow : public Source {
         if (const auto name = label_->bytes(row_of(index))) distinct.insert(*name);
       }
       table_.label_names = {distinct.begin(), distinct.end()};
-      if (classes.empty()) warn_of_odd_names(table_.label_names, "Arrow");
+      if (classes.empty()) warn_of_odd_names(table_.label_names, table_.source_name);
     } else if (classes.empty()) {
       // Unlike other sources' names, these already have ids, which models were trained with.
       classes = table_.label_names;
     }
-    labels_ = Labels(table_.label_names, std::move(classes), "Arrow");
+    labels_ = Labels(table_.label_names, std::move(classes), table_.source_name);
   }
 
   std::size_t size() const override { return table_.size; }
@@ -47,6 +47,7 @@ class Arrow : public Source {
         sample.columns[name] = std::move(*value);
       }
     }
+    if (table_.read_image && table_.read_image(row, sample)) return;
     if (const auto bytes = encoded(row)) {
       sample.bytes = {reinterpret_cast<const std::uint8_t*>(bytes->data()), bytes->size()};
       page_in(sample.bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -12,12 +13,16 @@
 namespace pinfeed::detail {
 
 struct ArrowTable {
+  /// What messages call the source.
+  const char* source_name = "Arrow";
   std::size_t size = 0;
   /// Each sample's row. Empty if it is the sample's index.
   std::vector<std::size_t> rows;
   /// A row's image is its `encoded` bytes or, without them, the file at its `path`.
   std::optional<ArrowColumn> encoded;
   std::optional<ArrowColumn> path;
+  /// In place of `encoded`, for images that are not in memory. It returns false for a null.
+  std::function<bool(std::size_t row, Sample&)> read_image;
   /// Text in the one named "label" is a class name.
   std::map<std::string, ArrowColumn> columns;
   /// What the integers in "label" stand for, if the table says.

@@ -69,3 +69,4 @@ def write_tables(root):
     datasets.DatasetDict(train=food).save_to_disk(root / "food101")
     birds = datasets.Dataset.from_dict({"jpg": [jpeg(0), jpeg(1)], "species": ["jay", "owl"]})
     birds.to_parquet(root / "birds.parquet")
+    food.to_parquet(root / "food101/train-00000-of-00001.parquet")

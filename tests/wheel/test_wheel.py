@@ -24,6 +24,8 @@ SYSTEM_LIBRARIES = [
     "isal",
     "utf8proc",
     "lmdb",
+    "snappy",
+    "zstd",
     "hwy",
     "OpenCL",
 ]
@@ -108,6 +110,8 @@ def test_it_loads_only_the_c_and_cxx_runtimes_from_the_system(extension, alone):
         "isal",
         "utf8proc",
         "lmdb",
+        "snappy",
+        "zstd",
         "hwy",
         "ocl-icd",
         "opencl-c-",

@@ -36,24 +36,8 @@ class Arrow(Source):
         classes: Sequence[str] | None = None,
     ) -> None:
         table, rows, class_labels = _unpack(data)
-        encoded, path = _image_columns(image, _column("image", image, table))
-        columns = {
-            name: column
-            for name, array in zip(table.column_names, table.columns, strict=True)
-            if name not in (image, "label") and "binary" not in str(array.type)
-            if (column := column_of(array)) is not None
-        }
-        # A table that has classes under another name is not unlabelled.
-        if label == "label" and label not in table.column_names and not class_labels:
-            label = None
-        if label is not None:
-            array = _column("label", label, table)
-            if (column := columns.get(label) or column_of(array)) is None:
-                raise TypeError(
-                    f"label: the column {label!r} must hold numbers, lists of numbers or text, "
-                    f"not {array.type}; label=None does without"
-                )
-            columns["label"] = column
+        encoded, path = image_columns(table, image)
+        columns, label = other_columns(table, image, label, class_labels)
         names = [os.fsencode(name) for name in class_labels.get(label or "", [])]
         super().__init__(
             _native.arrow(len(data), rows, encoded, path, columns, names, class_names(classes))
@@ -74,10 +58,7 @@ def _unpack(data: Any) -> tuple[Any, Any, dict[str, list[str]]]:
         return data.data.table, rows, _class_labels(data.features.to_dict())
     if pyarrow and isinstance(data, pyarrow.Table | pyarrow.RecordBatch):
         table = data if isinstance(data, pyarrow.Table) else pyarrow.Table.from_batches([data])
-        noted = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
-        found = _class_labels(noted.get("info", {}).get("features") or {})
-        # The note outlives a column that was dropped or renamed.
-        return table, in_order, {key: found[key] for key in table.column_names if key in found}
+        return table, in_order, class_labels_of(table)
     if datasets and isinstance(data, datasets.IterableDataset | datasets.IterableDatasetDict):
         raise TypeError("data is a stream, which has no random access: load it without streaming")
     if datasets and isinstance(data, datasets.DatasetDict):
@@ -87,6 +68,14 @@ def _unpack(data: Any) -> tuple[Any, Any, dict[str, list[str]]]:
         f"data must be a datasets.Dataset or a pyarrow.Table, not {type(data).__name__}: "
         f"datasets.load_from_disk or pyarrow.parquet.read_table opens files"
     )
+
+
+def class_labels_of(table: Any) -> dict[str, list[str]]:
+    """Each ClassLabel's names, from the note that `datasets` leaves in a table's schema."""
+    noted = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}"))
+    found = _class_labels(noted.get("info", {}).get("features") or {})
+    # The note outlives a column that was dropped or renamed.
+    return {key: found[key] for key in table.column_names if key in found}
 
 
 def _class_labels(features: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -106,11 +95,35 @@ def _column(argument: str, name: str, table: Any) -> Any:
     return table.column(table.column_names.index(name))
 
 
-def _image_columns(name: str, array: Any) -> tuple[Column | None, Column | None]:
+def other_columns(
+    table: Any, image: str, label: str | None, class_labels: Mapping[str, list[str]]
+) -> tuple[dict[str, Column], str | None]:
+    """The columns that a source offers, and the name of the one that is also its "label"."""
+    columns = {
+        name: column
+        for name, array in zip(table.column_names, table.columns, strict=True)
+        if name not in (image, "label") and "binary" not in str(array.type)
+        if (column := column_of(array)) is not None
+    }
+    # A table that has classes under another name is not unlabelled.
+    if label == "label" and label not in table.column_names and not class_labels:
+        label = None
+    if label is not None:
+        array = _column("label", label, table)
+        if (column := columns.get(label) or column_of(array)) is None:
+            raise TypeError(
+                f"label: the column {label!r} must hold numbers, lists of numbers or text, "
+                f"not {array.type}; label=None does without"
+            )
+        columns["label"] = column
+    return columns, label
+
+
+def image_columns(table: Any, name: str) -> tuple[Column | None, Column | None]:
     """The encoded bytes and the paths. One may be missing."""
     import pyarrow as pa
 
-    array = plain(array)
+    array = plain(_column("image", name, table))
     if pa.types.is_struct(array.type):
         # flatten() gives each member the nulls of the struct too.
         members = dict(zip((field.name for field in array.type), array.flatten(), strict=True))

@@ -9,6 +9,7 @@ import pytest
 
 import pinfeed as pf
 from optional import require
+from parquet_files import write_parquet
 from shard_files import example, jpeg, read, write_records, write_tar
 
 pytestmark = [pytest.mark.usefixtures("cache"), pytest.mark.filterwarnings("error::UserWarning")]
@@ -51,6 +52,11 @@ def arrow(root, labels, **options):
     return pf.Arrow(table, **options)
 
 
+def parquet(root, labels, **options):
+    columns = {"image": [IMAGE] * len(labels), "label": labels}
+    return pf.Parquet(write_parquet(root / "a.parquet", columns), **options)
+
+
 def sequence(root, labels, **options):
     return pf.FromSequence([(IMAGE, label) for label in labels], **options)
 
@@ -73,7 +79,7 @@ def folder(root, labels, **options):
     return pf.Subset(source, np.argsort(names))
 
 
-WITH_IDS = [paths, listing, tar, records, arrays, arrow, sequence, concat, subset]
+WITH_IDS = [paths, listing, tar, records, arrays, arrow, parquet, sequence, concat, subset]
 WITH_NAMES = [*WITH_IDS, folder]
 # The others make classes of text only if they are given `classes`.
 FINDING_NAMES = [make for make in WITH_NAMES if make not in (records, sequence)]

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "sources/parquet/block_part.h"
+
+namespace pinfeed::detail {
+
+/// The blocks that are in memory: those that a loader holds, and those that were read last. Safe on
+/// any thread.
+class LiveBlocks {
+ public:
+  /// What the blocks that were read last may take. Two stay even if they take more.
+  static constexpr std::size_t kRecentBytes = 64 << 20;
+
+  struct Key {
+    std::size_t file;
+    std::uint64_t version;
+    std::uint64_t offset;
+
+    auto operator<=>(const Key&) const = default;
+  };
+  using Make = std::function<std::shared_ptr<BlockPart>()>;
+
+  /// The block lives only as long as someone holds it.
+  std::shared_ptr<BlockPart> find(const Key& key, const Make& make);
+  /// The block also stays for a while, for whoever reads its other rows.
+  std::shared_ptr<BlockPart> find_and_keep(const Key& key, const Make& make);
+
+ private:
+  using Recent = std::list<std::pair<Key, std::shared_ptr<BlockPart>>>;
+  struct Entry {
+    std::weak_ptr<BlockPart> part;
+    std::optional<Recent::iterator> recent;
+  };
+
+  std::shared_ptr<BlockPart> find_locked(const Key& key, const Make& make);
+
+  std::mutex mutex_;  // for all below
+  std::map<Key, Entry> entries_;
+  std::size_t sweep_at_ = 0;  // when there are this many entries, the dead ones are erased
+  Recent recent_;             // the latest first
+  std::size_t recent_bytes_ = 0;
+};
+
+}  // namespace pinfeed::detail
