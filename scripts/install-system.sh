@@ -73,6 +73,7 @@ need libwebp-dev "libwebp and libwebpdemux, with their headers" has_header webp/
 need zlib1g-dev "zlib, with its headers" has_header zlib.h
 need libdeflate-dev "libdeflate, with its headers" has_header libdeflate.h
 need libisal-dev "ISA-L, with its headers" has_header isa-l/crc.h
+need libzip-dev "libzip, with its headers" has_header zip.h
 need libutf8proc-dev "utf8proc, with its headers" has_header utf8proc.h
 need liblmdb-dev "liblmdb, with its headers" has_header lmdb.h
 need libsnappy-dev "Snappy, with its headers" has_header snappy-c.h

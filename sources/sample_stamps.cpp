@@ -65,7 +65,21 @@ SampleKey file_key(const std::string& path, const Sample& known) {
     std::this_thread::sleep_for(stamp.unsettled_for);
     stamp = Stamp(path);
   }
-  return {Digest().add(path).value(), digest_of_annotations(known).add(stamp.value).value()};
+  return {file_place(path), digest_of_annotations(known).add(stamp.value).value()};
+}
+
+std::uint64_t file_stamp(const Store& store, const std::string& path, const FileInfo* listed) {
+  return store.is_plain_file(path) ? file_stamp(path) : store.version(path, listed);
+}
+
+SampleKey file_key(const Store& store, const std::string& path, const Sample& known,
+                   const FileInfo* listed) {
+  if (store.is_plain_file(path)) return file_key(path, known);
+  return {file_place(path), digest_of_annotations(known).add(store.version(path, listed)).value()};
+}
+
+std::uint64_t file_place(const std::string& path) {
+  return Digest().add(file_identity(path)).value();
 }
 
 SampleKey joined(SampleKey first, SampleKey second) {

@@ -6,6 +6,7 @@
 
 #include "pinfeed/source.h"
 #include "sources/stored_source.h"
+#include "storage/store.h"
 
 namespace pinfeed::detail {
 
@@ -15,6 +16,15 @@ std::uint64_t file_stamp(const std::string& path);
 /// For a sample in a file of its own, with the columns and objects of `known`. It waits until a
 /// change to the file would show.
 SampleKey file_key(const std::string& path, const Sample& known);
+
+/// The same two for a file that may also be remote, or in a zip archive. `listed` is as for Store.
+std::uint64_t file_stamp(const Store& store, const std::string& path,
+                         const FileInfo* listed = nullptr);
+SampleKey file_key(const Store& store, const std::string& path, const Sample& known,
+                   const FileInfo* listed = nullptr);
+
+/// The place in such a key. It takes no I/O.
+std::uint64_t file_place(const std::string& path);
 
 /// For a sample that is made of two things.
 SampleKey joined(SampleKey first, SampleKey second);

@@ -2,6 +2,7 @@
 
 #include "python/bindings/arrow_column.h"
 #include "python/bindings/gil.h"
+#include "python/bindings/interruptible.h"
 #include "python/bindings/numbers.h"
 
 namespace pinfeed::python {
@@ -10,7 +11,7 @@ namespace {
 std::shared_ptr<Source> arrow_of(std::size_t size, const Numbers<std::size_t>& rows,
                                  const py::object& encoded, const py::object& path,
                                  const py::dict& columns, std::vector<std::string> label_names,
-                                 std::vector<std::string> classes) {
+                                 std::vector<std::string> classes, const Storage& storage) {
   detail::ArrowTable table;
   table.size = size;
   table.rows = to_vector(rows);
@@ -21,7 +22,8 @@ std::shared_ptr<Source> arrow_of(std::size_t size, const Numbers<std::size_t>& r
   }
   table.label_names = std::move(label_names);
   table.owner = std::make_shared<SharedObject>(py::make_tuple(encoded, path, columns));
-  const WithoutGil released;
+  table.storage = storage;
+  const Interruptible released;
   return detail::arrow(std::move(table), std::move(classes));
 }
 

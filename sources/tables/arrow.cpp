@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <stdexcept>
 #include <utility>
 
 #include "core/text.h"
@@ -11,14 +12,15 @@
 #include "sources/typical_bytes.h"
 #include "sources/value_digest.h"
 #include "storage/page_in.h"
-#include "storage/read_file.h"
+#include "storage/store.h"
 
 namespace pinfeed::detail {
 namespace {
 
-class Arrow : public Source {
+class Arrow : public Source, public StoredSource {
  public:
-  Arrow(ArrowTable table, std::vector<std::string> classes) : table_(std::move(table)) {
+  Arrow(ArrowTable table, std::vector<std::string> classes)
+      : table_(std::move(table)), store_(table_.storage) {
     if (const auto found = table_.columns.find("label"); found != table_.columns.end()) {
       label_ = &found->second;
     }
@@ -34,6 +36,7 @@ class Arrow : public Source {
       classes = table_.label_names;
     }
     labels_ = Labels(table_.label_names, std::move(classes), table_.source_name);
+    prepare_files();
   }
 
   std::size_t size() const override { return table_.size; }
@@ -52,12 +55,7 @@ class Arrow : public Source {
       sample.bytes = {reinterpret_cast<const std::uint8_t*>(bytes->data()), bytes->size()};
       page_in(sample.bytes);
     } else if (const auto file = path(row)) {
-      if (is_url(*file)) {
-        throw SourceError(text(*file,
-                               ": URLs cannot be read; store the images in the dataset or "
-                               "in local files"));
-      }
-      read_file((folder_ / *file).string(), sample);
+      store_.read_file(path_from(folder_, *file), sample);
     } else {
       throw SampleError("its image is null");
     }
@@ -65,7 +63,7 @@ class Arrow : public Source {
 
   std::string name(std::size_t index) const override {
     try {
-      if (const auto file = path(row_of(index))) return std::string(*file);
+      if (const auto file = path(row_of(index))) return shown_file(*file);
     } catch (const SampleError&) {  // a damaged row needs a name most of all
     }
     return text("row ", index);
@@ -80,13 +78,21 @@ class Arrow : public Source {
   std::vector<std::string> classes() const override { return labels_.classes(); }
 
   std::uint64_t sample_stamp(std::size_t index) const override {
-    try {
-      const std::size_t row = row_of(index);
-      if (const auto file = path(row); file && !encoded(row)) return file_stamp(folder_ / *file);
-    } catch (const SampleError&) {  // reading it says so too
-    }
-    return content_stamp(*this, index);
+    const std::string file = file_of(index);
+    return file.empty() ? content_stamp(*this, index) : file_stamp(store_, file);
   }
+
+  // A table may lie in memory, so the caches know its samples by their contents.
+  std::string location() const override { return {}; }
+  SampleKey key(std::size_t /*index*/) const override {
+    throw std::logic_error("a table's samples have no keys");
+  }
+
+  void locate(std::size_t index, Wanted& wanted) const override {
+    if (!has_files_) return;
+    if (const std::string file = file_of(index); !file.empty()) store_.locate(file, wanted);
+  }
+  bool needs_fetching_ahead() const override { return is_remote_; }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
     if (label_ == nullptr) return std::nullopt;
@@ -100,15 +106,7 @@ class Arrow : public Source {
   }
 
   std::optional<std::size_t> typical_bytes() const override {
-    return mean_of_some(size(), [&](std::size_t i) -> std::optional<std::size_t> {
-      try {
-        const std::size_t row = row_of(i);
-        if (const auto bytes = encoded(row)) return bytes->size();
-        return size_of_file(folder_ / path(row).value_or(""));
-      } catch (const std::runtime_error&) {
-        return {};
-      }
-    });
+    return is_remote_ ? remote_bytes_ : measure_some();
   }
 
   std::uint64_t digest() const override {
@@ -119,7 +117,7 @@ class Arrow : public Source {
         if (const auto bytes = encoded(row)) {
           digest.add(bytes->size());
         } else {
-          const std::string_view file = path(row).value_or("");
+          const std::string file = spelled_as_on_disk(path(row).value_or(""));
           digest.add(file.substr(file.rfind('/') + 1));
         }
         if (const auto value = label_ ? label(row) : std::nullopt) add_value(digest, *value);
@@ -139,6 +137,40 @@ class Arrow : public Source {
   }
   std::optional<std::string_view> path(std::size_t row) const {
     return table_.path ? table_.path->bytes(row) : std::nullopt;
+  }
+
+  /// The absolute path of the sample's image. Empty if the table holds the image, or is damaged.
+  std::string file_of(std::size_t index) const {
+    try {
+      const std::size_t row = row_of(index);
+      if (const auto file = path(row); file && !encoded(row)) return path_from(folder_, *file);
+    } catch (const SampleError&) {  // reading it says so
+    }
+    return {};
+  }
+
+  /// Going through every row is not worth it for a table that seems to hold its images.
+  void prepare_files() {
+    const auto file = [&](std::size_t index) { return file_of(index); };
+    has_files_ =
+        table_.path && !std::ranges::all_of(some_indices(size()), &std::string::empty, file);
+    is_remote_ = has_files_ && store_.prepare(size(), file);
+    if (is_remote_) remote_bytes_ = measure_some();
+  }
+
+  std::optional<std::size_t> measure_some() const {
+    const std::vector<std::size_t> indices = some_indices(size());
+    std::vector<std::string> files(indices.size());
+    std::ranges::transform(indices, files.begin(), [&](std::size_t i) { return file_of(i); });
+    const std::vector<Store::Probe> probes = store_.probe(files);
+    return mean_of_some(indices.size(), [&](std::size_t i) -> std::optional<std::size_t> {
+      try {
+        const auto bytes = encoded(row_of(indices[i]));
+        return bytes ? bytes->size() : probes[i].size;
+      } catch (const SampleError&) {
+        return {};
+      }
+    });
   }
 
   /// How many ids the column may hold; 0 for any.
@@ -166,7 +198,11 @@ class Arrow : public Source {
 
   ArrowTable table_;
   // Fixed now, so that a change of working folder does no harm.
-  std::filesystem::path folder_ = std::filesystem::current_path();
+  std::string folder_ = std::filesystem::current_path();
+  Store store_;
+  bool has_files_ = false;
+  bool is_remote_ = false;
+  std::optional<std::size_t> remote_bytes_;  // typical_bytes, if finding it takes requests
   const ArrowColumn* label_ = nullptr;
   Labels labels_;  // its ids() are for each of table_.label_names
 };

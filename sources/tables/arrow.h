@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "pinfeed/source.h"
+#include "pinfeed/storage.h"
 #include "sources/tables/arrow_column.h"
 
 namespace pinfeed::detail {
@@ -29,6 +30,8 @@ struct ArrowTable {
   std::vector<std::string> label_names;
   /// Keeps the buffers alive.
   std::shared_ptr<const void> owner;
+  /// For paths that are URLs.
+  Storage storage{};
 };
 
 /// `classes` gives the names by id, or is empty.

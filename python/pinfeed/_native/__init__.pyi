@@ -199,6 +199,7 @@ def arrow(
     columns: dict[str, Column],
     label_names: list[bytes],
     classes: list[bytes],
+    storage: Storage,
     /,
 ) -> Source: ...
 def from_sequence(

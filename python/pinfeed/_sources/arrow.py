@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._storage import Storage, native_storage
 from .arguments import class_names
 from .arrow_column import Column, column_of, plain
 from .base import Source
@@ -25,6 +26,7 @@ class Arrow(Source):
         label: a column of numbers, vectors or class names; or None.
         classes: class names by id. By default a `ClassLabel`'s own, or the column's in sorted
             order.
+        storage: how to reach paths that are URLs.
     """
 
     def __init__(
@@ -34,13 +36,15 @@ class Arrow(Source):
         image: str = "image",
         label: str | None = "label",
         classes: Sequence[str] | None = None,
+        storage: Storage | None = None,
     ) -> None:
         table, rows, class_labels = _unpack(data)
         encoded, path = image_columns(table, image)
         columns, label = other_columns(table, image, label, class_labels)
         names = [os.fsencode(name) for name in class_labels.get(label or "", [])]
+        given, settings = class_names(classes), native_storage(storage)
         super().__init__(
-            _native.arrow(len(data), rows, encoded, path, columns, names, class_names(classes))
+            _native.arrow(len(data), rows, encoded, path, columns, names, given, settings)
         )
 
     def __repr__(self) -> str:

@@ -163,10 +163,10 @@ def test_a_null_is_a_bad_sample_if_it_is_asked_for(pa, files):
             read(row, name)
 
 
-def test_a_missing_file_is_a_bad_sample_and_a_url_is_refused(pa, tmp_path):
+def test_a_missing_file_is_a_bad_sample(pa, tmp_path):
     with pytest.raises(pf.SampleError, match=r"gone\.jpg.*cannot be read"):
         field(pf.Arrow(pa.table({"image": [str(tmp_path / "gone.jpg")]})), "image")
-    with pytest.raises(pf.SourceError, match="URLs cannot be read"):
+    with pytest.raises(pf.SampleError, match="its archive is missing"):
         field(pf.Arrow(pa.table({"image": ["zip://a.jpg::b.zip"]})), "image")
 
 
