@@ -68,8 +68,8 @@ SampleKey file_key(const std::string& path, const Sample& known) {
   return {file_place(path), digest_of_annotations(known).add(stamp.value).value()};
 }
 
-std::uint64_t file_stamp(const Store& store, const std::string& path, const FileInfo* listed) {
-  return store.is_plain_file(path) ? file_stamp(path) : store.version(path, listed);
+std::uint64_t file_stamp(const Store& store, const std::string& path) {
+  return store.is_plain_file(path) ? file_stamp(path) : 0;
 }
 
 SampleKey file_key(const Store& store, const std::string& path, const Sample& known,

@@ -17,9 +17,12 @@ std::uint64_t file_stamp(const std::string& path);
 /// change to the file would show.
 SampleKey file_key(const std::string& path, const Sample& known);
 
-/// The same two for a file that may also be remote, or in a zip archive. `listed` is as for Store.
-std::uint64_t file_stamp(const Store& store, const std::string& path,
-                         const FileInfo* listed = nullptr);
+/// As file_stamp, for a file that may also be remote or in a zip archive. Those have a constant
+/// stamp: an archive is fixed once it is open, and asking a server would hold up each epoch's
+/// start.
+std::uint64_t file_stamp(const Store& store, const std::string& path);
+
+/// As file_key, for such a file. `listed` is as for Store.
 SampleKey file_key(const Store& store, const std::string& path, const Sample& known,
                    const FileInfo* listed = nullptr);
 

@@ -71,10 +71,33 @@ std::string path_from(std::string_view folder, std::string_view path) {
   if (const auto parts = split_zip_url(path)) {
     return zip_url(parts->member, plain_path_from(folder, parts->archive));
   }
-  if (const auto parts = split_zip_url(folder); parts && !path.starts_with('/') && !is_url(path)) {
-    return zip_url(path_under(parts->member, path), parts->archive);
+  if (split_zip_url(folder) && !path.starts_with('/') && !is_url(path)) {
+    return listed_path(folder, path);
   }
   return plain_path_from(folder, path);
+}
+
+std::string listed_path(std::string_view folder, std::string_view name) {
+  const auto parts = split_zip_url(folder);
+  return parts ? zip_url(path_under(parts->member, name), parts->archive)
+               : path_under(folder, name);
+}
+
+std::string absolute_folder(std::string_view folder) {
+  const auto absolute = [](std::string_view path) {
+    return is_url(path) ? std::string(path)
+                        : std::filesystem::absolute(path.empty() ? "." : path).string();
+  };
+  const auto parts = split_zip_url(folder);
+  return listed_path(parts ? zip_url(parts->member, absolute(parts->archive)) : absolute(folder),
+                     "");
+}
+
+std::string folder_of_file(std::string_view path) {
+  if (const auto parts = split_zip_url(path)) {
+    return zip_url(parts->member.substr(0, parts->member.rfind('/') + 1), parts->archive);
+  }
+  return is_url(path) ? folder_of_url(path) : std::filesystem::path(path).parent_path().string();
 }
 
 std::string shown_file(std::string_view path) {

@@ -29,6 +29,15 @@ std::vector<ZipPath> possible_zip_paths(std::string_view path);
 /// literal, except that "." and ".." work in a URL as they do on a disk.
 std::string path_from(std::string_view folder, std::string_view path);
 
+/// The file in `folder` that a listing of that folder calls `name`, whatever that looks like.
+std::string listed_path(std::string_view folder, std::string_view name);
+
+/// A folder's path as it is from any working folder, with a slash after its last name.
+std::string absolute_folder(std::string_view folder);
+
+/// The folder that a file lies in. That of a URL has no query.
+std::string folder_of_file(std::string_view path);
+
 /// As shown_path, also for a "zip://" path whose archive is a URL.
 std::string shown_file(std::string_view path);
 

@@ -13,6 +13,11 @@ namespace pinfeed::detail {
 /// Asks the kernel to read files into its page cache, on threads of its own.
 Fetcher& local_fetcher();
 
+/// Adds what read_file will ask of storage.
+inline void locate_file(std::string path, Wanted& wanted) {
+  wanted.requests.push_back({&local_fetcher(), std::move(path)});
+}
+
 class LocalFile final : public StoredFile {
  public:
   /// What is read once the file's name has come to mean another file.

@@ -93,7 +93,7 @@ void Store::locate(const std::string& path, Wanted& wanted, const FileInfo* list
     return;
   }
   if (!is_url(path)) {
-    wanted.requests.push_back({&local_fetcher(), path});
+    locate_file(path, wanted);
   } else if (!split_zip_url(path) && (listed == nullptr || listed->size <= kMaxFileBytes)) {
     wanted.requests.push_back(request(path, Request::Kind::whole, listed));
   }

@@ -1,6 +1,7 @@
 #include "pinfeed/sources/file_list.h"
 
 #include "python/bindings/bindings.h"
+#include "python/bindings/interruptible.h"
 
 namespace pinfeed::python {
 
@@ -11,6 +12,8 @@ void bind_file_list(py::module_& module) {
       .value("class", Options::LabelType::classes)
       .value("text", Options::LabelType::text)
       .value("float", Options::LabelType::floats);
+
+  py::enum_<Options::LabelFrom>(module, "LabelFrom").value("folder", Options::LabelFrom::folder);
 
   py::class_<Options>(module, "FileListOptions")
       .def(py::init())
@@ -24,10 +27,12 @@ void bind_file_list(py::module_& module) {
       .def_readwrite("header", &Options::header)
       .def_readwrite("delimiter", &Options::delimiter)
       .def_readwrite("decimal", &Options::decimal)
-      .def_readwrite("encoding", &Options::encoding);
+      .def_readwrite("encoding", &Options::encoding)
+      .def_readwrite("label_from", &Options::label_from)
+      .def_readwrite("storage", &Options::storage);
 
-  module.def("read_file_list", &read_file_list, ReleaseGil());
-  module.def("file_list", &file_list, ReleaseGil());
+  module.def("read_file_list", &read_file_list, py::call_guard<Interruptible>());
+  module.def("file_list", &file_list, py::call_guard<Interruptible>());
 }
 
 }  // namespace pinfeed::python

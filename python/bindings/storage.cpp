@@ -18,7 +18,7 @@ void bind_storage(py::module_& module) {
         return storage;
       }));
   module.def("is_url", &detail::is_url);
-  module.def("shown_path", [](std::string_view path) { return to_str(detail::shown_path(path)); });
+  module.def("shown_path", [](std::string_view path) { return to_str(detail::shown_file(path)); });
   module.def("list_url", [](const std::string& folder, const Storage& storage) {
     std::vector<std::string> names;
     {

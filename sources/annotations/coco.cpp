@@ -5,6 +5,7 @@
 #include "sources/annotations/image_tree.h"
 #include "sources/sample_stamps.h"
 #include "sources/typical_bytes.h"
+#include "storage/local_file.h"
 #include "storage/read_file.h"
 
 namespace pinfeed {
@@ -42,6 +43,10 @@ class CocoSource : public Coco, public StoredSource {
 
   std::optional<std::size_t> typical_bytes() const override {
     return mean_of_some(size(), [&](std::size_t i) { return size_of_file(path(i)); });
+  }
+
+  void locate(std::size_t index, Wanted& wanted) const override {
+    locate_file(path(index), wanted);
   }
 
   SampleKey key(std::size_t index) const override {

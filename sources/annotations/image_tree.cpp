@@ -14,7 +14,8 @@ FolderPath::FolderPath(const std::filesystem::path& path) : shown((path / "").st
   std::error_code failure;
   if (!std::filesystem::is_directory(path, failure)) {
     if (is_url(shown)) {
-      throw SourceError(text(shown, ": it is a URL, and only local folders can be read"));
+      throw SourceError(
+          text(shown_path(shown), ": it is a URL, and only local folders can be read"));
     }
     throw SourceError(text("cannot read the folder ", path.string(), ": ",
                            failure ? failure.message() : "it is a file"));

@@ -11,6 +11,7 @@
 #include "sources/annotations/image_tree.h"
 #include "sources/image_extensions.h"
 #include "sources/sample_stamps.h"
+#include "storage/local_file.h"
 #include "storage/read_file.h"
 
 namespace pinfeed {
@@ -135,6 +136,13 @@ class Paired : public Source, public StoredSource {
       all += " with " + std::filesystem::path(companion.root.absolute).lexically_normal().string();
     }
     return all;
+  }
+
+  void locate(std::size_t index, Wanted& wanted) const override {
+    for (const Companion& companion : companions_) {
+      if (!companion.files[index].empty()) locate_file(companion.path(index), wanted);
+    }
+    locate_file(tree_.path(index), wanted);
   }
 
   SampleKey key(std::size_t index) const override {

@@ -10,6 +10,7 @@
 #include "sources/annotations/yolo_lines.h"
 #include "sources/labels.h"
 #include "sources/sample_stamps.h"
+#include "storage/local_file.h"
 #include "storage/read_file.h"
 #include "storage/stamp.h"
 
@@ -48,6 +49,11 @@ class Yolo : public Source, public StoredSource {
 
   std::uint64_t sample_stamp(std::size_t index) const override {
     return Digest().add(file_stamp(tree_.path(index))).add(file_stamp(label_path(index))).value();
+  }
+
+  void locate(std::size_t index, Wanted& wanted) const override {
+    locate_file(label_path(index), wanted);
+    locate_file(tree_.path(index), wanted);
   }
 
   SampleKey key(std::size_t index) const override {

@@ -6,16 +6,13 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <thread>
 
 #include "core/cache.h"
-#include "core/digest.h"
 #include "core/progress.h"
 #include "core/text.h"
-#include "core/warnings.h"
-#include "sources/image_extensions.h"
-#include "storage/read_file.h"
 #include "storage/stamp.h"
 
 namespace pinfeed::detail {
@@ -31,21 +28,6 @@ bool encloses(const fs::path& outer, const fs::path& inner) {
   return std::mismatch(outer.begin(), outer.end(), inner.begin(), inner.end()).first == outer.end();
 }
 
-/// Of files, by extension.
-using Counts = std::map<std::string, std::size_t>;
-
-std::string describe_left_out(const Counts& counts) {
-  std::size_t total = 0;
-  std::string extensions;
-  for (const auto& [extension, count] : counts) {
-    total += count;
-    extensions += text(extensions.empty() ? "." : ", .", extension);
-  }
-  return text(total, " file(s) that look like images (", extensions, ") are left out, because ",
-              "ImageFolder does not take that extension. Convert them, or list them with FileList ",
-              "if Pillow or a plugin of its reads them");
-}
-
 /// Walks one class folder, or the root alone.
 class FolderWalk {
  public:
@@ -54,9 +36,9 @@ class FolderWalk {
     std::vector<std::string> folders;
   };
 
-  /// With `takes_all`, any file counts as an image.
-  FolderWalk(std::string root, fs::path real_root, bool takes_all = false)
-      : root_(std::move(root)), trail_{std::move(real_root)}, takes_all_(takes_all) {}
+  /// Without `extensions`, any file counts as an image.
+  FolderWalk(std::string root, fs::path real_root, const Extensions* extensions)
+      : root_(std::move(root)), trail_{std::move(real_root)}, extensions_(extensions) {}
 
   /// One folder's visible entries, sorted. `folder` is empty or ends in a slash.
   Listing list(const std::string& folder, Progress* progress = nullptr) {
@@ -66,25 +48,15 @@ class FolderWalk {
       if (progress != nullptr) progress->advance(0);
       const std::string& path = entry.path().native();
       std::string name = path.substr(path.rfind('/') + 1);
-      // The hidden files of a zip from macOS have a folder, which would take a class id.
-      if (name.starts_with('.') || name == "__MACOSX") continue;
+      if (is_hidden_name(name)) continue;
       std::error_code dangling;  // such a link counts as a file, and fails by name when it is read
       if (entry.is_directory(dangling)) {
         if (!entry.is_symlink() || !is_loop(entry)) listing.folders.push_back(std::move(name));
         continue;
       }
       if (dangling) watch(folder + name);  // it may yet come to lead to a folder
-      if (takes_all_) {
+      if (extensions_ == nullptr || found.admits(name, *extensions_)) {
         listing.images.push_back(std::move(name));
-        continue;
-      }
-      const std::size_t dot = name.rfind('.');
-      if (dot == std::string::npos) continue;
-      const std::string extension = lower(name.substr(dot + 1));
-      if (image_extension_rank(extension)) {
-        listing.images.push_back(std::move(name));
-      } else if (is_other_image_extension(extension)) {
-        ++other_images[extension];
       }
     }
     std::ranges::sort(listing.images);
@@ -96,21 +68,15 @@ class FolderWalk {
     Tree tree;
     descend(name, tree, progress);
     for (const auto& [folder, images] : tree) add_images(folder + "/", images);
-    rows.shrink();
+    found.rows.shrink();
   }
 
   void add_images(const std::string& folder, const std::vector<std::string>& images) {
-    for (const std::string& image : images) {
-      const std::size_t start = rows.bytes.size();
-      digest.add(std::string_view(rows.bytes.append(folder).append(image)).substr(start));
-      rows.end_row();
-    }
+    for (const std::string& image : images) found.add(folder, image);
   }
 
-  RowWriter rows;
-  Digest digest;
+  ScanPart found;
   std::string stamps;
-  Counts other_images;
   std::chrono::nanoseconds unsettled_for{0};
 
  private:
@@ -141,7 +107,7 @@ class FolderWalk {
 
   std::string root_;
   std::vector<fs::path> trail_;  // the real paths of the folders that led here
-  bool takes_all_;
+  const Extensions* extensions_;
 };
 
 struct WalkedFolder {
@@ -150,63 +116,36 @@ struct WalkedFolder {
   std::chrono::nanoseconds unsettled_for;
 };
 
-WalkedFolder walk_folder(const std::string& root, const fs::path& real_root) {
-  FolderWalk top(root, real_root);
+WalkedFolder walk_folder(const std::string& root, const fs::path& real_root,
+                         const Extensions& extensions) {
+  const FolderWalk fresh(root, real_root, &extensions);
+  FolderWalk top = fresh;
   FolderWalk::Listing listing;
   Progress first("listing the folder", 1);
   first.run(1, [&](std::size_t) { listing = top.list("", &first); });
 
-  std::vector parts(listing.folders.size(), FolderWalk(root, real_root));
+  std::vector parts(listing.folders.size(), fresh);
   Progress progress(text("listing ", parts.size(), " class folders"), parts.size());
   progress.run(parts.size(), [&](std::size_t i) {
     parts[i].add_class(listing.folders[i], progress);
     progress.advance(1);
   });
 
-  std::vector<std::string> sections{std::move(top.stamps), ""};
-  std::chrono::nanoseconds unsettled_for = top.unsettled_for;
-  std::size_t images = 0;
-  Counts others = top.other_images;
-  for (const FolderWalk& part : parts) {
-    for (const auto& [extension, count] : part.other_images) others[extension] += count;
-    sections[0] += part.stamps;
-    unsettled_for = std::max(unsettled_for, part.unsettled_for);
-    images += part.rows.size();
-  }
-  if (images != 0 && images < listing.images.size()) {
-    tell(text(listing.images.size(), " images in ", root, " are left out, because it has class ",
-              "folders, which hold only ", images, "; FileList can read them"));
-  }
-  if (images == 0) {
-    top.add_images("", listing.images);
-    images = listing.images.size();
-    listing.folders.clear();
-    parts.clear();
-    parts.push_back(std::move(top));
-  }
-  if (images == 0) {
-    throw SourceError(text("the folder ", root, " holds no images, itself or in class folders",
-                           others.empty() ? "" : ": " + describe_left_out(others)));
-  }
-
-  Digest digest;
+  top.add_images("", listing.images);
+  std::vector<ScanPart> found;
   for (FolderWalk& part : parts) {
-    digest.add(part.digest.value());
-    sections.push_back(std::move(part.rows.ends));
-    sections.push_back(std::move(part.rows.bytes));
+    top.stamps += part.stamps;
+    top.unsettled_for = std::max(top.unsettled_for, part.unsettled_for);
+    found.push_back(std::move(part.found));
   }
-  put_number(sections[1], digest.value());
-  for (const std::string& name : listing.folders) put_text(sections[1], name);
-  if (!others.empty()) sections.emplace_back();
-  for (const auto& [extension, count] : others) {
-    put_text(sections.back(), extension);
-    put_number(sections.back(), count);
-  }
-  return {Index(std::move(sections)), images, unsettled_for};
+  ScanSections joined =
+      join_scan_parts(root, std::move(top.found), std::move(listing.folders), std::move(found));
+  joined.sections[0] = std::move(top.stamps);
+  return {Index(std::move(joined.sections)), joined.images, top.unsettled_for};
 }
 
 WalkedFolder walk_files(const std::string& root, const fs::path& real_root) {
-  const FolderWalk fresh(root, real_root, true);
+  const FolderWalk fresh(root, real_root, nullptr);
   FolderWalk top = fresh;
   FolderWalk::Listing listing;
   Progress progress("listing " + root, 1);
@@ -218,7 +157,7 @@ WalkedFolder walk_files(const std::string& root, const fs::path& real_root) {
   std::vector<std::string> files = std::move(listing.images);
   for (const FolderWalk& part : parts) {
     Rows rows;
-    rows.add_part(part.rows.ends, part.rows.bytes);
+    rows.add_part(part.found.rows.ends, part.found.rows.bytes);
     for (std::size_t i = 0; i < rows.size(); ++i) files.emplace_back(rows[i].bytes);
     top.stamps += part.stamps;
     top.unsettled_for = std::max(top.unsettled_for, part.unsettled_for);
@@ -226,15 +165,15 @@ WalkedFolder walk_files(const std::string& root, const fs::path& real_root) {
   std::ranges::sort(files);
   top.add_images("", files);
   std::vector<std::string> sections{std::move(top.stamps), ""};
-  put_number(sections[1], top.digest.value());
-  sections.push_back(std::move(top.rows.ends));
-  sections.push_back(std::move(top.rows.bytes));
+  put_number(sections[1], top.found.digest.value());
+  sections.push_back(std::move(top.found.rows.ends));
+  sections.push_back(std::move(top.found.rows.bytes));
   return {Index(std::move(sections)), files.size(), top.unsettled_for};
 }
 
-using Walk = WalkedFolder (*)(const std::string& root, const fs::path& real_root);
+using Walk = std::function<WalkedFolder(const std::string& root, const fs::path& real_root)>;
 
-BuiltIndex index_folder(Walk walk, const std::string& root, const fs::path& real_root) {
+BuiltIndex index_folder(const Walk& walk, const std::string& root, const fs::path& real_root) {
   for (bool again = false;; again = true) {
     const WalkedFolder walked = walk(root, real_root);
     if (walked.images < kImagesWorthCaching) return {walked.index, false};
@@ -262,7 +201,7 @@ bool may_cache_folder(const fs::path& real_root) {
   return !encloses(real_root, fs::weakly_canonical(fs::absolute(cache_folder(), unknown), unknown));
 }
 
-FolderScan scan_by(Walk walk, const char* kind, const std::string& root) {
+FolderScan scan_by(const Walk& walk, const std::string& kind, const std::string& root) {
   try {
     const fs::path real_root = fs::canonical(root);
     if (!may_cache_folder(real_root)) return FolderScan(walk(root, real_root).index);
@@ -271,9 +210,6 @@ FolderScan scan_by(Walk walk, const char* kind, const std::string& root) {
         [&](const Index& index) { return folders_are_unchanged(root, index); },
         [&] { return index_folder(walk, root, real_root); }));
   } catch (const fs::filesystem_error& error) {
-    if (is_url(root)) {
-      throw SourceError(text(root, ": it is a URL, and only local folders can be read"));
-    }
     const std::string folder = error.path1().empty() ? root : error.path1().string();
     throw SourceError(text("cannot read the folder ", folder, ": ", error.code().message()));
   }
@@ -290,7 +226,7 @@ FolderScan::FolderScan(Index sections) : index(std::move(sections)) {
     paths.add_part(index[2 + 2 * part], index[3 + 2 * part]);
   }
   if (index.size() == 2 + 2 * parts) return;
-  Counts others;
+  LeftOut others;
   for (IndexCursor counts(index[2 + 2 * parts]); counts.more();) {
     const std::string extension(counts.text());
     others[extension] = counts.number();
@@ -298,7 +234,12 @@ FolderScan::FolderScan(Index sections) : index(std::move(sections)) {
   left_out = describe_left_out(others);
 }
 
-FolderScan scan_folder(const std::string& root) { return scan_by(walk_folder, "folder ", root); }
+FolderScan scan_folder(const std::string& root, const Extensions& extensions) {
+  const auto walk = [&](const std::string& given, const fs::path& real_root) {
+    return walk_folder(given, real_root, extensions);
+  };
+  return scan_by(walk, "folder " + extensions.cache_key(), root);
+}
 
 FolderScan scan_files(const std::string& root) { return scan_by(walk_files, "files ", root); }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "sources/folder/scan_part.h"
 #include "sources/index/index.h"
 #include "sources/index/rows.h"
 
@@ -25,7 +26,7 @@ struct FolderScan {
 
 /// `root` ends in a slash. Throws SourceError if a folder cannot be read, or none has an image.
 /// The scan of a large folder is cached.
-FolderScan scan_folder(const std::string& root);
+FolderScan scan_folder(const std::string& root, const Extensions& extensions);
 
 /// As scan_folder, but it takes every visible file at any depth, sorted by path, and finds no
 /// classes. There may be none.

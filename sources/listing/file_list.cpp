@@ -1,14 +1,14 @@
 #include "pinfeed/sources/file_list.h"
 
 #include <algorithm>
+#include <memory>
 #include <stdexcept>
 #include <system_error>
 
 #include "core/digest.h"
 #include "core/file.h"
-#include "core/unicode.h"
 #include "core/warnings.h"
-#include "sources/listing/listing.h"
+#include "sources/listing/file_lookups.h"
 #include "sources/sample_stamps.h"
 #include "sources/typical_bytes.h"
 #include "sources/value_digest.h"
@@ -22,92 +22,79 @@ namespace fs = std::filesystem;
 /// Lines are counted in 32 bits.
 constexpr std::size_t kMaxListingBytes = (std::size_t{1} << 32) - 1;
 
-/// Turns what a listing says into a path.
-class Locator {
- public:
-  Locator(const fs::path& root, std::string path_template)
-      : shown_root_((root / "").string()),
-        root_((fs::absolute(root.empty() ? "." : root) / "").string()),
-        template_(std::move(path_template)) {}
-
-  std::string completed(std::string_view listed) const {
-    std::string path = template_;
-    for (std::size_t at = 0; (at = path.find("{}", at)) != path.npos; at += listed.size()) {
-      path.replace(at, 2, listed);
+/// The name of the folder that each file lies in, as a class.
+LabelColumn labels_from_folders(const Texts& paths, const FileFinder& finder,
+                                FileListOptions options) {
+  auto& names = options.labels.emplace<std::vector<std::string>>();
+  names.reserve(paths.size());
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const std::string file = without_dots(spelled_as_on_disk(finder.path(paths[i])));
+    const std::string_view folder = std::string_view(file).substr(0, file.rfind('/'));
+    if (folder.size() == file.size()) {
+      throw SourceError(text(finder.name(paths[i]), " lies in no folder that could be its class"));
     }
-    return path;
+    names.emplace_back(folder.substr(folder.rfind('/') + 1));
   }
-  std::string name(std::string_view listed) const { return under(shown_root_, listed); }
-  std::string path(std::string_view listed) const { return under(root_, listed); }
-  const std::string& root() const { return root_; }
-
-  /// The file's path, also if another system spelled its separators or accents.
-  std::optional<std::string> find(std::string_view listed) const {
-    std::error_code ignored;
-    if (fs::is_regular_file(path(listed), ignored)) return path(listed);
-    if (std::ranges::none_of(listed, [](unsigned char c) { return c == '\\' || c >= 0x80; }))
-      return {};
-    std::string slashed(listed);
-    std::ranges::replace(slashed, '\\', '/');
-    for (const std::string& other : {slashed, composed(slashed), decomposed(slashed)}) {
-      if (fs::is_regular_file(path(other), ignored)) return path(other);
-    }
-    return {};
-  }
-
- private:
-  std::string under(const std::string& root, std::string_view listed) const {
-    const std::string path = completed(listed);
-    return path.starts_with('/') ? path : root + path;
-  }
-
-  std::string shown_root_;  // as the user gave it
-  std::string root_;        // absolute, so that a change of working folder does no harm
-  std::string template_;
-};
+  options.label_type = FileListOptions::LabelType::classes;
+  return labels_from_options(paths.size(), options);
+}
 
 class FileList : public Source, public StoredSource {
  public:
-  FileList(Listing listing, Locator locator)
-      : listing_(std::move(listing)), locator_(std::move(locator)) {}
+  FileList(Listing listing, std::unique_ptr<const FileFinder> finder,
+           const FileListOptions& options)
+      : listing_(std::move(listing)), finder_(std::move(finder)) {
+    if (options.label_from == FileListOptions::LabelFrom::folder) {
+      listing_.labels = labels_from_folders(listing_.paths, *finder_, options);
+    }
+    is_remote_ = store().prepare(size(), [&](std::size_t i) { return path(i); });
+    if (is_remote_) remote_bytes_ = measure_some();
+  }
 
   std::size_t size() const override { return listing_.paths.size(); }
 
   void read(std::size_t index, Sample& sample) const override {
-    const std::string_view listed = listing_.paths[index];
     fill_columns(index, sample);
     try {
-      read_file(locator_.path(listed), sample);
+      store().read_file(path(index), sample);
     } catch (const SampleError& error) {
-      if (const auto found = locator_.find(listed)) return read_file(*found, sample);
+      if (const auto found = finder_->respelled(listing_.paths[index])) {
+        return store().read_file(*found, sample);
+      }
       if (typical_bytes()) throw;
       throw SampleError(text(error.reason(), "; no listed file was found, so check root= (now ",
-                             locator_.root(), ") and path_template= (such as '{}.jpg')"));
+                             shown_file(finder_->root()),
+                             ") and path_template= (such as '{}.jpg')"));
     }
   }
 
   std::string name(std::size_t index) const override {
-    return locator_.name(listing_.paths[index]);
+    return finder_->name(listing_.paths[index]);
   }
 
   std::uint64_t sample_stamp(std::size_t index) const override {
-    const std::string_view listed = listing_.paths[index];
-    const std::uint64_t stamp = file_stamp(locator_.path(listed));
-    return stamp != 0 ? stamp : file_stamp(locator_.find(listed).value_or(""));
+    if (!store().is_plain_file(path(index))) return 0;  // as file_stamp explains
+    return file_stamp(finder_->found_path(listing_.paths[index]));
   }
 
   /// By its first file, which tells the splits of one root apart.
   std::string location() const override {
-    return size() == 0 ? locator_.root()
-                       : "a list that starts with " + locator_.path(listing_.paths[0]);
+    return "a list that starts with " + file_identity(path(0));
   }
 
   SampleKey key(std::size_t index) const override {
     Sample sample;
     fill_columns(index, sample);
-    const std::string_view listed = listing_.paths[index];
-    return file_key(locator_.find(listed).value_or(locator_.path(listed)), sample);
+    const std::string found = finder_->found_path(listing_.paths[index]);
+    return {place(index), file_key(store(), found, sample).version};
   }
+
+  std::uint64_t place(std::size_t index) const override { return file_place(path(index)); }
+
+  void locate(std::size_t index, Wanted& wanted) const override {
+    store().locate(path(index), wanted);
+  }
+  bool needs_fetching_ahead() const override { return is_remote_; }
 
   std::vector<std::string> columns() const override {
     std::vector<std::string> names;
@@ -127,22 +114,23 @@ class FileList : public Source, public StoredSource {
   }
 
   std::optional<std::size_t> typical_bytes() const override {
-    return mean_of_some(size(), [&](std::size_t i) {
-      return size_of_file(locator_.find(listing_.paths[i]).value_or(""));
-    });
+    return is_remote_ ? remote_bytes_ : measure_some();
   }
 
   std::uint64_t digest() const override {
     // The folder that all paths share is where the dataset lies.
-    std::string shared = locator_.completed(listing_.paths[0]);
+    const auto spelled = [&](std::size_t i) {
+      return spelled_as_on_disk(finder_->completed(listing_.paths[i]));
+    };
+    std::string shared = spelled(0);
     for (std::size_t i = 1; i < size() && !shared.empty(); ++i) {
-      const std::string path = locator_.completed(listing_.paths[i]);
+      const std::string path = spelled(i);
       shared.erase(std::ranges::mismatch(shared, path).in1, shared.end());
     }
     const std::size_t skipped = shared.rfind('/') + 1;
     Digest digest;
     for (std::size_t i = 0; i < size(); ++i) {
-      const std::string path = locator_.completed(listing_.paths[i]);
+      const std::string path = spelled(i);
       digest.add(std::string_view(path).substr(skipped));
       if (listing_.labels) add_value(digest, value_at(listing_.labels->values, i));
     }
@@ -150,16 +138,32 @@ class FileList : public Source, public StoredSource {
   }
 
  private:
+  const Store& store() const { return finder_->store(); }
+  std::string path(std::size_t index) const { return finder_->path(listing_.paths[index]); }
+
+  /// Throws SourceError if the storage answers about none of the files.
+  std::optional<std::size_t> measure_some() const {
+    std::vector<std::string_view> some;
+    for (const std::size_t index : some_indices(size())) some.push_back(listing_.paths[index]);
+    const std::vector<Store::Probe> probes = finder_->probe(some);
+    if (std::ranges::all_of(probes, [](const auto& probe) { return probe.failure != nullptr; })) {
+      std::rethrow_exception(probes.front().failure);
+    }
+    return mean_of_some(probes.size(), [&](std::size_t i) { return probes[i].size; });
+  }
+
   void fill_columns(std::size_t index, Sample& sample) const {
     const std::string_view listed = listing_.paths[index];
     if (listing_.labels) sample.columns["label"] = value_at(listing_.labels->values, index);
-    if (!listing_.path_column.empty()) sample.columns[listing_.path_column] = std::string(listed);
+    if (!listing_.path_column.empty()) sample.columns[listing_.path_column] = shown_file(listed);
     for (const auto& [name, values] : listing_.columns)
       sample.columns[name] = value_at(values, index);
   }
 
   Listing listing_;
-  Locator locator_;
+  std::unique_ptr<const FileFinder> finder_;
+  bool is_remote_ = false;
+  std::optional<std::size_t> remote_bytes_;  // typical_bytes, if finding it takes requests
 };
 
 void check_options(const FileListOptions& options) {
@@ -178,9 +182,15 @@ void check_options(const FileListOptions& options) {
   require(options.classes.empty() || options.label_type == LabelType::automatic ||
               options.label_type == LabelType::classes,
           "classes does not go with a label_type of text or floats");
+  if (options.label_from != FileListOptions::LabelFrom::folder) return;
+  require(options.labels.index() == 0 && (!options.label_columns || options.label_columns->empty()),
+          "label_from='folder' does not go with labels or label_column");
+  require(
+      options.label_type == LabelType::automatic || options.label_type == LabelType::classes,
+      "label_from='folder' gives classes, so it does not go with a label_type of text or floats");
 }
 
-std::string read_listing(const fs::path& path) {
+std::string read_plain_listing(const fs::path& path) {
   try {
     const File file(path.c_str());
     if (file.size() > kMaxListingBytes) throw SourceError("a listing must be smaller than 4 GiB");
@@ -191,11 +201,19 @@ std::string read_listing(const fs::path& path) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored))
       throw SourceError("it is a folder, which ImageFolder reads");
-    if (is_url(path.string())) {
-      throw SourceError("it is a URL, and only local files can be read");
-    }
     throw SourceError("the listing cannot be read: " + error.code().message());
   }
+}
+
+std::string read_listing(const std::string& path, const Store& store) {
+  if (store.is_plain_file(path)) return read_plain_listing(path);
+  Sample file;
+  try {
+    store.read_file(path, file);
+  } catch (const SampleError& error) {
+    throw SourceError(error.reason());
+  }
+  return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
 }
 
 }  // namespace
@@ -207,18 +225,27 @@ std::shared_ptr<Source> read_file_list(const std::filesystem::path& listing,
                                        const FileListOptions& options) {
   using namespace detail::listing;
   check_options(options);
-  const Locator locator(options.root.value_or(listing.parent_path()), options.path_template);
-  const auto exists = [&](std::string_view listed) { return locator.find(listed).has_value(); };
+  auto finder = std::make_unique<const FileFinder>(
+      options.root ? options.root->string() : detail::folder_of_file(listing.string()),
+      options.path_template, options.storage);
+  // With labels from folders, no column is the label.
+  std::optional<FileListOptions> unlabelled;
+  if (options.label_from == FileListOptions::LabelFrom::folder) {
+    unlabelled.emplace(options).label_columns.emplace();
+  }
+  const std::string where = detail::shown_file(listing.string()) + ": ";
   std::vector<std::string> warnings;
   std::shared_ptr<Source> source;
   try {
     const detail::HeldWarnings held(warnings);
-    source =
-        std::make_shared<FileList>(parse_listing(read_listing(listing), options, exists), locator);
+    Listing parsed = parse_with_lookups(read_listing(listing.string(), finder->store()),
+                                        unlabelled ? *unlabelled : options, *finder);
+    source = std::make_shared<FileList>(std::move(parsed), std::move(finder), options);
   } catch (const SourceError& error) {
-    throw SourceError(detail::text(listing.string(), ": ", error.what()));
+    if (std::string_view(error.what()).starts_with(where)) throw;
+    throw SourceError(where + error.what());
   }
-  for (const std::string& warning : warnings) detail::warn(listing.string() + ": " + warning);
+  for (const std::string& warning : warnings) detail::warn(where + warning);
   return source;
 }
 
@@ -232,8 +259,9 @@ std::shared_ptr<Source> file_list(const std::vector<std::string>& paths,
         "path_column, label_column, header, delimiter, decimal and encoding are for a listing "
         "file, not for a list of paths");
   }
-  return std::make_shared<FileList>(make_listing(paths, options),
-                                    Locator(options.root.value_or(""), options.path_template));
+  auto finder = std::make_unique<const FileFinder>(options.root.value_or("").string(),
+                                                   options.path_template, options.storage);
+  return std::make_shared<FileList>(make_listing(paths, options), std::move(finder), options);
 }
 
 }  // namespace pinfeed

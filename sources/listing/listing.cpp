@@ -8,7 +8,7 @@
 #include "sources/listing/roles.h"
 #include "sources/listing/rows.h"
 #include "sources/listing/words.h"
-#include "storage/read_file.h"
+#include "storage/url.h"
 
 namespace pinfeed::detail::listing {
 namespace {
@@ -17,7 +17,6 @@ namespace {
 const char* fault_of(std::string_view path) {
   if (path.empty()) return "is empty";
   if (path.find('\0') != path.npos) return "has a NUL in it";
-  if (is_url(path)) return "is a URL, and only local files can be read";
   return nullptr;
 }
 
@@ -37,23 +36,29 @@ bool is_json(std::string_view content) {
 Texts checked_paths(const Table& table, const Table::Column& column, const Exists& exists) {
   // Among names with extensions, one without is likely a note or a total. Only those are looked up.
   int lookups = holds_images(column) ? 100 : 0;
+  // It is refused after the rest have been looked up, so that a server gets those requests
+  // together.
+  std::optional<std::size_t> first_missing;
   Texts paths;
   std::string path;
   for (std::size_t row = 0; row < table.lines.size(); ++row) {
     path = column.cells[row];
     std::ranges::replace(path, '\\', '/');
     if (const char* fault = fault_of(path)) {
+      if (first_missing) break;
       refuse(table.lines[row], "the path ", shown(path), " in the column ", shown(column.name), " ",
              fault);
     }
-    if (lookups > 0 && !is_image_name(path)) {
+    if (lookups > 0 && !is_image_name(path) && !is_url(path)) {
       --lookups;
-      if (!exists(path)) {
-        refuse(table.lines[row], shown(path), " is neither an image's name nor a file; remove the ",
-               "row, or pass delimiter= or path_column= if the columns were mistaken");
-      }
+      if (!exists(path) && !first_missing) first_missing = row;
     }
     paths.push_back(path);
+  }
+  if (first_missing) {
+    refuse(table.lines[*first_missing], shown(paths[*first_missing]),
+           " is neither an image's name nor a file; remove the row, or pass delimiter= or ",
+           "path_column= if the columns were mistaken");
   }
   return paths;
 }

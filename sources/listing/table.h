@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "pinfeed/sources/file_list.h"
+#include "storage/url.h"
 
 namespace pinfeed::detail::listing {
 
@@ -69,8 +70,11 @@ inline void limit_cells(const Table& table, std::size_t bytes) {
          " cells; remove the columns that few rows have");
 }
 
-/// A cell as messages show it. A NUL, which JSON can spell, would end the message.
-inline std::string shown(std::string_view cell) {
+/// A cell as messages show it. A NUL, which JSON can spell, would end the message. A URL
+/// loses what may be credentials.
+inline std::string shown(std::string_view whole) {
+  const std::string safe = shown_path(whole);
+  const std::string_view cell = safe;
   const std::string_view start = cell.substr(0, std::min<std::size_t>(cell.find('\0'), 120));
   return text("'", printable(start), start.size() < cell.size() ? "...'" : "'");
 }

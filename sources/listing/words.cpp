@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sources/image_extensions.h"
+#include "storage/url.h"
 
 namespace pinfeed::detail::listing {
 namespace {
@@ -37,6 +38,13 @@ std::string key_of(std::string_view name) {
 }
 
 bool is_image_name(std::string_view cell) {
+  // A signed link goes on after its extension. With a delimiter in that part, it is several cells.
+  if (const std::size_t query = cell.find('?');
+      query != cell.npos && is_http(cell) && cell.find_first_of(" \t,;|", query) == cell.npos) {
+    cell = cell.substr(0, query);
+  }
+  // Hugging Face's "zip://member::archive"
+  if (cell.starts_with("zip://") && cell.ends_with(".zip")) cell = cell.substr(0, cell.find("::"));
   const std::size_t dot = cell.rfind('.');
   if (dot == cell.npos || cell.size() - dot > 5) return false;
   const std::string extension = lower(cell.substr(dot + 1));

@@ -151,6 +151,7 @@ class Arrow : public Source, public StoredSource {
 
   /// Going through every row is not worth it for a table that seems to hold its images.
   void prepare_files() {
+    if (table_.read_image) return;  // its paths are mostly names, and no file may be asked for
     const auto file = [&](std::size_t index) { return file_of(index); };
     has_files_ =
         table_.path && !std::ranges::all_of(some_indices(size()), &std::string::empty, file);

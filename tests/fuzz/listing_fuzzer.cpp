@@ -1,6 +1,6 @@
 // Any bytes give a listing whose columns all have one value for each path, or a clear refusal.
 
-// Links: sources/listing/[!f]*.cpp sources/labels.cpp
+// Links: sources/listing/[!f]*.cpp sources/labels.cpp storage/url.cpp
 #include <cstdlib>
 #include <stdexcept>
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "pinfeed/source.h"
+#include "pinfeed/storage.h"
 
 namespace pinfeed {
 
@@ -22,6 +23,8 @@ struct FileListOptions {
   using Labels = std::variant<std::monostate, std::vector<std::int64_t>, std::vector<double>,
                               std::vector<std::string>, std::vector<std::vector<float>>>;
   enum class LabelType { automatic, classes, text, floats };
+  /// With `folder`, the class is the name of the folder that the file lies in.
+  enum class LabelFrom { listing, folder };
 
   /// One for each path.
   Labels labels{};
@@ -43,6 +46,10 @@ struct FileListOptions {
   std::optional<char> decimal{};
   /// A name that iconv knows.
   std::string encoding{};
+
+  LabelFrom label_from = LabelFrom::listing;
+  /// The listing, the root and the paths may be URLs, and may lead into zip archives.
+  Storage storage{};
 };
 
 /// The images that a text, CSV, TSV or JSON Lines file lists. Its other columns become the

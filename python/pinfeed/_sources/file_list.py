@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _native
 from .._arguments import choice, integer
+from .._storage import Storage, native_storage, shown
 from .arguments import class_names
 from .base import Source
 
@@ -29,7 +30,8 @@ class FileList(Source):
     """Images named by a list of paths, or by a text, CSV, TSV or JSON Lines file.
 
     What is not given is told from the file. Where that is ambiguous, a SourceError names the line
-    and the argument that settles it. A file's columns are the fields "column:NAME".
+    and the argument that settles it. A file's columns are the fields "column:NAME". The file,
+    the root and the paths may be URLs, and may lead into zip archives.
 
     Args:
         listing: the paths, or the file that lists them.
@@ -44,6 +46,8 @@ class FileList(Source):
         delimiter: one character. A space stands for any run of spaces and tabs.
         decimal: "." or ",".
         encoding: for a file that is not Unicode or Windows-1252.
+        label_from: "folder" makes the name of each file's folder its class.
+        storage: how to reach URLs.
     """
 
     def __init__(
@@ -61,6 +65,8 @@ class FileList(Source):
         delimiter: str | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
+        label_from: Literal["folder"] | None = None,
+        storage: Storage | None = None,
     ) -> None:
         options = _native.FileListOptions()
         options.label_type = choice("label_type", label_type, _native.LabelType)
@@ -85,9 +91,12 @@ class FileList(Source):
         options.decimal = _character("decimal", decimal)
         if encoding is not None:
             options.encoding = _iconv_name(encoding)
+        if label_from is not None:
+            options.label_from = choice("label_from", label_from, _native.LabelFrom)
+        options.storage = native_storage(storage)
 
         if isinstance(listing, str | bytes | os.PathLike):
-            self._shown = repr(os.fspath(listing))
+            self._shown = repr(shown(listing))
             super().__init__(_native.read_file_list(os.path.expanduser(listing), options))
         else:
             paths = _items("listing", listing)

@@ -123,7 +123,9 @@ def test_a_missing_file_is_a_bad_sample(root):
         ({"labels": [[1], [1, 2], [3]]}, ValueError, "one length"),
         ({"listing": set(NAMES)}, TypeError, "sequence"),
         ({"listing": []}, pf.SourceError, "empty"),
-        ({"listing": ["s3:///a.jpg"]}, pf.SourceError, "URL"),
+        ({"label_from": "shard"}, ValueError, "label_from must"),
+        ({"label_from": "folder", "labels": [1, 2, 3]}, ValueError, "does not go with labels"),
+        ({"label_from": "folder", "listing": ["/a.jpg"]}, pf.SourceError, "lies in no folder"),
         ({"listing": "nowhere.csv"}, pf.SourceError, r"nowhere\.csv: .*cannot be read"),
         ({"path_template": ".jpg"}, ValueError, "path_template"),
         ({"label_column": "y"}, ValueError, "for a listing file"),
@@ -148,3 +150,15 @@ def test_classes_without_an_order_of_ids_are_refused(classes):
 def test_a_column_of_tuples_is_a_vector(root):
     (root / "list.csv").write_text('path,label\na.jpg,"(0, 1.5)"\nb.jpg,"(2, 3)"\n')
     assert field(pf.FileList(root / "list.csv"), "label") == [[0, 1.5], [2, 3]]
+
+
+def test_labels_from_folders(tmp_path):
+    names = ["dog/1.jpg", "train/007/2.jpg", "dog/../cat/3.jpg", "4.jpg"]
+    source = pf.FileList(names, root=tmp_path / "owl", label_from="folder")
+    assert (source.classes, source.labels) == (["007", "cat", "dog", "owl"], [2, 0, 1, 3])
+
+    plant(tmp_path, "dog/1.jpg")
+    (tmp_path / "list.csv").write_text("path,label,age\ndog/1.jpg,7,3\n")
+    source = pf.FileList(tmp_path / "list.csv", label_from="folder", classes=["cat", "dog"])
+    found = [field(source, name) for name in ("label", "column:label.1", "column:age")]
+    assert found == [[1], [7], [3]]

@@ -6,6 +6,7 @@ import torchvision
 
 import pinfeed as pf
 from pictures import write_noise
+from rows import field
 
 
 def plant(root, *names):
@@ -108,9 +109,21 @@ def test_what_a_zip_from_macos_leaves_is_no_class(tmp_path):
     assert (source.classes, source.labels) == (["cat"], [0])
 
 
-def test_a_url_is_refused():
-    with pytest.raises(pf.SourceError, match="is a URL"):
-        pf.ImageFolder("s3:///train")
+def test_extensions_replace_the_usual_ones(tmp_path):
+    for name in ["cat/1.jpg", "cat/2.HEIC", "cat/3.seg.png", "dog/4.png", "dog/5.txt", "dog/heic"]:
+        write_noise(tmp_path / name, 8, 8)
+    with pytest.warns(UserWarning, match=r"2 file\(s\) .*\(\.jpg, \.png\)") as warned:
+        source = pf.ImageFolder(tmp_path, extensions=["Heic", ".seg.png"])
+    assert len(warned) == 1
+    assert field(source, "name") == [f"{tmp_path}/cat/{name}" for name in ("2.HEIC", "3.seg.png")]
+    with pytest.warns(UserWarning, match=r"1 file\(s\) .*\(\.heic\).*extensions="):
+        assert len(pf.ImageFolder(tmp_path)) == 3
+
+
+@pytest.mark.parametrize("extensions", [[], [""], ["*.jpg"], "jpg,png"])
+def test_extensions_that_no_file_has_are_refused(folder, extensions):
+    with pytest.raises(ValueError, match="extensions must"):
+        pf.ImageFolder(folder, extensions=extensions)
 
 
 def test_pickling_a_source_says_what_to_do_instead(folder):

@@ -1,0 +1,62 @@
+// What a walk of a local folder shares with a scan of a listing, so that both give the same
+// samples.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/digest.h"
+#include "sources/index/rows.h"
+
+namespace pinfeed::detail {
+
+/// The extensions of the files that a folder's scan takes.
+class Extensions {
+ public:
+  /// In any case, with or without the dot. If there are none, it takes the usual ones. Throws
+  /// std::invalid_argument for one that no file's name can end in.
+  explicit Extensions(const std::vector<std::string>& given = {});
+
+  bool takes(std::string_view file_name) const;
+  /// Tells the cached scans of one folder apart. Empty for the usual extensions.
+  std::string cache_key() const;
+
+ private:
+  std::vector<std::string> endings_;  // sorted, in lower case, each with its dot
+};
+
+/// A file or folder that is never part of a dataset.
+bool is_hidden_name(std::string_view name);
+
+/// Of files that look like images and are not taken, by extension.
+using LeftOut = std::map<std::string, std::size_t>;
+
+std::string describe_left_out(const LeftOut& counts);
+
+/// The images of one class folder, or of the root alone.
+struct ScanPart {
+  /// Whether the file is one to add. If it only looks like an image, it is counted.
+  bool admits(std::string_view file_name, const Extensions& extensions);
+  /// `folder` is empty or ends in a slash.
+  void add(std::string_view folder, std::string_view image);
+
+  RowWriter rows;
+  Digest digest;
+  LeftOut left_out;
+};
+
+struct ScanSections {
+  /// Those of FolderScan's index. The first, for the folders' stamps, is empty.
+  std::vector<std::string> sections;
+  std::size_t images = 0;
+  bool is_flat = false;
+};
+
+/// `parts` has one for each of `classes`, which are sorted. The images of `top` count only if those
+/// have none. Throws SourceError, which names `root`, if there is no image at all.
+ScanSections join_scan_parts(const std::string& root, ScanPart top,
+                             std::vector<std::string> classes, std::vector<ScanPart> parts);
+
+}  // namespace pinfeed::detail
