@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <glob.h>
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <iomanip>
