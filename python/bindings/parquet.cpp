@@ -53,8 +53,9 @@ std::shared_ptr<Source> parquet_of(std::shared_ptr<ParquetFiles> files, const de
                                    std::string published, const std::string& options,
                                    const py::object& path, const py::dict& columns,
                                    std::vector<std::string> label_names,
-                                   std::vector<std::string> classes) {
+                                   std::vector<std::string> classes, const Storage& storage) {
   detail::ArrowTable table;
+  table.storage = storage;
   table.source_name = "Parquet";
   if (!path.is_none()) table.path = arrow_column(path);
   for (const auto& [name, column] : columns) {

@@ -190,12 +190,13 @@ void ZipDirectory::sort_by_name(const StoredFile::Facts& file) {
     return order != 0 ? order < 0 : first.name_start > second.name_start;
   });
   std::string_view repeated;
-  const auto earlier = std::ranges::unique(members, [&](const auto& first, const auto& second) {
-    if (name(first) != name(second)) return false;
-    if (!name(first).ends_with('/')) repeated = name(first);
-    return true;
-  });
-  members.erase(earlier.begin(), earlier.end());
+  const auto earlier =
+      std::unique(members.begin(), members.end(), [&](const auto& first, const auto& second) {
+        if (name(first) != name(second)) return false;
+        if (!name(first).ends_with('/')) repeated = name(first);
+        return true;
+      });
+  members.erase(earlier, members.end());
   if (repeated.empty()) return;
   warn(text(file.name, ": some members have the same name, such as ", repeated,
             ". Only the last of each is read, as if the archive were unpacked"));

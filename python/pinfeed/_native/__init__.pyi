@@ -191,6 +191,7 @@ def parquet(
     columns: dict[str, Column],
     label_names: list[bytes],
     classes: list[bytes],
+    storage: Storage,
     /,
 ) -> Source: ...
 def arrays(

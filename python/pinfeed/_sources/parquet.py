@@ -51,7 +51,8 @@ class Parquet(Sharded):
         self._patterns = shard_patterns("files", files)
         given, published = class_names(classes), index_path(index)
 
-        opened = _native.ParquetFiles(self._patterns, native_storage(storage))
+        settings = native_storage(storage)
+        opened = _native.ParquetFiles(self._patterns, settings)
         options = json.dumps([image, label])
         if published:
             self._index = opened.published_index(published)
@@ -65,7 +66,9 @@ class Parquet(Sharded):
         names = [os.fsencode(name) for name in class_labels.get(label or "", [])]
         index_name = os.fsencode(shown(published))
         super().__init__(
-            _native.parquet(opened, self._index, index_name, options, path, columns, names, given)
+            _native.parquet(
+                opened, self._index, index_name, options, path, columns, names, given, settings
+            )
         )
 
     def _publish_index(self, path: str) -> None:

@@ -103,6 +103,20 @@ def test_a_table_of_urls(data, nginx):
     assert_same_dataset(pf.Arrow(remote), pf.Arrow(local))
 
 
+def test_parquet_asks_for_a_path_only_if_it_lacks_the_image(data, nginx, proxy, tmp_path):
+    pa, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    front = proxy(nginx)
+    rows = [
+        {"bytes": (data / IMAGES[0]).read_bytes(), "path": front.url(data / "origin.zip/0.jpg")},
+        {"bytes": None, "path": front.url(data / IMAGES[1])},
+    ]
+    parquet.write_table(pa.table({"image": rows}), tmp_path / "a.parquet")
+    source = pf.Parquet(tmp_path / "a.parquet", storage=pf.Storage(headers={"x-team": "pets"}))
+    assert_same_pixels(field(source, "image")[1], pillow(data / IMAGES[1]))
+    asked = {(request.path, request.headers.get("x-team")) for request in front.requests}
+    assert asked == {(nginx.target(data / IMAGES[1]), "pets")}
+
+
 def test_a_missing_image_is_a_bad_sample_and_a_refusal_is_not(data, nginx, proxy):
     front = proxy(nginx)
     source = pf.FileList([IMAGES[0], "gone.jpg"], root=front.url(data))

@@ -123,7 +123,8 @@ def test_zip64_and_sizes_that_follow_the_data(tmp_path, jpeg, monkeypatch):
 
 def test_a_member_reaches_each_device(tmp_path, jpeg, device):
     source = pf.ImageFolder(write_zip(tmp_path / "a.zip", [("1.jpg", jpeg)]))
-    with pf.Loader(source, batch_size=1, fields=["image"], layout="nhwc", device=device) as loader:
+    options = {"device": device, "decode": "host" if device == "cpu" else "device"}
+    with pf.Loader(source, batch_size=1, fields=["image"], layout="nhwc", **options) as loader:
         ((images,),) = loader
         assert_same_pixels(images[0], pillow(io.BytesIO(jpeg)))
 
