@@ -3,8 +3,9 @@
 import pytest
 
 import pinfeed as pf
+from optional import require
 from parquet_files import PLAIN_PAGES, expected, incompressible, write_parquet
-from shard_files import read
+from shard_files import jpeg, read
 
 pytestmark = pytest.mark.usefixtures("cache")
 
@@ -56,3 +57,17 @@ def test_a_file_that_is_replaced_is_never_mixed_in(files, nginx):
     write_parquet(files[1], incompressible(range(COUNT), 20_000))
     with pytest.raises(pf.SourceError, match=r"1.parquet"):
         read(source, "image")
+
+
+@pytest.mark.parametrize("first_bytes", [None, jpeg(0)], ids=["only paths", "mixed"])
+def test_the_storage_settings_reach_images_that_are_urls(first_bytes, nginx, proxy, tmp_path):
+    server, images = proxy(nginx), []
+    for i, content in enumerate([first_bytes, None]):
+        (tmp_path / f"{i}.jpg").write_bytes(jpeg(i))
+        images.append({"bytes": content, "path": server.url(tmp_path / f"{i}.jpg")})
+    pa = require("pyarrow")
+    column = pa.array(images, pa.struct({"bytes": pa.binary(), "path": pa.string()}))
+    path = write_parquet(tmp_path / "a.parquet", {"image": column, "label": [0, 1]})
+    source = pf.Parquet(path, storage=pf.Storage(headers={"X-Team": "birds"}))
+    assert read(source, "image", "label") == expected([0, 1])
+    assert {request.headers.get("x-team") for request in server.requests} == {"birds"}
