@@ -2,8 +2,8 @@ find_package(nlohmann_json 3.9 CONFIG QUIET)
 pinfeed_require("${nlohmann_json_FOUND}" "nlohmann-json" nlohmann-json3-dev)
 
 pinfeed_library(benchmark
-  SOURCES bare_decoder.cpp dataset.cpp libjpeg_feed.cpp loader_feed.cpp measure.cpp
-          process_tree.cpp read_feed.cpp recipes.cpp report.cpp ring_feeds.cpp run.cpp
+  SOURCES bare_decoder.cpp dataset.cpp file_server.cpp libjpeg_feed.cpp loader_feed.cpp
+          measure.cpp process_tree.cpp read_feed.cpp recipes.cpp report.cpp ring_feeds.cpp run.cpp
           settings.cpp table.cpp threaded_feed.cpp
   PUBLIC pinfeed::pinfeed
   PRIVATE JPEG::JPEG OpenCL::OpenCL Threads::Threads nlohmann_json::nlohmann_json)

@@ -17,17 +17,20 @@ std::size_t files_to_use(const Settings& settings, std::size_t available) {
   return settings.compare ? std::min(kComparedFiles, available) : available;
 }
 
-std::shared_ptr<const Source> spread_of_files(const Settings& settings) {
-  const std::shared_ptr<const Source> folder = image_folder(settings.data);
-  std::vector<std::size_t> indices(files_to_use(settings, folder->size()));
-  for (std::size_t i = 0; i < indices.size(); ++i) indices[i] = i * folder->size() / indices.size();
-  return subset(folder, std::move(indices));
+std::shared_ptr<const Source> spread_of_files(const Settings& settings,
+                                              const std::shared_ptr<const Source>& whole) {
+  if (whole->size() == 0) throw SourceError(settings.data.string() + ": it has no samples");
+  std::vector<std::size_t> indices(files_to_use(settings, whole->size()));
+  for (std::size_t i = 0; i < indices.size(); ++i) indices[i] = i * whole->size() / indices.size();
+  return subset(whole, std::move(indices));
 }
 
 }  // namespace
 
-Dataset::Dataset(const Settings& settings)
-    : once_(spread_of_files(settings)),
+Dataset::Dataset(const Settings& settings) : Dataset(settings, image_folder(settings.data)) {}
+
+Dataset::Dataset(const Settings& settings, const std::shared_ptr<const Source>& source)
+    : once_(spread_of_files(settings, source)),
       files_(once_->size()),
       size_((std::max(kLeastEpoch, settings.batch_size) + files_ - 1) / files_ * files_) {
   if (settings.runs("torchvision") && once_->classes().empty()) {

@@ -33,6 +33,8 @@ class Feed {
   virtual StageSeconds stage_seconds() const { return {}; }
   /// How many of the delivered items came from a cache.
   virtual std::size_t cache_hits() const { return 0; }
+  /// How many bytes its server has sent so far, if it has one.
+  virtual std::size_t fetched_bytes() const { return 0; }
 };
 
 /// How far pixels are from Pillow's, in levels of 0 to 255.

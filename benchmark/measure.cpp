@@ -50,6 +50,7 @@ Round measure_round(const Contender& contender, std::size_t threads, double seco
 
   StageSeconds stages_before = feed->stage_seconds();
   const std::size_t hits_before = feed->cache_hits();
+  const std::size_t fetched_before = feed->fetched_bytes();
   const Clock::time_point started = Clock::now();
   const double cpu_before = processes.cpu_seconds();
   std::vector<double> waits;
@@ -63,6 +64,7 @@ Round measure_round(const Contender& contender, std::size_t threads, double seco
   round.cpu_seconds = processes.cpu_seconds() - cpu_before;
   round.seconds = seconds_since(started);
 
+  round.fetched_bytes = feed->fetched_bytes() - fetched_before;
   round.stage_s = feed->stage_seconds();
   for (auto& [stage, spent] : round.stage_s) spent -= stages_before[stage];
   round.cache_hits = feed->cache_hits() - hits_before;

@@ -16,6 +16,7 @@ struct Round {
   /// With a cache: from the first batch to the end of the pass that fills it.
   double filling_items_per_s = 0;
   std::size_t cache_hits = 0;
+  std::size_t fetched_bytes = 0;
   double seconds = 0;
   double cpu_seconds = 0;
   std::size_t items = 0;

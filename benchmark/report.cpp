@@ -29,6 +29,7 @@ Json throughput_figures(const Round& round) {
           {"first_batch_s", round.first_batch_s},
           {"filling_images_per_s", round.filling_items_per_s},
           {"cached_share", static_cast<double>(round.cache_hits) / images},
+          {"fetched_bytes_per_image", static_cast<double>(round.fetched_bytes) / images},
           {"wait_median_s", round.wait_median_s},
           {"wait_p99_s", round.wait_p99_s},
           {"stage_s_per_image", stages},

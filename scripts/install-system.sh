@@ -91,6 +91,7 @@ need libcli11-dev "CLI11" has_header CLI/CLI.hpp
 need nlohmann-json3-dev "nlohmann/json" has_header nlohmann/json.hpp
 if [[ $job == test ]]; then
   need openssl "OpenSSL's program, which makes the tests' certificates" has_program openssl
+  need curl "curl's program, through which WebDataset streams" has_program curl
 fi
 if [[ $job == lint ]]; then
   need oclgrind "Oclgrind, which checks the kernels" has_program oclgrind

@@ -2,6 +2,7 @@
 #include <bit>
 #include <boost/crc.hpp>
 
+#include "benchmark/file_server.h"
 #include "benchmark/run.h"
 #include "loader/ready_queue.h"
 #include "python/bindings/bindings.h"
@@ -51,6 +52,11 @@ class PythonFeed final : public Feed {
   std::size_t cache_hits() const override {
     const py::gil_scoped_acquire gil;
     return feed_.attr("cache_hits")().cast<std::size_t>();
+  }
+
+  std::size_t fetched_bytes() const override {
+    const py::gil_scoped_acquire gil;
+    return feed_.attr("fetched_bytes")().cast<std::size_t>();
   }
 
  private:
@@ -140,6 +146,7 @@ void bind_bench(py::module_& native) {
 
   py::class_<Dataset, Source, std::shared_ptr<Dataset>>(module, "Dataset")
       .def(py::init<const Settings&>(), ReleaseGil())
+      .def(py::init<const Settings&, const std::shared_ptr<Source>&>(), py::keep_alive<1, 3>())
       .def("once", [](const Dataset& self) { return std::const_pointer_cast<Source>(self.once()); })
       .def("paths", &Dataset::paths);
 
@@ -149,6 +156,12 @@ void bind_bench(py::module_& native) {
 
   module.def("recipe_graph", &recipe_graph);
   module.def("run", &run);
+  module.def(
+      "serve_files",
+      [](int listener, const std::filesystem::path& folder, double delay_s) {
+        serve_files(listener, folder, std::chrono::duration<double>(delay_s));
+      },
+      ReleaseGil());
   module.def("tfrecord_checksum", &tfrecord_checksum);
 }
 

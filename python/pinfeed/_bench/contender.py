@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pinfeed._devices import find_device
@@ -25,6 +25,8 @@ class Feed:
     """Waits for any device work that the delivered batches still need."""
     cache_hits: Callable[[], int] = lambda: 0
     """How many of the delivered images came from a cache."""
+    fetched_bytes: Callable[[], int] = lambda: 0
+    """How many bytes its server has sent so far."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ class Contender:
     """Why it cannot run. It is then listed, and never opened."""
     explain_failure: Callable[[BaseException], str] | None = None
     """If set, a failure ends only its own row, for the reason that this gives."""
+
+    def with_feed(self, change: Callable[[Feed], Feed]) -> "Contender":
+        """The same, but that each feed is changed as it opens."""
+        return replace(self, open=lambda threads: change(self.open(threads)))
 
     @classmethod
     def absent(cls, name: str, reason: str) -> "Contender":

@@ -4,11 +4,14 @@ import io
 import os
 import struct
 import tarfile
+import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import pinfeed as pf
+from pinfeed._bench.parquet_copies import write_parquet
+from pinfeed._bench.record_copies import write_lmdb, write_record_io
 from pinfeed._native import Source, bench
 
 Files = list[tuple[Path, int]]
@@ -75,15 +78,71 @@ def arrow(files: Files, folder: Path) -> Source:
     return pf.Arrow(pa.ipc.open_stream(pa.memory_map(copy)).read_all())
 
 
-@contextmanager
-def cache_in(folder: Path) -> Iterator[None]:
+def stored_zip(files: Files, folder: Path) -> Source:
+    """Its classes are named by their ids. Files of ascending classes keep their order."""
+    with zipfile.ZipFile(folder / "data.zip", "w", strict_timestamps=False) as archive:
+        for key, (path, label) in enumerate(files):
+            archive.write(path, f"{label:09}/{key:09}{path.suffix}")
+    with cache_in(folder):
+        return pf.ImageFolder(folder / "data.zip")
+
+
+def record_io(files: Files, folder: Path) -> Source:
+    write_record_io(files, folder / "data.rec")
+    with cache_in(folder):
+        return pf.RecordIO(folder / "data.rec")
+
+
+def lmdb(files: Files, folder: Path) -> Source:
+    write_lmdb(files, folder / "data.lmdb")
+    with cache_in(folder):
+        return pf.LMDB(folder / "data.lmdb")
+
+
+def parquet(files: Files, folder: Path, samples: int, *, hub_style: bool) -> Source:
+    """The files are repeated to at least so many samples."""
+    files = filling_shards(files)
+    write_parquet(files, folder / "data.parquet", hub_style=hub_style)
+    with cache_in(folder):
+        return pf.Parquet(linked([folder / "data.parquet"], -(-samples // len(files))))
+
+
+def filling_shards(files: Files) -> Files:
+    """The files, repeated until they are enough for a shard of the usual size."""
+    return files * -(-_SHARD_FILES // len(files))
+
+
+def linked(paths: list[Path], repeats: int) -> list[Path]:
+    """The files so many times over, under names of their own. The repeats take no room."""
+    found = list(paths)
+    for repeat in range(1, repeats):
+        for path in paths:
+            found.append(path.with_stem(f"{path.stem}-{repeat}"))
+            os.link(path, found[-1])
+    return found
+
+
+def with_classes(source: Source, classes: list[str]) -> Source:
+    """A recipe that mixes labels needs classes, which most copies lack."""
+    return source if source._classes() else pf.Concat([source], classes=classes or None)
+
+
+def cache_in(folder: Path) -> AbstractContextManager[None]:
     """So that a copy's index is removed with it."""
-    before = os.environ.get("PINFEED_CACHE", "")
-    os.environ["PINFEED_CACHE"] = str(folder)
+    return variables(PINFEED_CACHE=str(folder))
+
+
+@contextmanager
+def variables(**values: str) -> Iterator[None]:
+    """Sets them in the environment, for the length of a `with` block."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
     try:
         yield
     finally:
-        os.environ["PINFEED_CACHE"] = before
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _example(encoded: bytes, label: int) -> bytes:

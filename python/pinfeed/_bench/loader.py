@@ -1,5 +1,6 @@
 """pinfeed's own Loader, as a training script uses it."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -12,19 +13,29 @@ from pinfeed._graph import Transforms
 from pinfeed._native import Source, bench
 from pinfeed._recipes import transforms_of
 
+WINDOW = 10_000
+"""BlockSampler's default."""
+
 
 def contenders(
-    source: Source, paths: list[Path], settings: bench.Settings, name: str = "pinfeed"
+    source: Source, paths: list[Path], settings: bench.Settings, name: str = "pinfeed", **more: Any
 ) -> list[Contender]:
-    """`paths` are the files of the source's first samples."""
+    """`paths` are the files of the source's first samples, if known. `more` is for the Loader."""
     found = []
     for recipe in settings.chosen_recipes():
         transforms = transforms_of(recipe, normalize=settings.dtype != "uint8")
-        opens = partial(open_feed, source, transforms, settings)
-        compared = settings.compare and recipe == "basic"
+        opens = partial(open_feed, source, transforms, settings, **more)
+        compared = paths and settings.compare and recipe == "basic"
         far = _distance(source, paths[: distance.FILES], settings) if compared else None
         found.append(Contender(name, device_name(settings.device), opens, recipe, distance=far))
     return found
+
+
+def block_contenders(source: Source, settings: bench.Settings, name: str) -> list[Contender]:
+    """The clock runs for whole windows, since most of a window's reading is at its start."""
+    rows = contenders(source, [], settings, name, sampler=pf.BlockSampler(WINDOW))
+    burst = max(1, round(WINDOW / settings.batch_size))
+    return [each.with_feed(partial(replace, burst=burst)) for each in rows]
 
 
 def cached_contenders(

@@ -1,18 +1,22 @@
 """The same files through each kind of source."""
 
+import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
 
 import pinfeed as pf
 from pinfeed import _native
-from pinfeed._bench import copies, loader
+from pinfeed._bench import copies, loader, peers, remote, shares
 from pinfeed._bench.contender import Contender
+from pinfeed._bench.server import Server
 from pinfeed._native import bench
 
 _LATENCY_S = 0.005
+_PARQUET_WINDOWS = 8
 
 
 class _Files:
@@ -32,34 +36,99 @@ class _Files:
         return path.read_bytes(), label
 
 
-def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) -> list[Contender]:
-    """Writes the copies into `scratch`, which must outlive the rounds."""
-    paths = dataset.paths()
-    classes = dataset._classes()
-    ids = {name: id_ for id_, name in enumerate(classes)}
-    files = [(path, ids.get(path.relative_to(settings.data).parts[0], 0)) for path in paths]
-    makers: dict[str, Callable[[], _native.Source]] = {
-        "tar": lambda: copies.tar(files, scratch),
-        "tfrecord": lambda: copies.tfrecord(files, scratch),
-        "arrow": lambda: copies.arrow(files, scratch),
-        "sequence": lambda: pf.FromSequence(_Files(files, 0)),
-        "sequence-5ms": lambda: pf.FromSequence(_Files(files, _LATENCY_S)),
-    }
-    found = []
-    for name, make in makers.items():
-        try:
-            source = make()
-        except ModuleNotFoundError as error:
-            found.append(Contender.absent(f"pinfeed-{name}", f"{error.name} is not installed"))
-            continue
-        except OSError as error:
-            raise pf.Error(f"the {name} copy cannot be made in {scratch}: {error}") from error
-        # Concat gives the copy the folder's classes, which a recipe that mixes labels needs.
-        named = pf.Concat([source], classes=classes or None)
-        repeated = pf.Subset(named, np.arange(len(dataset)) % len(files))
-        found += loader.contenders(repeated, paths, settings, f"pinfeed-{name}")
-    try:
-        from pinfeed._bench import cifar
-    except ModuleNotFoundError as error:
-        return [*found, Contender.absent("pinfeed-arrays", f"{error.name} is not installed")]
-    return found + cifar.contenders(settings, len(dataset))
+_COPIES: dict[str, Callable[[copies.Files, Path], _native.Source]] = {
+    "tar": copies.tar,
+    "tfrecord": copies.tfrecord,
+    "arrow": copies.arrow,
+    "zip": copies.stored_zip,
+    "recordio": copies.record_io,
+    "lmdb": copies.lmdb,
+    "sequence": lambda files, _: pf.FromSequence(_Files(files, 0)),
+    "sequence-5ms": lambda files, _: pf.FromSequence(_Files(files, _LATENCY_S)),
+}
+NAMES = (*_COPIES, "parquet-hub", "parquet-snappy", "remote", "arrays")
+
+
+class Sources:
+    """Writes the copies into `scratch`. The server runs until `stack` is closed."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        dataset: bench.Dataset,
+        settings: bench.Settings,
+        scratch: Path,
+        stack: ExitStack,
+    ) -> None:
+        self._dataset, self._settings, self._scratch, self._stack = (
+            dataset,
+            settings,
+            scratch,
+            stack,
+        )
+        self._classes = dataset._classes()
+        ids = {name: id_ for id_, name in enumerate(self._classes)}
+        self._files = [
+            (path, ids.get(path.relative_to(settings.data).parts[0], 0)) for path in dataset.paths()
+        ]
+        self._remote: remote.Remote | None = None
+        self.contenders: list[Contender] = []
+        for name in filter(names.__contains__, NAMES):
+            try:
+                self.contenders += self._contenders_of(name)
+            except ModuleNotFoundError as error:
+                reason = f"{error.name} is not installed"
+                self.contenders.append(Contender.absent(f"pinfeed-{name}", reason))
+            except OSError as error:
+                raise pf.Error(f"the {name} copy cannot be made in {scratch}: {error}") from error
+
+    def completed(self, report: bench.Report) -> tuple[str, str]:
+        """The report's tables and JSON, with the shares. It runs an epoch of the served shards."""
+        found, served = json.loads(report.json), self._remote
+        names = {each.name for each in self.contenders}
+        image_bytes = served.image_bytes if served else None
+        found["shares"] = shares.entries_of(found["results"], names, image_bytes)
+        tables = report.tables + ("\n" + shares.table(found["shares"])) * bool(found["shares"])
+        if served:
+            fetched = served.bytes_of_an_epoch(self._settings)
+            found["remote"] = {
+                "latency_s": remote.LATENCY_S,
+                "samples": served.samples,
+                "dataset_bytes": served.dataset_bytes,
+                "epoch_bytes": fetched,
+            }
+            tables += (
+                f"\nThe shards are {served.dataset_bytes / 2**30:.1f} GiB, behind "
+                f"{remote.LATENCY_S * 1e3:.0f} ms of latency. "
+                f"An epoch fetched {fetched / served.dataset_bytes:.3f} times their size.\n"
+            )
+        return tables, json.dumps(found, indent=2) + "\n"
+
+    def _contenders_of(self, name: str) -> list[Contender]:
+        dataset, settings = self._dataset, self._settings
+        if name == "arrays":
+            from pinfeed._bench import cifar
+
+            return cifar.contenders(settings, len(dataset))
+        folder = self._scratch / name
+        folder.mkdir()
+        if name == "remote":
+            return self._served(folder)
+        if name.startswith("parquet"):
+            return self._parquet(name, folder)
+        source = copies.with_classes(_COPIES[name](self._files, folder), self._classes)
+        repeated = pf.Subset(source, np.arange(len(dataset)) % len(self._files))
+        return loader.contenders(repeated, dataset.paths(), settings, f"pinfeed-{name}")
+
+    def _served(self, folder: Path) -> list[Contender]:
+        server = self._stack.enter_context(closing(Server(folder, remote.LATENCY_S)))
+        self._remote = served = remote.Remote(self._files, server)
+        ours = served.contenders(self._classes, self._settings)
+        return ours + peers.remote_contenders(self._dataset, self._settings, served)
+
+    def _parquet(self, name: str, folder: Path) -> list[Contender]:
+        """Its files are many windows long, or a reader would keep all that it has unpacked."""
+        samples = max(_PARQUET_WINDOWS * loader.WINDOW, self._settings.batch_size)
+        source = copies.parquet(self._files, folder, samples, hub_style=name == "parquet-hub")
+        source = copies.with_classes(source, self._classes)
+        return loader.block_contenders(source, self._settings, f"pinfeed-{name}")

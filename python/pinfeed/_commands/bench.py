@@ -2,20 +2,26 @@
 
 import argparse
 import json
+import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pinfeed import Error
-from pinfeed._bench import chart, formats, loader, peers, target_contenders, target_recipes
+from pinfeed import Error, ImageFolder
+from pinfeed._bench import chart, formats, loader, peers, sources, target_contenders, target_recipes
 from pinfeed._bench.contender import Contender
 from pinfeed._bench.target_recipes import TARGET_RECIPES
+from pinfeed._commands import source
 from pinfeed._native import bench
 from pinfeed._recipes import RECIPES
+from pinfeed._storage import shown
 
-SUMMARY = "Measure how fast pinfeed turns a folder of images into training batches."
+SUMMARY = "Measure how fast pinfeed turns a dataset into training batches."
+
+_Texts = tuple[str, str]
+"""A report's tables and its JSON."""
 
 
 class _NotGiven(int):
@@ -89,7 +95,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         f"{target_recipes.BATCH_SIZE} for {', '.join(TARGET_RECIPES)}",
     }
     parser.add_argument(
-        "data", metavar="DATA", type=Path, help="a folder of images, or of class folders"
+        "data",
+        metavar="DATA",
+        help="a folder of images or of class folders; or, to measure pinfeed "
+        "alone, the path or URL of any dataset that `pinfeed check` takes",
     )
     parser.add_argument(
         "--recipe",
@@ -115,6 +124,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="memory or device: adds rows with that sample cache; a,b gives both",
     )
     parser.add_argument(
+        "--blocks",
+        action="store_true",
+        help="adds rows with BlockSampler, which suits Parquet and slow storage",
+    )
+    parser.add_argument(
         "--compare",
         action="store_true",
         help="measure PyTorch's DataLoader, other installed loaders and bare libjpeg-turbo too",
@@ -129,7 +143,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sources",
         action="store_true",
-        help="measure the files as tar, TFRecord, Arrow and a Python sequence too, and Arrays",
+        help="measure the files in every other kind of source too, and behind a slow server",
+    )
+    parser.add_argument(
+        "--source",
+        action="extend",
+        type=partial(_among, sources.NAMES),
+        default=[],
+        help=f"--sources with only some, separated by commas: {', '.join(sources.NAMES)}",
     )
     parser.add_argument(
         "--formats",
@@ -160,21 +181,37 @@ def run(arguments: argparse.Namespace) -> int:
     settings.recipes = [] if with_targets else arguments.recipe or settings.recipes
     settings.caches = arguments.cache
     settings.compare = arguments.compare or bool(arguments.against)
-    for name in ("data", *_OPTIONS, "against"):
+    settings.data = shown(arguments.data)
+    for name in (*_OPTIONS, "against"):
         setattr(settings, name, getattr(arguments, name))
-    report = (_measure_with_targets if with_targets else _measure)(arguments, settings)
-    print(report.json if arguments.json else report.tables, end="")
+    arguments.sources = arguments.source or (sources.NAMES if arguments.sources else ())
+    tables, as_json = (_measure_with_targets if with_targets else _measure)(arguments, settings)
+    print(as_json if arguments.json else tables, end="")
     if arguments.chart:
         try:
-            arguments.chart.write_text(chart.draw(json.loads(report.json)), encoding="utf-8")
+            arguments.chart.write_text(chart.draw(json.loads(as_json)), encoding="utf-8")
         except OSError as error:
             raise Error(f"the chart cannot be written: {error}") from error
     return 0
 
 
-def _measure_with_targets(arguments: argparse.Namespace, settings: bench.Settings) -> bench.Report:
+def _dataset(
+    arguments: argparse.Namespace, settings: bench.Settings, flags_on_files: list[str]
+) -> bench.Dataset:
+    """`flags_on_files` are the given flags whose rows read or copy the images as local files."""
+    data = source.open_source(Path(arguments.data))
+    is_folder = isinstance(data, ImageFolder) and os.path.isdir(os.path.expanduser(arguments.data))
+    if flags_on_files and not is_folder:
+        raise ValueError(
+            f"{flags_on_files[0]} needs a local folder of images, which {shown(arguments.data)!r} "
+            "is not; without it, pinfeed alone is measured"
+        )
+    return bench.Dataset(settings, data)
+
+
+def _measure_with_targets(arguments: argparse.Namespace, settings: bench.Settings) -> _Texts:
     names = [name for name in TARGET_RECIPES if name in arguments.recipe]
-    flags = "cache", "train", "sources", "formats", "scripts"
+    flags = "cache", "blocks", "train", "sources", "formats", "scripts"
     unfit = [f"--recipe {name}" for name in arguments.recipe if name not in names]
     unfit += [f"--{flag}" for flag in flags if getattr(arguments, flag)]
     unfit += [f"--against {name}" for name in settings.against if "dataloader" not in name]
@@ -185,7 +222,7 @@ def _measure_with_targets(arguments: argparse.Namespace, settings: bench.Setting
     settings.compare = False  # it would add the contenders of `basic`
     settings.files = settings.files or target_recipes.FILES
     settings.check()
-    dataset = bench.Dataset(settings)
+    dataset = _dataset(arguments, settings, [f"--recipe {names[0]}"])
     with TemporaryDirectory(prefix="pinfeed-bench-") as scratch:
         contenders = []
         try:
@@ -197,18 +234,22 @@ def _measure_with_targets(arguments: argparse.Namespace, settings: bench.Setting
             raise Error(
                 f"--recipe {name} needs {error.name}: pip install torch torchvision"
             ) from error
-        return bench.run(settings, dataset, contenders)
+        report = bench.run(settings, dataset, contenders)
+        return report.tables, report.json
 
 
-def _measure(arguments: argparse.Namespace, settings: bench.Settings) -> bench.Report:
+def _measure(arguments: argparse.Namespace, settings: bench.Settings) -> _Texts:
     settings.check()
     for flag in "sources", "formats", "scripts":
         if settings.train and getattr(arguments, flag):
             raise ValueError(f"--{flag} and --train cannot be combined")
     if arguments.sources or arguments.formats:
         settings.files = settings.files or bench.COMPARED_FILES
-    dataset = bench.Dataset(settings)
+    on_files = "compare", "against", "sources", "formats", "scripts"
+    dataset = _dataset(arguments, settings, [f"--{f}" for f in on_files if getattr(arguments, f)])
     contenders = loader.contenders(dataset, dataset.paths() if settings.compare else [], settings)
+    if arguments.blocks:
+        contenders += loader.block_contenders(dataset, settings, "pinfeed-blocks")
     contenders += loader.cached_contenders(dataset.once(), len(dataset), settings)
     try:
         if settings.compares_with("pinfeed-torch"):
@@ -240,9 +281,9 @@ def _measure(arguments: argparse.Namespace, settings: bench.Settings) -> bench.R
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="pinfeed-bench-")))
             contenders += peers.contenders(dataset, settings, scratch)
         if arguments.sources:
-            from pinfeed._bench import sources
-
-            contenders += sources.contenders(dataset, settings, scratch)
+            others = sources.Sources(arguments.sources, dataset, settings, scratch, stack)
+            contenders += others.contenders
         if arguments.formats:
             contenders += formats.contenders(dataset, settings, scratch)
-        return bench.run(settings, dataset, contenders)
+        report = bench.run(settings, dataset, contenders)
+        return others.completed(report) if arguments.sources else (report.tables, report.json)

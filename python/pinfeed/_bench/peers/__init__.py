@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from pinfeed._bench import distance
 from pinfeed._bench.contender import Contender, first_images, printable
 from pinfeed._bench.peers.work import Work
+from pinfeed._bench.remote import Remote
 from pinfeed._native import bench
 
 PACKAGES = {
@@ -17,26 +19,56 @@ PACKAGES = {
     "ffcv": "ffcv",
     "mlx-data": "mlx.data",
     "webdataset": "webdataset",
+    "litdata": "litdata",
     "dali": "nvidia.dali",
 }
 """The name that each is imported by."""
+_STREAMING = ("webdataset", "litdata")
+"""These have `remote_contenders(work, served)` too."""
 
 
 def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) -> list[Contender]:
     """Writes converted datasets into `scratch`, which must outlive the rounds."""
+
+    def prepare(name: str) -> list[Contender]:
+        return _prepared(name, Work.of(dataset, settings, scratch / name))
+
+    return _of_each(PACKAGES, settings, prepare)
+
+
+def remote_contenders(
+    dataset: bench.Dataset, settings: bench.Settings, served: Remote
+) -> list[Contender]:
+    """Those that stream, each on its own format from the server."""
+
+    def prepare(name: str) -> list[Contender]:
+        work = Work.of(dataset, settings, served.server.folder / name)
+        work.scratch.mkdir()
+        rows = _module(name).remote_contenders(work, served)
+        return [replace(served.counted(each), explain_failure=_explain) for each in rows]
+
+    return _of_each(_STREAMING, settings, prepare, "-remote")
+
+
+def _of_each(
+    names: Iterable[str],
+    settings: bench.Settings,
+    prepare: Callable[[str], list[Contender]],
+    ending: str = "",
+) -> list[Contender]:
     found = []
-    for name in filter(settings.compares_with, PACKAGES):
+    for name in filter(settings.compares_with, names):
         if not _is_installed(PACKAGES[name]):
             reason = "it is not installed"
         elif settings.train or "basic" not in settings.chosen_recipes():
             reason = "it runs only --recipe basic, without --train"
         else:
             try:
-                found += _prepared(name, Work.of(dataset, settings, scratch / name))
+                found += prepare(name)
                 continue
             except Exception as error:  # what another project raises is not ours to list
                 reason = _explain(error)
-        found.append(Contender.absent(name, reason))
+        found.append(Contender.absent(name + ending, reason))
     return found
 
 
@@ -47,8 +79,12 @@ def _is_installed(package: str) -> bool:
         return False
 
 
+def _module(name: str) -> Any:
+    return importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+
+
 def _prepared(name: str, work: Work) -> list[Contender]:
-    module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+    module = _module(name)
     paths = work.paths[: distance.FILES]
     check = replace(
         work, paths=paths, batch_size=len(paths), random=False, scratch=work.scratch / "check"
