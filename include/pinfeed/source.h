@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pinfeed/sample.h"
+#include "pinfeed/storage.h"
 
 namespace pinfeed {
 
@@ -50,10 +51,15 @@ class Source {
 struct ImageFolderOptions {
   /// Class names by id, to make splits agree. By default, the folders' names in sorted order.
   std::vector<std::string> classes{};
+  /// Those of the files to take, in any case and with or without the dot. By default, the usual
+  /// ones.
+  std::vector<std::string> extensions{};
+  Storage storage{};
 };
 
 /// One folder for each class, in torchvision's order and with its labels. Hidden files, hidden
 /// folders and link loops are skipped. A folder with images and no class folders is unlabelled.
+/// `root` may be a URL that can be listed, or lead into a zip archive, as "data.zip/train" does.
 std::shared_ptr<Source> image_folder(const std::filesystem::path& root,
                                      const ImageFolderOptions& options = {});
 

@@ -8,7 +8,6 @@
 #include "python/bindings/bindings.h"
 #include "python/bindings/decoders.h"
 #include "python/bindings/interruptible.h"
-#include "sources/folder/image_folder.h"
 #include "sources/image_extensions.h"
 #include "storage/read_file.h"
 
@@ -79,8 +78,7 @@ void bind_sources(py::module_& module) {
       "image_folder",
       [](const std::filesystem::path& root, std::vector<std::string> classes,
          std::vector<std::string> extensions, const Storage& storage) {
-        return detail::open_image_folder(root,
-                                         {std::move(classes), std::move(extensions), storage});
+        return image_folder(root, {std::move(classes), std::move(extensions), storage});
       },
       py::call_guard<Interruptible>());
   module.def("decode", &decode_one);

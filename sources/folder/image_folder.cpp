@@ -1,5 +1,3 @@
-#include "sources/folder/image_folder.h"
-
 #include <algorithm>
 
 #include "core/digest.h"
@@ -20,7 +18,7 @@ namespace {
 
 class ImageFolder : public Source, public detail::StoredSource {
  public:
-  ImageFolder(const std::string& root, const detail::FolderOptions& options)
+  ImageFolder(const std::string& root, const ImageFolderOptions& options)
       : given_root_(detail::listed_path(root, "")),
         root_(detail::absolute_folder(root)),
         store_(options.storage),
@@ -170,11 +168,6 @@ class ImageFolder : public Source, public detail::StoredSource {
 
 std::shared_ptr<Source> image_folder(const std::filesystem::path& root,
                                      const ImageFolderOptions& options) {
-  return detail::open_image_folder(root, {options.classes});
-}
-
-std::shared_ptr<Source> detail::open_image_folder(const std::filesystem::path& root,
-                                                  const FolderOptions& options) {
   if (root.empty()) throw SourceError("the folder's path is empty");
   return std::make_shared<ImageFolder>(root.string(), options);
 }
