@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from pinfeed import Error, __version__
-from pinfeed._commands import bench, cache, check, doctor, preview, run
+from pinfeed._commands import bench, cache, check, doctor, index, preview, run
 from pinfeed._errors import printable
 
 _COMMANDS = {
@@ -13,6 +13,7 @@ _COMMANDS = {
     "cache": cache,
     "check": check,
     "doctor": doctor,
+    "index": index,
     "preview": preview,
     "run": run,
 }

@@ -1,30 +1,28 @@
 """From a command's DATA to a source."""
 
 import argparse
-import importlib
+import inspect
 import os
-import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 import pinfeed as pf
-from pinfeed import _native
-from pinfeed._commands import annotated
+from pinfeed._commands import annotated, by_name
 from pinfeed._sources.base import Source
+from pinfeed._storage import is_url, shown
 
 _HELP = (
-    "a folder of images or of class folders, a listing, tar or TFRecord shards (a file, a folder "
-    "or a pattern), a Parquet file, a saved Hugging Face dataset, one image, "
-    "a COCO file, or a folder with images/ and its masks/, labels/ or annotations/"
+    "a path or a URL: a folder or a zip of images or of class folders, a listing, tar, TFRecord, "
+    "Parquet or RecordIO files (one, a folder or a pattern), an LMDB, a saved Hugging Face "
+    "dataset, one image, a COCO file, or a folder with images/ and its masks/, labels/ or "
+    "annotations/"
 )
-
-_TAR = re.compile(r"\.(tar|tar\.gz|tgz)$", re.IGNORECASE)
-_RECORDS = re.compile(r"(\.tfrec\w*|\.records?|-of-[\d*]+)(\.gz)?$", re.IGNORECASE)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", type=Path, help=_HELP)
+    parser.add_argument("data", metavar="DATA", help=_HELP)
     targets = parser.add_mutually_exclusive_group()
     targets.add_argument("--masks", help="DATA's folder of masks, or their extension in tar shards")
     targets.add_argument("--annotations", type=Path, help="DATA's COCO file")
@@ -34,17 +32,72 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--replace", nargs=2, metavar=("OLD", "NEW"), help="what a mask's name changes in it"
     )
     parser.add_argument("--raw", action="store_true", help='read images as color="raw" does')
+    parser.add_argument("--index", help="the shards' published index, as a path or a URL")
+    add_shard_arguments(parser)
+
+
+def add_shard_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--image", help="the image's extension, feature or column in shards")
+    parser.add_argument("--label", help="the label's; '' for none")
+    parser.add_argument(
+        "--header",
+        action="append",
+        default=[],
+        metavar="'NAME: VALUE'",
+        help="a header for every request; it may be repeated",
+    )
 
 
 def opened(arguments: argparse.Namespace) -> Source:
-    data = arguments.data.expanduser()
+    storage = storage_of(arguments)
+    given = {name: getattr(arguments, name) for name in ("image", "label", "index")}
+    if arguments.masks and by_name.source_type(_expanded(arguments.data), storage) is pf.WebDataset:
+        return open_source(arguments.data, storage, mask=arguments.masks, **given)
+    source = _with_targets(arguments)
+    return open_source(arguments.data, storage, **given) if source is None else source
+
+
+def storage_of(arguments: argparse.Namespace) -> pf.Storage:
+    headers = [header.partition(":") for header in arguments.header]
+    if not all(colon for _, colon, _ in headers):
+        raise ValueError("--header takes a name, a colon and a value")
+    return pf.Storage(headers={name.strip(): value.strip() for name, _, value in headers})
+
+
+def open_source(
+    data: str | os.PathLike[str], storage: pf.Storage | None = None, **given: Any
+) -> Source:
+    """Goes by names. `given` has the source's arguments as flags give them, or None for unset."""
+    data, storage = _expanded(data), storage or pf.Storage()
+    if all(os.path.isfile(f"{data}/{name}") for name in ("dataset_info.json", "state.json")):
+        return _constructed(pf.Arrow, _saved_dataset(data), storage, given)
+    constructor = by_name.source_type(data, storage)
+    is_one_image = constructor is pf.FileList and by_name.is_image(shown(data))
+    return _constructed(constructor, [data] if is_one_image else data, storage, given)
+
+
+def _constructed(
+    constructor: Callable[..., Source], data: Any, storage: pf.Storage, given: dict[str, Any]
+) -> Source:
+    takes = inspect.signature(constructor).parameters
+    options = {name: value or None for name, value in given.items() if value is not None}
+    for name in options.keys() - takes.keys():
+        raise ValueError(f"--{name.replace('_', '-')} does not apply to {constructor.__name__}")
+    return constructor(data, **options, **({"storage": storage} if "storage" in takes else {}))
+
+
+def _with_targets(arguments: argparse.Namespace) -> Source | None:
+    """None if DATA is not images with files of targets."""
+    if is_url(arguments.data):
+        if arguments.annotations or arguments.labels or arguments.masks:
+            raise ValueError("targets at a URL must be in tar shards; otherwise download them")
+        return None
+    data = Path(arguments.data).expanduser()
     naming = {"suffix": arguments.suffix, "replace": arguments.replace}
     if arguments.annotations:
         return pf.Coco(data, arguments.annotations)
     if arguments.labels:
         return pf.Yolo(data, arguments.labels)
-    if arguments.masks and any(_TAR.search(name) for name in _names_at(data)):
-        return pf.WebDataset(data, mask=arguments.masks)
     if arguments.masks:
         return pf.Paired(data, {"mask": pf.Masks(arguments.masks, **naming)})
     if (source := annotated.open_by_layout(data, naming)) is not None:
@@ -55,42 +108,16 @@ def opened(arguments: argparse.Namespace) -> Source:
             f"images with --masks, --annotations or --labels",
             file=sys.stderr,
         )
-    return pf.Paired(data, {}) if arguments.raw and data.is_dir() else open_source(data)
+    return pf.Paired(data, {}) if arguments.raw and data.is_dir() else None
 
 
-def open_source(data: Path) -> Source:
-    """Goes by names, and gives each source its default arguments."""
-    data = data.expanduser()
-    if (data / "dataset_info.json").is_file() and (data / "state.json").is_file():
-        return pf.Arrow(_needed("datasets", data).load_from_disk(str(data)))
-    names = _names_at(data)
-    if data.is_dir() and any(_is_image(name) or (data / name).is_dir() for name in names):
-        return pf.ImageFolder(data)  # an archive beside images is what they came from
-    if any(_TAR.search(name) for name in names):
-        return pf.WebDataset(data)
-    if any(_RECORDS.search(name) for name in names):
-        return pf.TFRecord(data)
-    if data.suffix == ".parquet":
-        return pf.Arrow(_needed("pyarrow.parquet", data).read_table(data))
-    if data.is_file() and _is_image(data.name):
-        return pf.FileList([data])
-    return pf.FileList(data) if data.is_file() else pf.ImageFolder(data)
+def _expanded(data: str | os.PathLike[str]) -> str:
+    return os.fspath(data) if is_url(data) else str(Path(data).expanduser())
 
 
-def _names_at(data: Path) -> list[str]:
-    """Those in a folder, or else those that match a pattern."""
-    if data.is_dir():
-        return [path.name for path in data.iterdir() if not path.name.startswith(".")]
-    return [data.name, *(path.name for path in data.parent.glob(data.name or "*"))]
-
-
-def _is_image(name: str) -> bool:
-    return _native.is_image_extension(os.fsencode(name.rpartition(".")[2])) and "." in name
-
-
-def _needed(module: str, data: Path) -> ModuleType:
+def _saved_dataset(folder: str) -> Any:
     try:
-        return importlib.import_module(module)
+        import datasets
     except ImportError:
-        package = module.partition(".")[0]
-        raise pf.SourceError(f"{data}: reading it needs `pip install {package}`") from None
+        raise pf.SourceError(f"{folder}: reading it needs `pip install datasets`") from None
+    return datasets.load_from_disk(folder)
