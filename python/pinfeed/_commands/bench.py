@@ -100,6 +100,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder of images or of class folders; or, to measure pinfeed "
         "alone, the path or URL of any dataset that `pinfeed check` takes",
     )
+    parser.add_argument("--index", help="the shards' published index, as a path or a URL")
+    source.add_shard_arguments(parser)
     parser.add_argument(
         "--recipe",
         action="extend",
@@ -199,7 +201,8 @@ def _dataset(
     arguments: argparse.Namespace, settings: bench.Settings, flags_on_files: list[str]
 ) -> bench.Dataset:
     """`flags_on_files` are the given flags whose rows read or copy the images as local files."""
-    data = source.open_source(Path(arguments.data))
+    given = {name: getattr(arguments, name) for name in ("image", "label", "index")}
+    data = source.open_source(arguments.data, source.storage_of(arguments), **given)
     is_folder = isinstance(data, ImageFolder) and os.path.isdir(os.path.expanduser(arguments.data))
     if flags_on_files and not is_folder:
         raise ValueError(

@@ -17,6 +17,7 @@ import pinfeed as pf
 from conftest import missing
 from optional import require
 from pinfeed._bench import copies, formats, loader, remote, shares
+from pinfeed._bench.parquet_copies import write_parquet
 from pinfeed._bench.server import Server
 from pinfeed._cli import main
 from rows import field
@@ -125,6 +126,38 @@ def test_every_source_has_a_row_unless_its_package_is_missing(run, monkeypatch):
     served = report["remote"]
     assert served["samples"] == 100
     assert 0.4 < served["epoch_bytes"] / served["dataset_bytes"] <= 1.1
+
+
+def test_data_may_be_a_url_whose_secret_is_not_shown(folder, tmp_path, nginx, proxy, cache, capsys):
+    (shard,) = copies.write_shards([(path, 0) for path in sorted(folder.glob("*/*"))], tmp_path)
+    front = proxy(nginx)
+    command = ["bench", front.url(shard) + "?token=hunter2", *QUICK]
+    assert main([*command, "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["settings"]["data"], report["settings"]["files"]) == (front.url(shard), 10)
+    smallest = min(path.stat().st_size for path in folder.glob("*/*"))
+    assert front.sent > shard.stat().st_size + 10 * smallest
+    assert main([*command, "--compare"]) == 2
+    message = capsys.readouterr().err
+    assert "--compare needs a local folder" in message and "hunter2" not in message
+
+
+@pytest.mark.filterwarnings("ignore:.*BlockSampler")
+@pytest.mark.parametrize("name", ["data.zip", "data.rec", "data.lmdb", "data.parquet"])
+def test_data_may_be_in_another_format(folder, tmp_path, cache, monkeypatch, capsys, name):
+    require("lmdb" if name == "data.lmdb" else "pyarrow")
+    monkeypatch.setattr(loader, "WINDOW", 16)
+    files = [(path, 0) for path in sorted(folder.glob("*/*"))]
+    {
+        "data.zip": lambda: copies.stored_zip(files, tmp_path),
+        "data.rec": lambda: copies.record_io(files, tmp_path),
+        "data.lmdb": lambda: copies.lmdb(files, tmp_path),
+        "data.parquet": lambda: write_parquet(files, tmp_path / name, hub_style=False),
+    }[name]()
+    assert main(["bench", str(tmp_path / name), *QUICK, "--json", "--blocks"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["settings"]["files"] == len(files)
+    assert [row["name"] for row in report["results"]] == ["pinfeed", "pinfeed-blocks"]
 
 
 def test_a_peer_streams_from_the_same_server(run):
