@@ -26,7 +26,7 @@ struct Fingerprint {
   const Buckets* buckets = nullptr;  ///< the recipe's
 };
 
-/// A place in a run. docs/formats.md gives the format.
+/// A place in a run. docs/reference/formats.md gives the format.
 struct Checkpoint {
   std::uint64_t seed = 0;
   Cursor next;

@@ -152,5 +152,5 @@ def test_all_that_is_public_has_a_place():
     assert [name for name in names if not re.search(rf"[`.(]{name}\b", MANUAL)] == []
     headers = [path.relative_to(ROOT) for path in ROOT.glob("include/**/*.h")]
     assert headers and [header for header in headers if str(header) not in MANUAL] == []
-    pages = {f"docs/{page}" for page in PAGES[1:]}
+    pages = {str(page.path.relative_to(ROOT)) for page in PAGES[1:]}
     assert pages <= set(PAGES[0].links())
