@@ -22,7 +22,7 @@
 #include <system_error>
 #include <thread>
 
-#include "core/descriptor.h"
+#include "core/files/descriptor.h"
 
 namespace pinfeed::bench {
 namespace {

@@ -1,7 +1,7 @@
 #include <optional>
 
 #include "benchmark/contenders.h"
-#include "loader/ready_queue.h"
+#include "loader/pipeline/ready_queue.h"
 #include "pinfeed/loader.h"
 
 namespace pinfeed::bench {

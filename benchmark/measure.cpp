@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "benchmark/process_tree.h"
-#include "core/progress.h"
+#include "core/messages/progress.h"
 
 namespace pinfeed::bench {
 namespace {

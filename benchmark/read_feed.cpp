@@ -9,7 +9,7 @@
 #include "benchmark/contenders.h"
 #include "benchmark/threaded_feed.h"
 #include "core/arithmetic.h"
-#include "core/descriptor.h"
+#include "core/files/descriptor.h"
 #include "pinfeed/circular_buffer.h"
 #include "pinfeed/random.h"
 

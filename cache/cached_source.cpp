@@ -5,7 +5,7 @@
 #include <typeinfo>
 #include <utility>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "core/text.h"
 #include "pinfeed/decoder.h"
 #include "sources/answers.h"

@@ -13,10 +13,10 @@
 #include <thread>
 
 #include "core/arithmetic.h"
-#include "core/crc32c.h"
-#include "core/descriptor.h"
-#include "core/digest.h"
-#include "core/file.h"
+#include "core/files/descriptor.h"
+#include "core/files/file.h"
+#include "core/hashing/crc32c.h"
+#include "core/hashing/digest.h"
 #include "core/text.h"
 
 namespace pinfeed::detail {

@@ -11,8 +11,8 @@
 #include <system_error>
 
 #include "core/arithmetic.h"
-#include "core/digest.h"
-#include "core/machine.h"
+#include "core/hashing/digest.h"
+#include "core/system/machine.h"
 #include "core/text.h"
 #include "pinfeed/cache.h"
 

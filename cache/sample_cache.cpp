@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "core/cache.h"
+#include "core/files/cache.h"
 
 namespace pinfeed::detail {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "core/descriptor.h"
+#include "core/files/descriptor.h"
 
 namespace pinfeed::detail {
 

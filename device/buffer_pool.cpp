@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/process.h"
+#include "core/system/process.h"
 #include "core/text.h"
 #include "device/backend.h"
 

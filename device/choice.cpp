@@ -4,7 +4,7 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "core/local_ranks.h"
+#include "core/system/local_ranks.h"
 #include "core/text.h"
 #include "device/cuda/cuda.h"
 #include "device/host.h"

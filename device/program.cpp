@@ -1,6 +1,6 @@
 #include "device/program.h"
 
-#include "core/cache.h"
+#include "core/files/cache.h"
 #include "core/text.h"
 
 namespace pinfeed::detail {

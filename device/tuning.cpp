@@ -3,7 +3,7 @@
 #include <bit>
 #include <limits>
 
-#include "core/cache.h"
+#include "core/files/cache.h"
 #include "core/text.h"
 #include "device/kernel.h"
 

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/epochs.h"
+#include "core/messages/warnings.h"
 #include "core/stopwatch.h"
-#include "core/warnings.h"
+#include "core/system/epochs.h"
 #include "sources/stored_source.h"
 
 namespace pinfeed::detail {

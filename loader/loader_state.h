@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "core/process.h"
+#include "core/system/process.h"
 #include "loader/error_log.h"
 #include "loader/order/checkpoint.h"
-#include "loader/pipeline.h"
+#include "loader/pipeline/pipeline.h"
 #include "loader/stats/statistics.h"
 
 namespace pinfeed::detail {

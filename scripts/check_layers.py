@@ -60,7 +60,9 @@ def faults_in(file: Path) -> Iterator[str]:
         if any(re.match(what, path) and not name.startswith(at) for what, at in CONFINED.items()):
             yield f"{path} must not be included here"
         elif quote == '"' and "/" in path:
-            if name.startswith("include/") and not path.startswith("pinfeed/"):
+            if not any(Path(root, path).exists() for root in (".", "include", file.parent)):
+                yield f"there is no {path}"
+            elif name.startswith("include/") and not path.startswith("pinfeed/"):
                 yield f"a public header includes {path}, which is private"
             elif layer_of(path) not in {layer, *MAY_USE[layer]}:
                 yield f"{layer} must not depend on {path}"

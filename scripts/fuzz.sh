@@ -20,7 +20,7 @@ for fuzzer in "${fuzzers[@]}"; do
   mkdir -p "$folder/corpus"
   # shellcheck disable=SC2207  # the lines may hold patterns
   links=($(sed -n 's|^// Links: ||p' "$fuzzer"))
-  links+=(core/unicode.cpp core/warnings.cpp -lutf8proc)  # every message needs them
+  links+=(core/spelling/unicode.cpp core/messages/warnings.cpp -lutf8proc)  # every message needs them
   # As one file, the sources parse the standard headers once.
   libraries=()
   for link in "$fuzzer" "${links[@]}"; do

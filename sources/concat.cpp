@@ -6,9 +6,9 @@
 #include <set>
 #include <stdexcept>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
+#include "core/spelling/unicode.h"
 #include "core/text.h"
-#include "core/unicode.h"
 #include "pinfeed/error.h"
 #include "sources/answers.h"
 #include "sources/column_kinds.h"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/lower.h"
+#include "core/spelling/lower.h"
 
 namespace pinfeed::detail {
 

@@ -4,9 +4,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "core/messages/warnings.h"
+#include "core/spelling/unicode.h"
 #include "core/text.h"
-#include "core/unicode.h"
-#include "core/warnings.h"
 #include "pinfeed/error.h"
 
 namespace pinfeed::detail {

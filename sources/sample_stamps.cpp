@@ -6,8 +6,8 @@
 #include <thread>
 #include <vector>
 
-#include "core/crc32c.h"
-#include "core/warnings.h"
+#include "core/hashing/crc32c.h"
+#include "core/messages/warnings.h"
 #include "pinfeed/error.h"
 #include "sources/value_digest.h"
 #include "storage/stamp.h"

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "core/text.h"
 #include "sources/answers.h"
 #include "sources/stored_source.h"

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "pinfeed/sample.h"
 
 namespace pinfeed::detail {

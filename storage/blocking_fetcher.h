@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "core/process.h"
+#include "core/system/process.h"
 #include "storage/fetch.h"
 
 namespace pinfeed::detail {

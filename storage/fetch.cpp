@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/finally.h"
-#include "core/progress.h"
+#include "core/messages/progress.h"
 
 namespace pinfeed::detail {
 namespace {

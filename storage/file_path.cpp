@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/lower.h"
+#include "core/spelling/lower.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "core/descriptor.h"
-#include "core/epochs.h"
+#include "core/files/descriptor.h"
+#include "core/system/epochs.h"
 #include "storage/blocking_fetcher.h"
 #include "storage/read_file.h"
 

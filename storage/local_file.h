@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/file.h"
+#include "core/files/file.h"
 #include "storage/stamp.h"
 #include "storage/stored_file.h"
 

@@ -6,7 +6,7 @@
 #include <system_error>
 #include <thread>
 
-#include "core/file.h"
+#include "core/files/file.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
 

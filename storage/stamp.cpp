@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 
 namespace pinfeed::detail {
 

@@ -6,10 +6,10 @@
 #include <set>
 #include <system_error>
 
-#include "core/digest.h"
-#include "core/progress.h"
+#include "core/hashing/digest.h"
+#include "core/messages/progress.h"
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "storage/local_file.h"
 #include "storage/read_file.h"

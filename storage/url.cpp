@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/digest.h"
-#include "core/lower.h"
+#include "core/hashing/digest.h"
+#include "core/spelling/lower.h"
 #include "core/text.h"
 
 namespace pinfeed::detail {

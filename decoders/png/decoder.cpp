@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "decoders/codecs.h"
 #include "decoders/png/chunks.h"
 #include "decoders/png/plain.h"

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/process.h"
+#include "core/system/process.h"
 #include "device/backend.h"
 #include "device/cuda/cuda.h"
 

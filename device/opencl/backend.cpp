@@ -4,7 +4,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/process.h"
+#include "core/system/process.h"
 #include "core/text.h"
 #include "device/backend.h"
 #include "device/opencl/opencl.h"

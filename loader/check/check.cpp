@@ -7,9 +7,9 @@
 #include <stdexcept>
 
 #include "core/high_water.h"
-#include "core/progress.h"
+#include "core/messages/progress.h"
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "loader/check/target_checker.h"
 #include "loader/fetching/sweep.h"
 #include "pinfeed/error.h"

@@ -10,7 +10,7 @@
 #include "cache/cached_source.h"
 #include "loader/fetching/sample_locator.h"
 #include "loader/order/order.h"
-#include "loader/recipe.h"
+#include "loader/recipe/recipe.h"
 
 namespace pinfeed::detail {
 

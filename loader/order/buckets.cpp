@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "core/text.h"
 #include "loader/order/permutation.h"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "loader/recipe.h"
+#include "loader/recipe/recipe.h"
 
 namespace pinfeed::detail {
 

@@ -7,11 +7,11 @@
 #include <mutex>
 #include <utility>
 
-#include "core/digest.h"
 #include "core/finally.h"
-#include "core/progress.h"
+#include "core/hashing/digest.h"
+#include "core/messages/progress.h"
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "decoders/encoded_image.h"
 #include "decoders/values/value_image.h"
 #include "loader/fetching/sweep.h"

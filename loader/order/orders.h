@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "loader/recipe.h"
+#include "loader/recipe/recipe.h"
 
 namespace pinfeed::detail {
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "core/text.h"
 #include "loader/order/permutation.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "loader/recipe.h"
+#include "loader/recipe/recipe.h"
 #include "loader/stats/bottleneck.h"
 
 namespace pinfeed::detail {

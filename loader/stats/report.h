@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "loader/recipe.h"
+#include "loader/recipe/recipe.h"
 #include "loader/stats/recent_steps.h"
 
 namespace pinfeed::detail {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "loader/ready_queue.h"
-#include "loader/recipe.h"
+#include "loader/pipeline/ready_queue.h"
+#include "loader/recipe/recipe.h"
 #include "loader/stats/recent_steps.h"
 #include "loader/stats/tracer.h"
 

@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "core/text.h"
-#include "loader/submitter.h"
+#include "loader/batches/submitter.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "loader/order/order.h"
-#include "loader/recipe.h"
+#include "loader/recipe/recipe.h"
 #include "loader/stats/trace_file.h"
 
 namespace pinfeed::detail {

@@ -2,7 +2,7 @@
 
 #include "core/high_water.h"
 #include "decoders/values/value_image.h"
-#include "loader/recipe.h"
+#include "loader/recipe/recipe.h"
 #include "loader/targets/target_row.h"
 #include "render/targets/plane_renderer.h"
 

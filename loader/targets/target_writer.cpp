@@ -1,7 +1,7 @@
 #include "loader/targets/target_writer.h"
 
 #include "core/text.h"
-#include "loader/collate.h"
+#include "loader/batches/collate.h"
 
 namespace pinfeed::detail {
 namespace {

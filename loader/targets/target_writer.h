@@ -1,7 +1,7 @@
 #pragma once
 
-#include "loader/job.h"
-#include "loader/uploads.h"
+#include "loader/batches/uploads.h"
+#include "loader/pipeline/job.h"
 #include "render/targets/mask_sampler.h"
 
 namespace pinfeed::detail {

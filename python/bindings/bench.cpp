@@ -4,7 +4,7 @@
 
 #include "benchmark/file_server.h"
 #include "benchmark/run.h"
-#include "loader/ready_queue.h"
+#include "loader/pipeline/ready_queue.h"
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {

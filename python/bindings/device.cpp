@@ -1,6 +1,6 @@
 #include "pinfeed/device.h"
 
-#include "core/local_ranks.h"
+#include "core/system/local_ranks.h"
 #include "device/choice.h"
 #include "pinfeed/loader.h"
 #include "python/bindings/bindings.h"

@@ -1,7 +1,7 @@
 // The facts and the measurement behind `pinfeed doctor`.
 #include <cstring>
 
-#include "core/cache.h"
+#include "core/files/cache.h"
 #include "core/stopwatch.h"
 #include "decoders/jpeg/libjpeg.h"
 #include "device/cuda/cuda.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/progress.h"
+#include "core/messages/progress.h"
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {

@@ -1,4 +1,4 @@
-#include "core/warnings.h"
+#include "core/messages/warnings.h"
 #include "pinfeed/error.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/call.h"

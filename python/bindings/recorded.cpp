@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "decoders/look_over.h"
-#include "loader/recorded_source.h"
+#include "loader/recording/recorded_source.h"
 #include "pinfeed/graph.h"
 #include "pinfeed/loader.h"
 #include "plan/recorded.h"

@@ -1,7 +1,7 @@
 #include <pybind11/numpy.h>
 
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "pinfeed/image.h"
 #include "pinfeed/source.h"

@@ -1,4 +1,4 @@
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "core/text.h"
 #include "pinfeed/sources/annotations.h"
 #include "sources/annotations/coco_index.h"

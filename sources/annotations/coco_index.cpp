@@ -9,9 +9,9 @@
 #include <thread>
 #include <unordered_map>
 
-#include "core/digest.h"
-#include "core/file.h"
-#include "core/progress.h"
+#include "core/files/file.h"
+#include "core/hashing/digest.h"
+#include "core/messages/progress.h"
 #include "core/text.h"
 #include "sources/annotations/coco_shape.h"
 #include "sources/annotations/spelled_numbers.h"

@@ -1,8 +1,8 @@
 #include "sources/annotations/image_tree.h"
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "sources/image_extensions.h"
 #include "sources/typical_bytes.h"
 #include "storage/read_file.h"

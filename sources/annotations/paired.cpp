@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
+#include "core/spelling/unicode.h"
 #include "core/text.h"
-#include "core/unicode.h"
 #include "pinfeed/sources/annotations.h"
 #include "sources/annotations/image_tree.h"
 #include "sources/image_extensions.h"

@@ -2,9 +2,9 @@
 #include <cerrno>
 #include <set>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "pinfeed/sources/annotations.h"
 #include "sources/annotations/image_tree.h"
 #include "sources/annotations/yolo_lines.h"

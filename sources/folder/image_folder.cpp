@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "pinfeed/source.h"
 #include "sources/folder/listed_scan.h"

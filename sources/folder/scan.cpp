@@ -10,8 +10,8 @@
 #include <map>
 #include <thread>
 
-#include "core/cache.h"
-#include "core/progress.h"
+#include "core/files/cache.h"
+#include "core/messages/progress.h"
 #include "core/text.h"
 #include "storage/stamp.h"
 

@@ -3,8 +3,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "sources/image_extensions.h"
 
 namespace pinfeed::detail {

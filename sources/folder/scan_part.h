@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "sources/index/rows.h"
 
 namespace pinfeed::detail {

@@ -8,9 +8,9 @@
 #include <fstream>
 #include <utility>
 
-#include "core/cache_entry.h"
-#include "core/crc32c.h"
-#include "core/progress.h"
+#include "core/files/cache_entry.h"
+#include "core/hashing/crc32c.h"
+#include "core/messages/progress.h"
 #include "core/text.h"
 #include "sources/index/encoding.h"
 

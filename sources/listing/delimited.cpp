@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/warnings.h"
+#include "core/messages/warnings.h"
 #include "sources/listing/layout.h"
 #include "sources/listing/numbers.h"
 #include "sources/listing/words.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/unicode.h"
+#include "core/spelling/unicode.h"
 
 namespace pinfeed::detail::listing {
 

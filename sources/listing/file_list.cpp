@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "core/digest.h"
-#include "core/file.h"
-#include "core/warnings.h"
+#include "core/files/file.h"
+#include "core/hashing/digest.h"
+#include "core/messages/warnings.h"
 #include "sources/listing/file_lookups.h"
 #include "sources/sample_stamps.h"
 #include "sources/typical_bytes.h"

@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/warnings.h"
+#include "core/messages/warnings.h"
 
 namespace pinfeed::detail::listing {
 namespace {

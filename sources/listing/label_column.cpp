@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <unordered_map>
 
-#include "core/unicode.h"
+#include "core/spelling/unicode.h"
 #include "sources/labels.h"
 #include "sources/listing/numbers.h"
 #include "sources/listing/words.h"

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <unordered_set>
 
-#include "core/warnings.h"
+#include "core/messages/warnings.h"
 #include "sources/labels.h"
 #include "sources/listing/numbers.h"
 #include "sources/listing/words.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/lower.h"
+#include "core/spelling/lower.h"
 
 namespace pinfeed::detail::listing {
 

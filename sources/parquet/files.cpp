@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/progress.h"
+#include "core/messages/progress.h"
 #include "core/text.h"
 #include "sources/index/encoding.h"
 #include "sources/parquet/layout.h"

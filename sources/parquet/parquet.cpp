@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "core/text.h"
 #include "sources/sample_stamps.h"
 #include "sources/stored_source.h"

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "core/crc32c.h"
+#include "core/hashing/crc32c.h"
 #include "core/text.h"
 #include "sources/shards/wire_reader.h"
 

@@ -9,7 +9,7 @@
 #include <iomanip>
 #include <memory>
 
-#include "core/lower.h"
+#include "core/spelling/lower.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "storage/read_file.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "core/text.h"
 #include "sources/index/encoding.h"
 

@@ -6,10 +6,10 @@
 #include <array>
 #include <utility>
 
-#include "core/cache_entry.h"
-#include "core/epochs.h"
+#include "core/files/cache_entry.h"
+#include "core/messages/warnings.h"
+#include "core/system/epochs.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "sources/index/encoding.h"
 #include "sources/shards/inflate.h"
 #include "storage/local_file.h"

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "core/cache_entry.h"
-#include "core/progress.h"
+#include "core/files/cache_entry.h"
+#include "core/messages/progress.h"
 #include "storage/stored_file.h"
 
 namespace pinfeed::detail {

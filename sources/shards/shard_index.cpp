@@ -6,9 +6,9 @@
 #include <thread>
 #include <utility>
 
-#include "core/cache.h"
+#include "core/files/cache.h"
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "sources/shards/inflate.h"
 
 namespace pinfeed::detail {

@@ -1,6 +1,6 @@
 #include "sources/shards/shard_source.h"
 
-#include "core/lower.h"
+#include "core/spelling/lower.h"
 #include "core/text.h"
 #include "sources/sample_stamps.h"
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "sources/index/rows.h"
 
 namespace pinfeed::detail {

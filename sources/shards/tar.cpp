@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/crc32c.h"
-#include "core/lower.h"
+#include "core/hashing/crc32c.h"
+#include "core/spelling/lower.h"
 #include "core/text.h"
 
 namespace pinfeed::detail {

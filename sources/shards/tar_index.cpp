@@ -7,9 +7,9 @@
 #include <sstream>
 #include <unordered_map>
 
-#include "core/lower.h"
+#include "core/messages/warnings.h"
+#include "core/spelling/lower.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "sources/labels.h"
 #include "sources/shards/tar.h"
 #include "sources/shards/tar_samples.h"

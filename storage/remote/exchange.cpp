@@ -6,7 +6,7 @@
 #include <charconv>
 #include <utility>
 
-#include "core/lower.h"
+#include "core/spelling/lower.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "storage/read_file.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "core/process.h"
+#include "core/system/process.h"
 #include "storage/remote/http_service.h"
 #include "storage/remote/remote.h"
 

@@ -3,7 +3,7 @@
 #include <random>
 #include <utility>
 
-#include "core/digest.h"
+#include "core/hashing/digest.h"
 #include "pinfeed/error.h"
 #include "storage/remote/remotes.h"
 #include "storage/url.h"

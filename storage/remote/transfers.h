@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/descriptor.h"
+#include "core/files/descriptor.h"
 #include "core/stopwatch.h"
 #include "storage/remote/exchange.h"
 

@@ -8,9 +8,9 @@
 #include <memory>
 #include <optional>
 
-#include "core/progress.h"
+#include "core/messages/progress.h"
+#include "core/messages/warnings.h"
 #include "core/text.h"
-#include "core/warnings.h"
 #include "pinfeed/error.h"
 #include "storage/file_path.h"
 

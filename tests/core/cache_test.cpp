@@ -1,4 +1,4 @@
-#include "core/cache.h"
+#include "core/files/cache.h"
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>

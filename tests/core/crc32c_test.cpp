@@ -1,4 +1,4 @@
-#include "core/crc32c.h"
+#include "core/hashing/crc32c.h"
 
 #include <gtest/gtest.h>
 

@@ -2,8 +2,8 @@
 
 // Links: sources/annotations/coco_*.cpp sources/annotations/json_reader.cpp
 // Links: sources/annotations/yolo_lines.cpp sources/listing/encoding.cpp sources/index/index.cpp
-// Links: storage/*.cpp core/file.cpp core/cache.cpp core/cache_entry.cpp core/crc32c.cpp
-// Links: core/progress.cpp -lisal -lz
+// Links: storage/*.cpp core/files/file.cpp core/files/cache.cpp core/files/cache_entry.cpp core/hashing/crc32c.cpp
+// Links: core/messages/progress.cpp -lisal -lz
 #include <sys/mman.h>
 #include <unistd.h>
 

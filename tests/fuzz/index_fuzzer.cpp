@@ -1,9 +1,9 @@
 // Reads libFuzzer's bytes as an index file whose checksum holds and whose key is "key".
 //
-// Links: sources/index/index.cpp core/cache_entry.cpp core/crc32c.cpp
+// Links: sources/index/index.cpp core/files/cache_entry.cpp core/hashing/crc32c.cpp
 // Links: -lisal
 // Links: sources/shards/table.cpp sources/shards/tar.cpp sources/shards/tar_samples.cpp
-// Links: core/cache.cpp core/progress.cpp -lz
+// Links: core/files/cache.cpp core/messages/progress.cpp -lz
 #include "sources/index/index.h"
 #include "sources/shards/tar_samples.h"
 

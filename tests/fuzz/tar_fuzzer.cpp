@@ -1,7 +1,7 @@
 // Indexes libFuzzer's bytes as a tar shard.
 //
 // Links: sources/shards/tar.cpp sources/shards/tar_samples.cpp sources/shards/table.cpp
-// Links: core/crc32c.cpp -lisal
+// Links: core/hashing/crc32c.cpp -lisal
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>

@@ -1,11 +1,11 @@
 // Indexes libFuzzer's bytes as a TFRecord file, and as one record in a frame with good checksums.
 //
 // Links: sources/shards/example.cpp sources/shards/record_samples.cpp sources/shards/table.cpp
-// Links: core/crc32c.cpp -lisal
+// Links: core/hashing/crc32c.cpp -lisal
 #include <bit>
 #include <cstdlib>
 
-#include "core/crc32c.h"
+#include "core/hashing/crc32c.h"
 #include "sources/shards/example.h"
 #include "sources/shards/record_samples.h"
 

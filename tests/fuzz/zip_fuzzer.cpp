@@ -2,10 +2,10 @@
 // Seed it with a few small archives.
 //
 // Links: storage/zip/*.cpp storage/file_path.cpp storage/url.cpp storage/read_file.cpp
-// Links: storage/stamp.cpp core/file.cpp -lzip -ldeflate
+// Links: storage/stamp.cpp core/files/file.cpp -lzip -ldeflate
 #include <cstdlib>
 
-#include "core/warnings.h"
+#include "core/messages/warnings.h"
 #include "pinfeed/error.h"
 #include "storage/file_path.h"
 #include "storage/zip/archive.h"

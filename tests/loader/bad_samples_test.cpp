@@ -2,7 +2,7 @@
 #include <mutex>
 #include <set>
 
-#include "loader/read_demand.h"
+#include "loader/rows/read_demand.h"
 #include "pinfeed/pinfeed.h"
 #include "tests/support/devices.h"
 #include "tests/support/memory_source.h"

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "decoders/look_over.h"
-#include "loader/recorded_source.h"
+#include "loader/recording/recorded_source.h"
 #include "pinfeed/pinfeed.h"
 #include "tests/support/devices.h"
 #include "tests/support/memory_source.h"

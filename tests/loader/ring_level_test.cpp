@@ -1,4 +1,4 @@
-#include "loader/ring_level.h"
+#include "loader/rows/ring_level.h"
 
 #include <gtest/gtest.h>
 

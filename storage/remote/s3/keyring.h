@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "core/process.h"
+#include "core/system/process.h"
 #include "storage/remote/remote.h"
 
 namespace pinfeed::detail {

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <map>
 
-#include "core/lower.h"
+#include "core/spelling/lower.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "storage/remote/http_client.h"

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "core/lower.h"
+#include "core/spelling/lower.h"
 
 namespace pinfeed::detail {
 namespace {
