@@ -14,7 +14,7 @@ from torch.utils import data
 from ._arguments import integer
 from ._cache import CacheChoice, native_sizes
 from ._devices import find_device
-from ._ranks import ranks_now
+from ._loader.ranks import ranks_now
 from ._recording.installation import record_every_loader, uninstall
 from ._recording.tally import report, stats
 from ._torch.dataset import Contents

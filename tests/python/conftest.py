@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import pinfeed as pf
-from pictures import write_noise, write_texture
+from generated.pictures import write_noise, write_texture
 from servers import environment, programs, seaweedfs
 from servers.nginx import Nginx
 from servers.proxy import Proxy, forward

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-from pinfeed._exit import close_at_exit
+from pinfeed._loader.at_exit import close_at_exit
 
 
 class JobThread:

@@ -10,8 +10,8 @@ import torch
 from pinfeed import _native
 from pinfeed._cache import CacheChoice, native_sizes
 from pinfeed._errors import SampleError
-from pinfeed._exit import close_at_exit
 from pinfeed._frameworks import converter, dtype_name
+from pinfeed._loader.at_exit import close_at_exit
 from pinfeed._recording.work import Group
 
 _MOST_ROWS = 4096

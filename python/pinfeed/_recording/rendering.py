@@ -14,7 +14,7 @@ import torch
 from pinfeed import _native
 from pinfeed._cache import CacheChoice
 from pinfeed._devices import find_device, stream_handle
-from pinfeed._ranks import share_the_machine
+from pinfeed._loader.ranks import share_the_machine
 from pinfeed._recording import replay
 from pinfeed._recording.renderer import Form, Renderer
 from pinfeed._recording.tables import look_up

@@ -8,7 +8,7 @@ from functools import partial
 
 import torch
 
-from pinfeed._iterator import EpochIterator
+from pinfeed._loader.iterator import EpochIterator
 from pinfeed._recording import tally
 from pinfeed._torch.loaders import Loaders, Opened
 

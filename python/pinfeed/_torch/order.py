@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch.utils import data
 
-from pinfeed._foreign_sampler import ForeignSampler, most_items
-from pinfeed._ranks import ranks_now
+from pinfeed._loader.foreign_sampler import ForeignSampler, most_items
+from pinfeed._loader.ranks import ranks_now
 from pinfeed._torch.trial import trial
 
 _LONGEST_EPOCH = 2**27  # unless the dataset is longer

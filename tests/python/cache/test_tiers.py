@@ -13,7 +13,7 @@ from cached import PLENTY, digests, epochs, make, uncached, write_photos
 from PIL import Image
 
 import pinfeed as pf
-from encoders import exif, noise, saved
+from generated.encoders import exif, noise, saved
 from optional import require
 
 KINDS = ("jpg", "progressive-jpg", "png", "webp", "gray-png", "gray-jpg", "bmp")

@@ -14,13 +14,13 @@ from PIL import Image
 from test_bench import QUICK
 
 import pinfeed as pf
+from comparisons.rows import field
 from conftest import missing
 from optional import require
 from pinfeed._bench import copies, formats, loader, remote, shares
 from pinfeed._bench.parquet_copies import write_parquet
 from pinfeed._bench.server import Server
 from pinfeed._cli import main
-from rows import field
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from encoders import noise, saved
+from generated.encoders import noise, saved
 from pinfeed._cli import main
 
 COMMAND = [sys.executable, "-m", "pinfeed", "check"]

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageFont
 
 import pinfeed as pf
-from pictures import assert_same_pixels, pillow, write_noise
+from generated.pictures import assert_same_pixels, pillow, write_noise
 from pinfeed import _preview
 from pinfeed._cli import main
 from pinfeed._preview import sheet as _sheet

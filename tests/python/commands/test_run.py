@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from launch import PROGRAMS, free_port, run, torchrun
 from optional import require
+from processes.training import PROGRAMS, free_port, run, torchrun
 
 RUN = ["-m", "pinfeed", "run"]
 

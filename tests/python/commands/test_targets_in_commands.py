@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
+from generated.scenes import scene, with_masks, with_objects, write_scenes
+from generated.shard_files import write_tar
 from pinfeed import _preview
 from pinfeed._cli import main
-from scenes import scene, with_masks, with_objects, write_scenes
-from shard_files import write_tar
 
 SIZES = [(150, 200), (180, 160), (140, 140), (130, 190)]
 

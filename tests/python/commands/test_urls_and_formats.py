@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
+from generated.shard_files import jpeg, write_tar
 from optional import require
 from pinfeed._bench.parquet_copies import write_parquet
 from pinfeed._bench.record_copies import write_lmdb, write_record_io
 from pinfeed._cli import main
-from shard_files import jpeg, write_tar
 
 pytestmark = pytest.mark.usefixtures("cache")
 LABELS = [0, 0, 0, 1, 1]

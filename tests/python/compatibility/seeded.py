@@ -9,8 +9,8 @@ import zlib
 import numpy as np
 
 import pinfeed as pf
+from generated.shard_files import example, write_records, write_tar
 from optional import require
-from shard_files import example, write_records, write_tar
 
 COUNT = 9
 GRAPHS = 40

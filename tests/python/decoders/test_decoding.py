@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageFile
 
 import pinfeed as pf
-from encoders import reference
-from pictures import assert_same_pixels, pillow, samples, write_noise
+from generated.encoders import reference
+from generated.pictures import assert_same_pixels, pillow, samples, write_noise
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from PIL import Image
 
 import pinfeed as pf
 from conftest import DEVICES, KINDS, device_id
-from pictures import assert_same_pixels, pillow, write_noise
+from generated.pictures import assert_same_pixels, pillow, write_noise
 
 TRAINING = [pf.RandomResizedCrop(224), pf.RandomHorizontalFlip()]
 

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image, ImageFile
 
 import pinfeed as pf
-from encoders import chunk, exif, lossless_jpeg, noise, png, reference, saved
-from pictures import assert_same_pixels, samples
+from generated.encoders import chunk, exif, lossless_jpeg, noise, png, reference, saved
+from generated.pictures import assert_same_pixels, samples
 
 FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF", "JPEG2000", "TGA", "QOI"]
 

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image, ImageOps
 
 import pinfeed as pf
+from generated.shard_files import read
 from optional import require
-from shard_files import read
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:Metadata Warning")
 

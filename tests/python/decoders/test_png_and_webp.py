@@ -7,8 +7,8 @@ import pytest
 from PIL import Image, ImageFile
 
 import pinfeed as pf
-from encoders import PNG_CODINGS, chunk, exif, noise, png, reference, saved
-from pictures import assert_same_pixels
+from generated.encoders import PNG_CODINGS, chunk, exif, noise, png, reference, saved
+from generated.pictures import assert_same_pixels
 from pinfeed import _pillow
 
 XMP = b'<rdf:Description tiff:Orientation="6"/>'

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 import pinfeed as pf
-from encoders import PNG_CODINGS, exif, noise, png, saved
+from generated.encoders import PNG_CODINGS, exif, noise, png, saved
 from optional import require
 
 HEIGHT, WIDTH = 37, 43

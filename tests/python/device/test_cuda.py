@@ -7,9 +7,9 @@ import re
 import numpy as np
 import pytest
 import torch
+from capsules import address_of
 
 import pinfeed as pf
-from capsules import address_of
 from conftest import DEVICES
 from optional import require
 

@@ -10,9 +10,9 @@ import zlib
 import numpy as np
 import pytest
 import torch
+from capsules import address_of, capsule_name, flags_of
 
 import pinfeed as pf
-from capsules import address_of, capsule_name, flags_of
 from conftest import KINDS, device_id
 from optional import require
 

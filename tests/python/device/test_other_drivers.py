@@ -6,7 +6,7 @@ import pytest
 
 import stand_ins
 from conftest import device_id
-from launch import run
+from processes.training import run
 
 pytestmark = pytest.mark.usefixtures("cache")
 

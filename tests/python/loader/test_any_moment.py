@@ -2,7 +2,7 @@
 
 import pytest
 
-from processes import run
+from processes.snippets import run
 
 IN_PYTHON = """
         import gc, pathlib, random, warnings

@@ -8,7 +8,7 @@ import pytest
 
 import pinfeed as pf
 from conftest import DEVICES, KINDS, REQUIRE_GPU, device_id
-from pictures import write_noise
+from generated.pictures import write_noise
 
 
 class SlowItems:

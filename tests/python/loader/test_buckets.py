@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
-from rows import real_samples
+from comparisons.rows import real_samples
 
 BUCKETS = [(16, 16), (12, 20), (100, 1), (20, 12)]  # no image is near the third
 SIZES = np.random.default_rng(0).integers(14, 44, (41, 2)).tolist()

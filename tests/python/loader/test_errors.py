@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 import pinfeed as pf
-from pictures import write_noise
+from generated.pictures import write_noise
 
 
 def test_errors_share_a_base():

@@ -7,7 +7,7 @@ import pytest
 
 import pinfeed as pf
 from optional import require
-from processes import run
+from processes.snippets import run
 
 torch = require("torch")
 SOURCE = pf.Arrays(np.zeros((23, 2, 2), np.uint8), np.arange(23))

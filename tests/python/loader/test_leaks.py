@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
-from processes import run
+from processes.snippets import run
 
 GROWTH = """
         import ctypes, gc, pathlib

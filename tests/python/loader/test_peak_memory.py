@@ -3,8 +3,8 @@
 import pytest
 from PIL import Image
 
-from launch import run
-from shard_files import jpeg
+from generated.shard_files import jpeg
+from processes.training import run
 
 MEASURE = """
 import pathlib, re, sys

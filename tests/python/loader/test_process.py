@@ -1,6 +1,6 @@
 """Signals, exit, fork and resources, each in a process of its own."""
 
-from processes import run
+from processes.snippets import run
 
 
 def test_using_pinfeed_imports_no_framework(folder):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
-from processes import run
+from processes.snippets import run
 
 DOT = np.zeros((1, 1), np.uint8)
 

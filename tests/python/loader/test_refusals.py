@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from generated.shard_files import jpeg, labelled, read, write_tar
 from optional import require
 from pinfeed import _cli
-from shard_files import jpeg, labelled, read, write_tar
 
 pytestmark = pytest.mark.usefixtures("cache")
 

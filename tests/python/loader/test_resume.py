@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import pinfeed as pf
-from rows import real_samples
+from comparisons.rows import real_samples
 
 COUNT = 23
 IMAGES = np.random.default_rng(0).integers(0, 256, (COUNT, 12, 12, 3), np.uint8)

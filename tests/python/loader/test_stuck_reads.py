@@ -1,6 +1,6 @@
 """A read that does not return holds up neither Ctrl-C nor the garbage collector."""
 
-from processes import run
+from processes.snippets import run
 
 STUCK = """
         import numpy as np

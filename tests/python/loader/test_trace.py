@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 
 import pinfeed as pf
-from pictures import write_noise
+from generated.pictures import write_noise
 
 
 def make(root, **options):

@@ -9,11 +9,11 @@ import shlex
 import subprocess
 
 import pytest
+from manual_data import write_datasets
 
 import pinfeed as pf
 from conftest import DEVICES
 from manual import PAGES, ROOT, Page, compile_cpp_blocks
-from manual_data import write_datasets
 from optional import require
 from pinfeed import _cli
 

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from conftest import DEVICES
-from launch import PATIENCE_S, finish, free_port, run, started, torchrun
 from optional import require
+from processes.training import PATIENCE_S, finish, free_port, run, started, torchrun
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 PYTORCH = [EXAMPLES / "train_pytorch.py", "--model", "resnet18"]

@@ -10,8 +10,8 @@ from torchvision.transforms import v2
 
 import pinfeed as pf
 from conftest import DEVICES
-from pictures import pillow
-from scenes import with_masks, with_objects, write_scenes
+from generated.pictures import pillow
+from generated.scenes import with_masks, with_objects, write_scenes
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 SIZES = [(44 + i * 7 % 13, 72 - i * 5 % 17) for i in range(72)]

@@ -5,8 +5,8 @@ import pytest
 from PIL import ImageOps
 
 import pinfeed as pf
-from chance import assert_drawn_from, copies, outputs
-from pictures import pillow, samples
+from comparisons.chance import assert_drawn_from, copies, outputs
+from generated.pictures import pillow, samples
 
 INVERT = pf.RandomInvert(1)
 MIRROR = pf.RandomHorizontalFlip(1)

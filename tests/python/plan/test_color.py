@@ -9,9 +9,9 @@ from PIL import Image
 from torchvision.transforms.v2 import functional
 
 import pinfeed as pf
-from chance import assert_alike, assert_drawn_from, copies, outputs
-from pictures import pillow, samples, write_noise, write_texture
-from twins import assert_chain_matches, assert_matches_anywhere, op
+from comparisons.chance import assert_alike, assert_drawn_from, copies, outputs
+from comparisons.twins import assert_chain_matches, assert_matches_anywhere, op
+from generated.pictures import pillow, samples, write_noise, write_texture
 
 GIVEN = [
     *[

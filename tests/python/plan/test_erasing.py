@@ -7,8 +7,8 @@ from scipy import stats
 from torchvision.transforms.v2 import functional
 
 import pinfeed as pf
-from chance import LEVEL, assert_alike, copies, outputs
-from twins import op
+from comparisons.chance import LEVEL, assert_alike, copies, outputs
+from comparisons.twins import op
 
 NORMALIZE = pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)
 

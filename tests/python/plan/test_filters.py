@@ -5,9 +5,9 @@ import pytest
 from PIL import ImageFilter
 
 import pinfeed as pf
-from chance import assert_alike, copies, outputs
-from pictures import samples, write_noise
-from twins import assert_chain_matches, assert_matches_anywhere, op
+from comparisons.chance import assert_alike, copies, outputs
+from comparisons.twins import assert_chain_matches, assert_matches_anywhere, op
+from generated.pictures import samples, write_noise
 
 
 @pytest.mark.parametrize("color", ["rgb", "gray"])

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image, ImageOps
 
 import pinfeed as pf
-from pictures import assert_same_pixels, samples
-from twins import hwc, opened
+from comparisons.twins import hwc, opened
+from generated.pictures import assert_same_pixels, samples
 
 
 def loader_of(folder, fn, **options):

@@ -7,8 +7,8 @@ from scipy import stats
 from torchvision.transforms import v2
 
 import pinfeed as pf
-from chance import LEVEL, assert_same_distribution
-from pictures import write_noise
+from comparisons.chance import LEVEL, assert_same_distribution
+from generated.pictures import write_noise
 
 CROP = pf.RandomResizedCrop((19, 26))
 NORMALIZE = pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)

@@ -9,9 +9,9 @@ from PIL import Image
 from torchvision.transforms import v2
 
 import pinfeed as pf
-from chance import assert_same_distribution, copies
-from pictures import assert_same_pixels, pillow, samples, write_noise
-from twins import FILTERS, assert_chain_matches, assert_matches_anywhere, op
+from comparisons.chance import assert_same_distribution, copies
+from comparisons.twins import FILTERS, assert_chain_matches, assert_matches_anywhere, op
+from generated.pictures import assert_same_pixels, pillow, samples, write_noise
 
 HFLIP = op("RandomHorizontalFlip", 1.0)
 VFLIP = op("RandomVerticalFlip", 1.0)

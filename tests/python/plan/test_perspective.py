@@ -8,8 +8,8 @@ from torchvision.transforms import InterpolationMode
 from torchvision.transforms.v2 import functional
 
 import pinfeed as pf
-from chance import assert_alike, copies, outputs
-from twins import FILTERS, op, opened
+from comparisons.chance import assert_alike, copies, outputs
+from comparisons.twins import FILTERS, op, opened
 
 
 @pytest.mark.parametrize("interpolation", FILTERS)

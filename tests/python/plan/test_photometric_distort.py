@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
-from chance import assert_alike, assert_drawn_from, copies, outputs
-from twins import op, opened
+from comparisons.chance import assert_alike, assert_drawn_from, copies, outputs
+from comparisons.twins import op, opened
 
 FACTORS = {"brightness": 1.2, "contrast": 0.6, "saturation": 1.5, "hue": 0.1}
 

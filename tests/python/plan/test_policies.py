@@ -2,9 +2,9 @@
 
 import pytest
 
-from chance import assert_drawn_from, copies, outputs
-from pictures import write_texture
-from twins import op, opened
+from comparisons.chance import assert_drawn_from, copies, outputs
+from comparisons.twins import op, opened
+from generated.pictures import write_texture
 
 
 def changes(policy, image, name, bins, magnitudes):

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
-from chance import assert_alike
-from pictures import assert_same_pixels, pillow, samples, write_noise
-from twins import FILTERS, assert_matches_anywhere, op, opened
+from comparisons.chance import assert_alike
+from comparisons.twins import FILTERS, assert_matches_anywhere, op, opened
+from generated.pictures import assert_same_pixels, pillow, samples, write_noise
 
 
 @pytest.mark.parametrize("interpolation", FILTERS)

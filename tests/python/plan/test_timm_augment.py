@@ -8,9 +8,9 @@ from PIL import Image
 from timm.data import auto_augment
 
 import pinfeed as pf
-from chance import assert_alike, assert_drawn_from, copies, outputs
-from pictures import write_texture
-from twins import opened
+from comparisons.chance import assert_alike, assert_drawn_from, copies, outputs
+from comparisons.twins import opened
+from generated.pictures import write_texture
 
 
 def timms(config, interpolation=Image.BICUBIC):

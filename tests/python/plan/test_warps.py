@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from chance import assert_alike, assert_same_distribution, copies
-from pictures import pillow, samples, write_noise
-from twins import FILTERS, assert_chain_matches, assert_matches_anywhere, op
+from comparisons.chance import assert_alike, assert_same_distribution, copies
+from comparisons.twins import FILTERS, assert_chain_matches, assert_matches_anywhere, op
+from generated.pictures import pillow, samples, write_noise
 
 LEVELS = {"nearest": 0, "bilinear": 1, "bicubic": 1}
 

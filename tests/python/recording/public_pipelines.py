@@ -17,7 +17,7 @@ from torchvision.transforms import functional as F
 from torchvision.transforms import v2
 
 import pinfeed as pf
-from like_pytorch import Each
+from comparisons.like_pytorch import Each
 from optional import require
 
 BICUBIC = T.InterpolationMode.BICUBIC

@@ -11,14 +11,14 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from launch import run
 from optional import require
+from processes.training import run
 
 torch = require("torch")
 psutil = require("psutil")
 to_tensor = require("torchvision.transforms.functional").to_tensor
 
-from like_pytorch import Each, assert_same, installed  # noqa: E402
+from comparisons.like_pytorch import Each, assert_same, installed  # noqa: E402
 from pinfeed._recording.renderer import Renderer  # noqa: E402
 
 

@@ -15,8 +15,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageFile, ImageFilter, ImageOps, JpegImagePlugin
 
 import pinfeed as pf
+from generated.pictures import write_noise
 from optional import require
-from pictures import write_noise
 
 torch = require("torch")
 torchvision = require("torchvision")
@@ -24,7 +24,7 @@ torchvision = require("torchvision")
 from torchvision.transforms import v2  # noqa: E402
 from torchvision.transforms.functional import normalize, to_tensor  # noqa: E402
 
-from like_pytorch import Each, assert_like_pytorch, installed  # noqa: E402
+from comparisons.like_pytorch import Each, assert_like_pytorch, installed  # noqa: E402
 from pinfeed._recording import tally  # noqa: E402
 
 DataLoader = torch.utils.data.DataLoader

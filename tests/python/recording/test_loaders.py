@@ -13,7 +13,13 @@ from optional import require
 torch = require("torch")
 T = require("torchvision.transforms")
 
-from like_pytorch import Each, assert_like_pytorch, installed, own_draws, seed_everything  # noqa: E402
+from comparisons.like_pytorch import (  # noqa: E402
+    Each,
+    assert_like_pytorch,
+    installed,
+    own_draws,
+    seed_everything,
+)
 
 data = torch.utils.data
 CHAIN = T.Compose([T.RandomResizedCrop(12), T.RandomHorizontalFlip(), T.ToTensor()])

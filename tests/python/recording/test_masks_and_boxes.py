@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from generated.pictures import write_noise
 from optional import require
-from pictures import write_noise
 
 torch = require("torch")
 require("torchvision")
@@ -20,7 +20,7 @@ from torchvision.transforms import functional as F  # noqa: E402
 from torchvision.transforms import v2  # noqa: E402
 
 import pinfeed as pf  # noqa: E402
-from like_pytorch import Each, assert_like_pytorch  # noqa: E402
+from comparisons.like_pytorch import Each, assert_like_pytorch  # noqa: E402
 from pinfeed._recording import tally  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")

@@ -5,14 +5,14 @@ from functools import partial
 import pytest
 from PIL import Image
 
+from generated.pictures import write_noise
 from optional import require
-from pictures import write_noise
 
 require("timm.data")  # before any seeding, because importing can draw
 
 import public_pipelines  # noqa: E402
 
-from like_pytorch import assert_like_pytorch  # noqa: E402
+from comparisons.like_pytorch import assert_like_pytorch  # noqa: E402
 
 # torchvision's blur is within a level, which Normalize and half precision then scale.
 TOLERANCES = {"dinov2": 0.02}

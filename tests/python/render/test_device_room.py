@@ -6,7 +6,7 @@ from PIL import Image
 
 import pinfeed as pf
 from conftest import KINDS, device_id
-from encoders import noise, saved
+from generated.encoders import noise, saved
 
 JITTER_FIRST = [pf.ColorJitter(contrast=(0.5, 0.6)), pf.RandomResizedCrop(32)]
 

@@ -8,7 +8,7 @@ import torch
 from torchvision.transforms import v2
 
 import pinfeed as pf
-from pictures import pillow, samples
+from generated.pictures import pillow, samples
 
 
 @pytest.fixture(scope="module")

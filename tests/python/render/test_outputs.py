@@ -8,7 +8,7 @@ import torch
 from torchvision.transforms import v2
 
 import pinfeed as pf
-from pictures import assert_same_pixels, pillow, samples, write_noise
+from generated.pictures import assert_same_pixels, pillow, samples, write_noise
 
 CROP = (21, 37)
 TO_FLOAT = v2.ToDtype(torch.float32, scale=True)

@@ -9,7 +9,7 @@ import torch
 from torchvision.transforms import v2
 
 import pinfeed as pf
-from pictures import write_noise
+from generated.pictures import write_noise
 from pinfeed import _native
 from pinfeed._bench import dataloader
 from pinfeed._cli import main

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from comparisons.twins import FILTERS
 from conftest import KINDS, device_id
-from encoders import exif, noise, png, saved
-from twins import FILTERS
+from generated.encoders import exif, noise, png, saved
 
 CROP = pf.RandomResizedCrop((27, 37))
 NORMALIZE = pf.Normalize(pf.IMAGENET_MEAN, pf.IMAGENET_STD)

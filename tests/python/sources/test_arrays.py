@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from comparisons.rows import field
 from optional import require
-from rows import field
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (6, 9, 11, 3), np.uint8)
 VIEWS = {

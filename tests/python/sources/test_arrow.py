@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from comparisons.rows import field
+from generated.pictures import pillow
 from optional import require
-from pictures import pillow
-from rows import field
 
 NAMES = ["wolf", "ant", "moth"]  # not sorted
 

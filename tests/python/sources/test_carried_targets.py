@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
+from generated.shard_files import write_tar
+from generated.target_files import HEIGHT, WIDTH, levels, png, rows_of, targets, write_files
 from optional import require
-from shard_files import write_tar
-from target_files import HEIGHT, WIDTH, levels, png, rows_of, targets, write_files
 
 pytestmark = pytest.mark.usefixtures("cache")
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from generated.target_files import HEIGHT, WIDTH, levels, targets, write_files
 from optional import require
-from target_files import HEIGHT, WIDTH, levels, targets, write_files
 
 pytestmark = pytest.mark.usefixtures("cache")
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
-from rows import field
+from comparisons.rows import field
 
 
 def dots(labels, **options):

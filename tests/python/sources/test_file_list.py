@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
-from listings import field, opened, paths, plant
+from generated.listings import field, opened, paths, plant
 from optional import require
 
 NAMES = ["a.jpg", "b.jpg", "c.jpg"]

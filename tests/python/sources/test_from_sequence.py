@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
+from comparisons.rows import field
+from generated.pictures import pillow
 from optional import require
-from pictures import pillow
-from rows import field
 
 DOT = np.zeros((1, 1), np.uint8)
 

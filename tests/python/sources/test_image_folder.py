@@ -5,8 +5,8 @@ import pytest
 import torchvision
 
 import pinfeed as pf
-from pictures import write_noise
-from rows import field
+from comparisons.rows import field
+from generated.pictures import write_noise
 
 
 def plant(root, *names):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import pinfeed as pf
-from shard_files import jpeg, labelled, read, write_tar
+from generated.shard_files import jpeg, labelled, read, write_tar
 
 pytestmark = pytest.mark.usefixtures("cache")
 

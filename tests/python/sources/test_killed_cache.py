@@ -4,8 +4,8 @@ import os
 import time
 
 import pinfeed as pf
-from launch import finish, started
-from shard_files import labelled, read, write_tar
+from generated.shard_files import labelled, read, write_tar
+from processes.training import finish, started
 
 
 def is_writing(process, cache):

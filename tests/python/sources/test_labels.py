@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from generated.parquet_files import write_parquet
+from generated.shard_files import example, jpeg, read, write_records, write_tar
 from optional import require
-from parquet_files import write_parquet
-from shard_files import example, jpeg, read, write_records, write_tar
 
 pytestmark = [pytest.mark.usefixtures("cache"), pytest.mark.filterwarnings("error::UserWarning")]
 

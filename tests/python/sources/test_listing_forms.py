@@ -9,7 +9,7 @@ import random
 import pytest
 
 import pinfeed as pf
-from listings import field, opened, paths, plant
+from generated.listings import field, opened, paths, plant
 from optional import require
 
 NAMES = ["x/a.jpg", "x/my café.JPG", "b.png"]

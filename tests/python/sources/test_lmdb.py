@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from generated.shard_files import jpeg, pixels, read
 from optional import require
-from shard_files import jpeg, pixels, read
 
 pytestmark = pytest.mark.usefixtures("cache")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
-from target_files import levels, png, targets, write_files
+from generated.target_files import levels, png, targets, write_files
 
 pytestmark = pytest.mark.usefixtures("cache")
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from generated.parquet_files import PLAIN_PAGES, expected, labelled, write_parquet
+from generated.shard_files import jpeg, pixels, read
 from optional import require
-from parquet_files import PLAIN_PAGES, expected, labelled, write_parquet
 from pinfeed._bench import parquet_copies
-from processes import run
-from shard_files import jpeg, pixels, read
+from processes.snippets import run
 
 pytestmark = pytest.mark.usefixtures("cache")
 

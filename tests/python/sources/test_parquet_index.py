@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 import pinfeed as pf
-from parquet_files import expected, labelled, write_parquet
+from generated.parquet_files import expected, labelled, write_parquet
+from generated.shard_files import read
 from pinfeed._sources import parquet
-from shard_files import read
 
 pytestmark = pytest.mark.usefixtures("cache")
 

@@ -3,9 +3,9 @@
 import pytest
 
 import pinfeed as pf
+from generated.parquet_files import PLAIN_PAGES, expected, incompressible, write_parquet
+from generated.shard_files import jpeg, read
 from optional import require
-from parquet_files import PLAIN_PAGES, expected, incompressible, write_parquet
-from shard_files import jpeg, read
 
 pytestmark = pytest.mark.usefixtures("cache")
 

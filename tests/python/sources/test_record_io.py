@@ -5,8 +5,8 @@ import struct
 import pytest
 
 import pinfeed as pf
+from generated.shard_files import jpeg, pixels, read
 from pinfeed._bench.record_copies import framed, image_payload
-from shard_files import jpeg, pixels, read
 
 pytestmark = pytest.mark.usefixtures("cache")
 

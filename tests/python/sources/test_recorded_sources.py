@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from generated.shard_files import crc32c, example, write_records, write_tar
 from optional import require
-from shard_files import crc32c, example, write_records, write_tar
 
 pytestmark = pytest.mark.usefixtures("cache")
 

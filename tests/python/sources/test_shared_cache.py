@@ -7,8 +7,8 @@ import time
 import pytest
 
 import stand_ins
-from launch import finish, run, started
-from shard_files import labelled, write_tar
+from generated.shard_files import labelled, write_tar
+from processes.training import finish, run, started
 
 OPEN = """
 import os, sys, time, pinfeed

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
+from generated.shard_files import example, read, write_records, write_tar
 from optional import require
-from shard_files import example, read, write_records, write_tar
 
 pytestmark = pytest.mark.usefixtures("cache")
 

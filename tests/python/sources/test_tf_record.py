@@ -4,7 +4,7 @@ import zlib
 import pytest
 
 import pinfeed as pf
-from shard_files import example, jpeg, pixels, read, write_records
+from generated.shard_files import example, jpeg, pixels, read, write_records
 
 pytestmark = pytest.mark.usefixtures("cache")
 

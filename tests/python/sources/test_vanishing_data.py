@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
-from shard_files import example, jpeg, labelled, pixels, write_records, write_tar
+from generated.shard_files import example, jpeg, labelled, pixels, write_records, write_tar
 
 COUNT = 60
 

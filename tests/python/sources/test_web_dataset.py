@@ -8,8 +8,8 @@ import tarfile
 import pytest
 
 import pinfeed as pf
+from generated.shard_files import jpeg, labelled, pixels, read, write_tar
 from optional import require
-from shard_files import jpeg, labelled, pixels, read, write_tar
 
 pytestmark = pytest.mark.usefixtures("cache")
 

@@ -1,7 +1,7 @@
 import pytest
 
 import pinfeed as pf
-from target_files import targets, write_files
+from generated.target_files import targets, write_files
 
 CLEAN = "1 0.5 0.5 0.25 0.5\n0 0.125 0.25 0.75 0.25 0.5 1\n"
 OBJECTS = ([[15, 5, 25, 15], [5, 5, 30, 20]], [1, 0])

@@ -3,7 +3,7 @@
 import numpy as np
 
 import pinfeed as pf
-from shard_files import example, jpeg, pixels, write_records, write_tar
+from generated.shard_files import example, jpeg, pixels, write_records, write_tar
 
 SHARDS, EACH = 3, 8
 COUNT = SHARDS * EACH

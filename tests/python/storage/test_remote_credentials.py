@@ -11,10 +11,10 @@ import pytest
 from served_shards import TARS, epoch, expected, loader, write_shards
 
 import pinfeed as pf
+from generated.shard_files import jpeg, write_tar
 from optional import require
 from servers import faults
 from servers.environment import KEY, SECRET
-from shard_files import jpeg, write_tar
 
 pytestmark = pytest.mark.usefixtures("cache")
 HIDDEN = "hunter2"

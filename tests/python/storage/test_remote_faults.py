@@ -12,7 +12,7 @@ import pytest
 from served_shards import EACH, TARS, epoch, expected, loader, samples, write_shard, write_shards
 
 import pinfeed as pf
-from launch import started
+from processes.training import started
 from servers import faults
 from servers.programs import closed_port
 from servers.proxy import Reply, forward

@@ -6,9 +6,16 @@ import unicodedata
 import pytest
 
 import pinfeed as pf
-from folders import IMAGES, assert_same_dataset, delivered, loader_of, write_dataset, zip_folder
-from pictures import assert_same_pixels, pillow, write_noise
-from rows import field
+from comparisons.rows import field
+from generated.folders import (
+    IMAGES,
+    assert_same_dataset,
+    delivered,
+    loader_of,
+    write_dataset,
+    zip_folder,
+)
+from generated.pictures import assert_same_pixels, pillow, write_noise
 from servers import faults
 
 LABELS = range(len(IMAGES))

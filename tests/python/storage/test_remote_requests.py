@@ -8,9 +8,9 @@ from served_shards import SHARDS, TARS, epoch, loader, samples, write_shard, wri
 
 import pinfeed as pf
 from conftest import device_id
+from generated.shard_files import jpeg, write_tar
 from servers import faults
 from servers.proxy import forward
-from shard_files import jpeg, write_tar
 
 pytestmark = pytest.mark.usefixtures("cache")
 EACH = 50

@@ -21,8 +21,8 @@ from served_shards import (
 )
 
 import pinfeed as pf
-from launch import PROGRAMS, run, torchrun
 from optional import require
+from processes.training import PROGRAMS, run, torchrun
 
 pytestmark = pytest.mark.usefixtures("cache")
 SOURCES = {"tar": pf.WebDataset, "tfrecord": pf.TFRecord}

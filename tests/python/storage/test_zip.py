@@ -9,9 +9,9 @@ import zlib
 import pytest
 
 import pinfeed as pf
-from folders import IMAGES, assert_same_dataset, write_dataset, zip_folder
-from pictures import assert_same_pixels, pillow, write_noise
-from rows import field
+from comparisons.rows import field
+from generated.folders import IMAGES, assert_same_dataset, write_dataset, zip_folder
+from generated.pictures import assert_same_pixels, pillow, write_noise
 
 
 @pytest.fixture(scope="module")

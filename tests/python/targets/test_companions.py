@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
-from pictures import assert_same_pixels, pillow, write_noise
-from scenes import delivered
+from generated.pictures import assert_same_pixels, pillow, write_noise
+from generated.scenes import delivered
 
 HEIGHT, WIDTH = 30, 44
 DEPTHS = np.random.default_rng(0).normal(500, 900, (HEIGHT, WIDTH, 5)).astype(np.float32)

@@ -9,8 +9,8 @@ from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional as F
 
 import pinfeed as pf
-from chance import assert_same_distribution
-from scenes import delivered, scene
+from comparisons.chance import assert_same_distribution
+from generated.scenes import delivered, scene
 
 HEIGHT, WIDTH = 45, 61
 FIELDS = ["image", "mask", "boxes", "box_labels", "keypoints", "transform", "crop", "size"]

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
+from generated.scenes import delivered
+from generated.target_files import png, write_files
 from optional import require
-from scenes import delivered
-from target_files import png, write_files
 
 HEIGHT, WIDTH = 37, 53
 

@@ -9,7 +9,15 @@ from scipy import ndimage
 
 import pinfeed as pf
 from conftest import KINDS, device_id
-from scenes import COLORS, contents, delivered, scene, with_masks, with_objects, write_scenes
+from generated.scenes import (
+    COLORS,
+    contents,
+    delivered,
+    scene,
+    with_masks,
+    with_objects,
+    write_scenes,
+)
 
 SIZES = [(90 + i * 17 % 50, 140 - i * 23 % 60) for i in range(6)]
 ALONG_THE_AXES = [

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import pinfeed as pf
-from pictures import assert_same_pixels, pillow
-from scenes import contents, delivered, scene, with_masks, with_objects, write_scenes
+from generated.pictures import assert_same_pixels, pillow
+from generated.scenes import contents, delivered, scene, with_masks, with_objects, write_scenes
 
 SIZES = [(60 + i * 17 % 50, 110 - i * 23 % 60) for i in range(9)]
 CHAIN = [pf.RandomResizedCrop(32), pf.RandomRotation(20), pf.RandomHorizontalFlip()]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import pinfeed as pf
+from generated.pictures import pillow
+from generated.scenes import scene, with_masks, with_objects, write_scenes
 from optional import require
-from pictures import pillow
-from scenes import scene, with_masks, with_objects, write_scenes
 
 SIZES = [(40, 71), (67, 33), (18, 18)]
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from launch import PROGRAMS, run
 from optional import require
+from processes.training import PROGRAMS, run
 
 # By the number of ranks. The names are those of programs/lightning_runs.py.
 SETTINGS = {

@@ -9,8 +9,8 @@ import pytest
 from PIL import ImageFile
 
 import pinfeed as pf
+from generated.pictures import write_noise
 from optional import require
-from pictures import write_noise
 
 torch = require("torch")
 torchvision = require("torchvision")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from generated.pictures import write_noise
 from optional import require
-from pictures import write_noise
 
 torch = require("torch")
 require("torchvision")

@@ -15,7 +15,7 @@ T = require("torchvision.transforms")
 
 from torchvision.datasets import ImageFolder  # noqa: E402
 
-from like_pytorch import assert_same, own_draws, seed_everything  # noqa: E402
+from comparisons.like_pytorch import assert_same, own_draws, seed_everything  # noqa: E402
 
 data = torch.utils.data
 CROP = T.Compose([T.RandomResizedCrop(8), T.ToTensor()])

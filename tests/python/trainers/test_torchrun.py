@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from launch import PROGRAMS, run, torchrun
+from generated.shard_files import jpeg, labelled, pixels, write_tar
 from optional import require
-from shard_files import jpeg, labelled, pixels, write_tar
+from processes.training import PROGRAMS, run, torchrun
 
 SAMPLES, BATCH = 25, 4  # the last step has one real sample, over all ranks
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from . import _native
-from ._arguments import choice, flag, integer
-from ._cache import native_sizes
-from ._frameworks import check_framework, dtype_name
+from .. import _native
+from .._arguments import choice, flag, integer
+from .._cache import native_sizes
+from .._frameworks import check_framework, dtype_name
 
 _FLAGS = ("shuffle", "exif_orientation", "allow_truncated")
 _CHOICES: dict[str, type[_native.Choice]] = {

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from . import _native
-from ._devices import find_device, may_move
-from ._foreign_sampler import ForeignSampler
-from ._frameworks import converter
-from ._ranks import require_agreement, resolve, share_the_machine
+from .. import _native
+from .._devices import find_device, may_move
+from .._frameworks import converter
+from .foreign_sampler import ForeignSampler
+from .ranks import require_agreement, resolve, share_the_machine
 
 _TORCHRUN_VARIABLES = ("RANK", "WORLD_SIZE")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from optional import require
 
-PROGRAMS = Path(__file__).parent / "programs"
+PROGRAMS = Path(__file__).parents[1] / "programs"
 PATIENCE_S = 600
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from . import _native
+from .. import _native
 
 
 def process_group() -> tuple[int, int] | None:

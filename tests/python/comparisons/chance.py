@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import stats
 
 import pinfeed as pf
-from pictures import write_noise
+from generated.pictures import write_noise
 
 LEVEL = 1e-4
 

@@ -8,19 +8,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
-from . import _native
-from ._arguments import flag, integer, names
-from ._cache import CacheChoice
-from ._decode import MAX_PIXELS
-from ._devices import stream_handle
-from ._errors import BadSample
-from ._exit import close_at_exit
-from ._foreign_sampler import ForeignSampler
-from ._graph import Transforms, build_graph, snapshot
-from ._iterator import EpochIterator
-from ._late_loader import LateLoader
-from ._options import native_options
-from ._samplers import epoch_length, set_sampler
+from .. import _native
+from .._arguments import flag, integer, names
+from .._cache import CacheChoice
+from .._decode import MAX_PIXELS
+from .._devices import stream_handle
+from .._errors import BadSample
+from .._graph import Transforms, build_graph, snapshot
+from .._samplers import epoch_length, set_sampler
+from .at_exit import close_at_exit
+from .foreign_sampler import ForeignSampler
+from .iterator import EpochIterator
+from .late_loader import LateLoader
+from .options import native_options
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -266,7 +266,7 @@ class Loader:
 
     def preview(self, count: int = 16) -> Image:
         """A contact sheet of `count` augmented samples with their labels and targets."""
-        from ._preview import preview_of
+        from .._preview import preview_of
 
         return preview_of(self._twin, self._transforms, self._settings, count)
 

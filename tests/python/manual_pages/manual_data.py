@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 
+from generated.pictures import write_noise
+from generated.shard_files import example, jpeg, labelled, write_records, write_tar
+from generated.target_files import HEIGHT, WIDTH, png, write_files
 from optional import require
-from pictures import write_noise
 from pinfeed._bench.record_copies import write_lmdb, write_record_io
-from shard_files import example, jpeg, labelled, write_records, write_tar
-from target_files import HEIGHT, WIDTH, png, write_files
 
 
 def write_datasets(root):

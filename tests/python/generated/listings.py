@@ -3,7 +3,7 @@
 import os
 
 import pinfeed as pf
-from pictures import write_noise
+from generated.pictures import write_noise
 
 
 def plant(root, *names):

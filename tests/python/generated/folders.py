@@ -3,7 +3,7 @@
 import zipfile
 
 import pinfeed as pf
-from pictures import write_noise
+from generated.pictures import write_noise
 
 # In torchvision's order, which is not that of whole paths.
 IMAGES = [

@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from . import _native
-from ._exit import end_a_daemon_if_exiting
-from ._foreign_sampler import ForeignSampler
-from ._late_loader import LateLoader
+from .. import _native
+from .at_exit import end_a_daemon_if_exiting
+from .foreign_sampler import ForeignSampler
+from .late_loader import LateLoader
 
 
 class Iterated(Protocol):

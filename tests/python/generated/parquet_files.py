@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from generated.shard_files import jpeg, pixels
 from optional import require
-from shard_files import jpeg, pixels
 
 PLAIN_PAGES = {"use_dictionary": False, "data_page_size": 2000, "write_batch_size": 1}
 """Settings for pages of about three of `jpeg`'s images."""

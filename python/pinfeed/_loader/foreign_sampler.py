@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
-from ._ranks import ranks_now
-from ._samplers import as_indices
+from .. import _native
+from .._samplers import as_indices
+from .ranks import ranks_now
 
 MAX_EPOCH = 2**25  # so that an endless sampler is an error, and not all of the memory
 

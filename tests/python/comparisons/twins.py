@@ -5,7 +5,7 @@ import torch
 from torchvision.transforms import AutoAugmentPolicy, InterpolationMode, v2
 
 import pinfeed as pf
-from pictures import pillow, samples
+from generated.pictures import pillow, samples
 
 torch.set_num_threads(1)  # on tiny images its threads only wait for each other
 

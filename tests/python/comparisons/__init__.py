@@ -1,0 +1,1 @@
+"""Ways to compare what a loader gives with an independent reference."""

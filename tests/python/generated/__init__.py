@@ -1,0 +1,1 @@
+"""The images and datasets that the tests make for themselves."""

@@ -1,0 +1,1 @@
+"""Ways to run Python in a process of its own."""
