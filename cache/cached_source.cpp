@@ -8,7 +8,7 @@
 #include "core/hashing/digest.h"
 #include "core/text.h"
 #include "pinfeed/decoder.h"
-#include "sources/answers.h"
+#include "sources/combined/answers.h"
 #include "sources/sample_stamps.h"
 
 namespace pinfeed::detail {
@@ -62,56 +62,55 @@ SampleKey CachedSource::salted(SampleKey key) const {
 
 void CachedSource::wait_or_claim(std::size_t index, std::uint64_t batch,
                                  const std::atomic<bool>& stopping, Claim& claim) {
-  Shelf& shelf = shelf_of(index);
-  std::unique_lock lock(shelf.mutex);
+  Stripe& stripe = stripe_of(index);
+  std::unique_lock lock(stripe.mutex);
   const auto is_free = [&] {
-    const Standing& standing = shelf.standings[index];
-    return standing.state != Standing::State::claimed || standing.claimed_in_batch >= batch ||
-           stopping;
+    const Status& status = stripe.statuses[index];
+    return status.state != Status::State::claimed || status.claimed_in_batch >= batch || stopping;
   };
-  while (!is_free()) shelf.released.wait_for(lock, std::chrono::milliseconds(10));
-  claim_if_wanted(shelf.standings[index], index, batch, claim);
+  while (!is_free()) stripe.released.wait_for(lock, std::chrono::milliseconds(10));
+  claim_if_wanted(stripe.statuses[index], index, batch, claim);
 }
 
-CachedSource::Standing CachedSource::look_or_claim(std::size_t index, std::uint64_t batch,
-                                                   Claim& claim) {
-  Shelf& shelf = shelf_of(index);
-  const std::lock_guard lock(shelf.mutex);
-  Standing& standing = shelf.standings[index];
-  const Standing before = standing;
-  claim_if_wanted(standing, index, batch, claim);
+CachedSource::Status CachedSource::look_or_claim(std::size_t index, std::uint64_t batch,
+                                                 Claim& claim) {
+  Stripe& stripe = stripe_of(index);
+  const std::lock_guard lock(stripe.mutex);
+  Status& status = stripe.statuses[index];
+  const Status before = status;
+  claim_if_wanted(status, index, batch, claim);
   return before;
 }
 
-void CachedSource::claim_if_wanted(Standing& standing, std::size_t index, std::uint64_t batch,
+void CachedSource::claim_if_wanted(Status& status, std::size_t index, std::uint64_t batch,
                                    Claim& claim) {
-  if (standing.state != Standing::State::wanted) return;
-  standing.state = Standing::State::claimed;
-  standing.claimed_in_batch = batch;
+  if (status.state != Status::State::wanted) return;
+  status.state = Status::State::claimed;
+  status.claimed_in_batch = batch;
   claim.owner_ = this;
   claim.index_ = index;
-  claim.room_ = standing.held;
-  claim.needs_host_ = standing.needs_host;
+  claim.room_ = status.held;
+  claim.needs_host_ = status.needs_host;
 }
 
-void CachedSource::end_claim(Claim& claim, Standing::State state, Held held) {
-  Shelf& shelf = shelf_of(claim.index_);
-  const std::lock_guard lock(shelf.mutex);
-  if (state == Standing::State::wanted && !held && !claim.needs_host_) {
-    shelf.standings.erase(claim.index_);  // so that a dataset larger than the cache costs no memory
+void CachedSource::end_claim(Claim& claim, Status::State state, Held held) {
+  Stripe& stripe = stripe_of(claim.index_);
+  const std::lock_guard lock(stripe.mutex);
+  if (state == Status::State::wanted && !held && !claim.needs_host_) {
+    stripe.statuses.erase(claim.index_);  // so that a dataset larger than the cache costs no memory
   } else {
-    shelf.standings[claim.index_] = {state, claim.needs_host_, 0, claim.key_, held};
+    stripe.statuses[claim.index_] = {state, claim.needs_host_, 0, claim.key_, held};
   }
-  shelf.released.notify_all();
+  stripe.released.notify_all();
   claim.owner_ = nullptr;
 }
 
 bool CachedSource::may_read_source(std::size_t index, std::uint64_t asker) {
-  Shelf& shelf = shelf_of(index);
-  const std::lock_guard lock(shelf.mutex);
-  Standing& standing = shelf.standings[index];
-  if (standing.state != Standing::State::wanted) return standing.state == Standing::State::bypassed;
-  return std::exchange(standing.fetched_by, asker) != asker;
+  Stripe& stripe = stripe_of(index);
+  const std::lock_guard lock(stripe.mutex);
+  Status& status = stripe.statuses[index];
+  if (status.state != Status::State::wanted) return status.state == Status::State::bypassed;
+  return std::exchange(status.fetched_by, asker) != asker;
 }
 
 bool CachedSource::holds(std::size_t index, bool in_this_version) const {
@@ -121,28 +120,28 @@ bool CachedSource::holds(std::size_t index, bool in_this_version) const {
 }
 
 void CachedSource::bypass(std::size_t index) {
-  Shelf& shelf = shelf_of(index);
-  const std::lock_guard lock(shelf.mutex);
-  Standing& standing = shelf.standings[index];
-  if (standing.state != Standing::State::claimed) standing.state = Standing::State::bypassed;
+  Stripe& stripe = stripe_of(index);
+  const std::lock_guard lock(stripe.mutex);
+  Status& status = stripe.statuses[index];
+  if (status.state != Status::State::claimed) status.state = Status::State::bypassed;
 }
 
 std::optional<KeptImage> CachedSource::read(std::size_t index, std::uint64_t batch, Sample& sample,
                                             Claim& claim,
                                             const std::function<void()>& read_source) {
-  const Standing standing = look_or_claim(index, batch, claim);
-  if (standing.state == Standing::State::held) {
-    return with_columns(*standing.held.head, standing.held.image().body, sample);
+  const Status status = look_or_claim(index, batch, claim);
+  if (status.state == Status::State::held) {
+    return with_columns(*status.held.head, status.held.image().body, sample);
   }
-  if (standing.state == Standing::State::on_disk) {
-    if (const EntryHead* head = cache_.read_from_disk(standing.key, sample)) {
+  if (status.state == Status::State::on_disk) {
+    if (const EntryHead* head = cache_.read_from_disk(status.key, sample)) {
       return with_columns(*head, {head->body_bytes, head->body_after()}, sample);
     }
     {
-      Shelf& shelf = shelf_of(index);
-      const std::lock_guard lock(shelf.mutex);
-      Standing& lost = shelf.standings[index];
-      if (lost.state == Standing::State::on_disk) lost = {};
+      Stripe& stripe = stripe_of(index);
+      const std::lock_guard lock(stripe.mutex);
+      Status& lost = stripe.statuses[index];
+      if (lost.state == Status::State::on_disk) lost = {};
     }
     look_or_claim(index, batch, claim);
   }
@@ -168,7 +167,7 @@ std::optional<KeptImage> CachedSource::read(std::size_t index, std::uint64_t bat
 
 std::optional<KeptImage> CachedSource::find(Claim& claim, Sample& sample, Sample& buffer) {
   if (const Held held = cache_.find(claim.key_)) {
-    end_claim(claim, Standing::State::held, held);
+    end_claim(claim, Status::State::held, held);
     return with_columns(*held.head, held.image().body, sample);
   }
   const EntryHead* head = cache_.read_from_disk(claim.key_, buffer);
@@ -179,12 +178,12 @@ std::optional<KeptImage> CachedSource::find(Claim& claim, Sample& sample, Sample
     room.tier->write_body(*room.head, body);
     SampleCache::publish(room);
   }
-  end_claim(claim, claim.room_ ? Standing::State::held : Standing::State::on_disk, claim.room_);
+  end_claim(claim, claim.room_ ? Status::State::held : Status::State::on_disk, claim.room_);
   return with_columns(*head, {body.size(), body.data()}, sample);
 }
 
 void Claim::release() {
-  if (owner_ != nullptr) owner_->end_claim(*this, CachedSource::Standing::State::wanted, room_);
+  if (owner_ != nullptr) owner_->end_claim(*this, CachedSource::Status::State::wanted, room_);
 }
 
 bool Claim::has_room_for(std::size_t bytes) const {
@@ -206,7 +205,7 @@ void Claim::reserve_for(std::string_view head) {
 }
 
 void Claim::keep(const KeptImage& image) {
-  using State = CachedSource::Standing::State;
+  using State = CachedSource::Status::State;
   const std::string head = write_head(key_, image, *sample_);
   const Bytes body(image.body.host, image.body.size);
   const bool disk_wants = owner_->cache_.disk_wants(body.size());
@@ -234,7 +233,7 @@ void Claim::finish_on_device(bool is_filled) {
   needs_host_ = !is_filled;
   if (!is_filled) return release();
   SampleCache::publish(room_);
-  owner_->end_claim(*this, CachedSource::Standing::State::held, room_);
+  owner_->end_claim(*this, CachedSource::Status::State::held, room_);
 }
 
 }  // namespace pinfeed::detail

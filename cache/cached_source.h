@@ -88,7 +88,8 @@ class CachedSource {
  private:
   friend class Claim;
 
-  struct Standing {
+  /// What this loader knows of one sample.
+  struct Status {
     enum class State { wanted, claimed, held, on_disk, bypassed };
     State state = State::wanted;
     /// The device has failed to index it.
@@ -101,19 +102,20 @@ class CachedSource {
     std::uint64_t fetched_by = 0;
   };
 
-  /// Threads seldom meet, because the samples are spread over many of these.
-  struct alignas(64) Shelf {
+  /// One stripe of the table of statuses. There are many, so threads seldom wait for a mutex.
+  struct alignas(64) Stripe {
     std::mutex mutex;
     std::condition_variable released;
-    std::unordered_map<std::size_t, Standing> standings;  // under mutex
+    std::unordered_map<std::size_t, Status> statuses;  // under mutex
   };
 
-  Shelf& shelf_of(std::size_t index) { return shelves_[index % shelves_.size()]; }
-  /// Returns how the sample stood. If that is `wanted`, the caller now has the claim.
-  Standing look_or_claim(std::size_t index, std::uint64_t batch, Claim& claim);
-  /// Under its shelf's mutex.
-  void claim_if_wanted(Standing& standing, std::size_t index, std::uint64_t batch, Claim& claim);
-  void end_claim(Claim& claim, Standing::State state, Held held);
+  Stripe& stripe_of(std::size_t index) { return stripes_[index % stripes_.size()]; }
+  /// Returns the sample's status before the call. If that is `wanted`, the caller now has the
+  /// claim.
+  Status look_or_claim(std::size_t index, std::uint64_t batch, Claim& claim);
+  /// Under its stripe's mutex.
+  void claim_if_wanted(Status& status, std::size_t index, std::uint64_t batch, Claim& claim);
+  void end_claim(Claim& claim, Status::State state, Held held);
   /// For a claim whose key is known.
   std::optional<KeptImage> find(Claim& claim, Sample& sample, Sample& buffer);
   SampleKey salted(SampleKey key) const;
@@ -121,7 +123,7 @@ class CachedSource {
   const StoredSource* stored_;
   std::uint64_t decoding_;  // a hash of the options that change what a file shows
   SampleCache cache_;
-  std::array<Shelf, 64> shelves_;
+  std::array<Stripe, 64> stripes_;
 };
 
 }  // namespace pinfeed::detail

@@ -4,7 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "core/text.h"
-#include "device/mover.h"
+#include "device/kernels/mover.h"
 
 namespace pinfeed::detail {
 

@@ -50,10 +50,6 @@ std::optional<Seal> seal_if_entry_of(SampleKey key, const File& file) {
   return fits ? std::optional(start.seal) : std::nullopt;
 }
 
-void require_written(bool succeeded) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category());
-}
-
 }  // namespace
 
 /// Holds the folder's lock, under which entries' files are made, sized and removed, and counts
@@ -65,12 +61,12 @@ class DiskTier::Ledger {
     const std::filesystem::path path = tier.folder_ / "usage";
     if (access(path.c_str(), F_OK) != 0) create_directories(tier.folder_);
     file_ = Descriptor(open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666));
-    require_written(bool(file_));
+    require_call(bool(file_));
     struct flock whole {};
     whole.l_type = F_WRLCK;
     // A process that was stopped while it had the lock must not hold up the others for good.
     for (int tries = 0; fcntl(file_.get(), F_SETLK, &whole) != 0; ++tries) {
-      require_written((errno == EAGAIN || errno == EACCES) && tries < 50'000);
+      require_call((errno == EAGAIN || errno == EACCES) && tries < 50'000);
       std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
 
@@ -125,7 +121,7 @@ class DiskTier::Ledger {
     const std::array<std::uint64_t, 2> words{bytes, ~bytes};
     const std::string content =
         std::string(reinterpret_cast<const char*>(words.data()), sizeof words) + tier_.dataset_;
-    require_written(pwrite(file_.get(), content.data(), content.size(), 0) >= 0);
+    require_call(pwrite(file_.get(), content.data(), content.size(), 0) >= 0);
     tier_.used_ = bytes;
   }
 
@@ -194,7 +190,7 @@ bool DiskTier::write(std::string_view head, Bytes body) try {
                                 head, as_chars(body)}) {
     while (!part.empty()) {
       const ssize_t count = ::write(file.get(), part.data(), part.size());
-      require_written(count >= 0 || errno == EINTR);
+      require_call(count >= 0 || errno == EINTR);
       if (count > 0) part.remove_prefix(count);
     }
   }

@@ -11,7 +11,7 @@
 
 #include "cache/notices.h"
 #include "decoders/kept/kept_image.h"
-#include "device/mover.h"
+#include "device/kernels/mover.h"
 
 namespace pinfeed::detail {
 

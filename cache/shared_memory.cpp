@@ -16,10 +16,6 @@
 namespace pinfeed::detail {
 namespace {
 
-void require_call(bool succeeded) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category());
-}
-
 /// Keeps ranks that start together from each making the memory. A socket's abstract name is held by
 /// one process at a time, and is no file. After two seconds it goes on without.
 Descriptor lock_name(const std::string& name) {

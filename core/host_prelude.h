@@ -1,5 +1,5 @@
-// What device/prelude.cl is to a device: it lets the host compile a header that kernels share. Such
-// a header is included inside namespace pinfeed::detail::kernel.
+// What device/kernels/prelude.cl is to a device: it lets the host compile a header that kernels
+// share. Such a header is included inside namespace pinfeed::detail::kernel.
 #pragma once
 
 #include <algorithm>

@@ -10,7 +10,7 @@
 #include "core/arithmetic.h"
 #include "decoders/kept/kept_image.h"
 #include "decoders/work_list.h"
-#include "device/mover.h"
+#include "device/kernels/mover.h"
 
 namespace pinfeed::detail {
 

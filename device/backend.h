@@ -30,6 +30,9 @@ class OutOfMemory : public DeviceError {
                     "the child with 'spawn', or use device 'cpu' in it");
 }
 
+/// Every image object is RGBA.
+constexpr std::size_t kImageChannels = 4;
+
 enum class MemoryKind {
   device,
   pinned,    ///< page-locked, always at host(), and only ever the source or target of a transfer
@@ -159,6 +162,10 @@ class Backend {
   /// The context.
   virtual void* handle() const = 0;
   virtual std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) = 0;
+  /// An image object whose channels are of `dtype`, where require_image_support() allows it.
+  virtual std::unique_ptr<Memory> allocate_image(Size /*size*/, DType /*dtype*/) {
+    throw DeviceError("the device has no image objects");
+  }
   /// Pins whole pages that the caller owns, for kernels to read and write in place. An OpenCL
   /// driver may give them a copy instead, so the caller must try it. Throws DeviceError if it is
   /// refused.

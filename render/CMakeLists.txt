@@ -8,7 +8,7 @@ set(passes ${root}/decoders/slot_layout.h ${root}/plan/effect_kinds.h
 pinfeed_embed(pinfeed_render resize
   ${passes} ${jpeg}/arithmetic.h ${jpeg}/device/pixels.cl device/resize.cl)
 pinfeed_embed(pinfeed_render effects
-  ${passes} ${root}/device/element.h effects/noise.h effects/tables.h effects/filters.h
+  ${passes} ${root}/device/memory/element.h effects/noise.h effects/tables.h effects/filters.h
   effects/warps.h effects/dispatch.h effects/compose.h device/effects.cl device/compose.cl)
 pinfeed_embed(pinfeed_render masks
   ${root}/plan/effect_kinds.h ${root}/include/pinfeed/pixel_functions.h effects/warps.h

@@ -25,7 +25,7 @@ MAY_USE["python"] = set(MAY_USE)
 # The folder that implements each public header, by the start of its path.
 OWNERS = {
     "core": ("error.h", "image.h", "random.h", "sample.h", "targets.h", "types.h"),
-    "device": ("buffer_pool.h", "device.h", "tensor.h"),
+    "device": ("buffer_pool.h", "device.h", "image2d.h", "tensor.h"),
     "circular_buffer": ("circular_buffer.h",),
     "decoders": ("decoder.h",),
     "plan": ("graph.h", "operators/", "pixel_", "plan.h"),

@@ -10,7 +10,7 @@
 #include "core/messages/warnings.h"
 #include "pinfeed/error.h"
 #include "sources/value_digest.h"
-#include "storage/stamp.h"
+#include "storage/local/stamp.h"
 
 namespace pinfeed::detail {
 

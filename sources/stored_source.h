@@ -6,7 +6,7 @@
 #include <string>
 
 #include "pinfeed/source.h"
-#include "storage/fetch.h"
+#include "storage/fetching/fetch.h"
 
 namespace pinfeed::detail {
 

@@ -19,16 +19,11 @@ std::size_t end_of_host(std::string_view path) {
   return is_url(path) ? std::min(path.find('/', path.find("://") + 3), path.size()) : 0;
 }
 
-/// Where an http URL's query starts, or else the path's size.
-std::size_t end_of_names(std::string_view path) {
-  return std::min(is_http(path) ? path.find('?') : path.npos, path.size());
-}
-
 std::string url_from(std::string_view folder, std::string_view relative) {
   if (relative.find("./") == relative.npos) return path_under(folder, relative);
   const std::string plain = without_dots(relative);
   std::string_view rest = plain;
-  std::string_view base = folder.substr(0, end_of_names(folder));
+  std::string_view base = folder.substr(0, start_of_query(folder));
   const std::string_view query = folder.substr(base.size());
   if (base.ends_with('/')) base.remove_suffix(1);
   for (; rest.starts_with("../") && base.size() > end_of_host(base); rest.remove_prefix(3)) {
@@ -55,7 +50,7 @@ std::optional<ZipPath> split_zip_url(std::string_view path) {
 std::vector<ZipPath> possible_zip_paths(std::string_view path) {
   if (auto parts = split_zip_url(path)) return {std::move(*parts)};
   constexpr std::string_view kMark = ".zip/";
-  const std::string_view names = path.substr(0, end_of_names(path));
+  const std::string_view names = path.substr(0, start_of_query(path));
   std::vector<ZipPath> found;
   for (std::size_t dot = end_of_host(names); (dot = names.find('.', dot)) != names.npos; ++dot) {
     if (lower(names.substr(dot, kMark.size())) != kMark) continue;

@@ -11,8 +11,8 @@
 #include "core/messages/warnings.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
-#include "storage/local_file.h"
-#include "storage/read_file.h"
+#include "storage/local/local_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed::detail {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "storage/fetch.h"
+#include "storage/fetching/fetch.h"
 
 namespace pinfeed::detail {
 

@@ -14,10 +14,6 @@ bool is_letter_or_digit(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
 }
 
-std::size_t start_of_query(std::string_view path) {
-  return std::min(is_http(path) ? path.find('?') : path.npos, path.size());
-}
-
 /// The parameters with which S3, CloudFront, Google and Azure sign a link.
 bool signs_a_link(std::string_view parameter) {
   const std::string name = lower(parameter.substr(0, parameter.find('=')));
@@ -40,6 +36,10 @@ std::string scheme_of(std::string_view path) {
 bool is_http(std::string_view path) {
   const std::string scheme = scheme_of(path);
   return scheme == "http" || scheme == "https";
+}
+
+std::size_t start_of_query(std::string_view path) {
+  return std::min(is_http(path) ? path.find('?') : path.npos, path.size());
 }
 
 std::string shown_path(std::string_view path) {

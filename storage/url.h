@@ -11,6 +11,9 @@ std::string scheme_of(std::string_view path);
 inline bool is_url(std::string_view path) { return !scheme_of(path).empty(); }
 bool is_http(std::string_view path);
 
+/// Where an http URL's query starts, or else the path's size.
+std::size_t start_of_query(std::string_view path);
+
 /// What messages and names call a path or a URL. A user, a password and a query are left out, as
 /// they may be credentials.
 std::string shown_path(std::string_view path);

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "core/files/cache.h"
+#include "core/files/descriptor.h"
 #include "core/hashing/digest.h"
 #include "core/messages/progress.h"
 #include "core/messages/warnings.h"
@@ -22,10 +23,6 @@
 
 namespace pinfeed::detail {
 namespace {
-
-void check_call(bool succeeded) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category());
-}
 
 /// How the names of this machine's drafts start. The writer's process id follows.
 std::string draft_prefix() {
@@ -142,7 +139,7 @@ EntryDraft::EntryDraft(std::filesystem::path entry)
   }
   if (descriptor_ >= 0) return;
   descriptor_ = open(name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-  check_call(descriptor_ >= 0);
+  require_call(descriptor_ >= 0);
   has_name_ = true;
 }
 
@@ -154,13 +151,13 @@ EntryDraft::~EntryDraft() {
 void EntryDraft::write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    check_call(count >= 0 || errno == EINTR);
+    require_call(count >= 0 || errno == EINTR);
     if (count > 0) bytes.remove_prefix(count);
   }
 }
 
 bool EntryDraft::commit(const std::function<bool()>& is_good) {
-  check_call(fdatasync(descriptor_) == 0);
+  require_call(fdatasync(descriptor_) == 0);
   const std::string self = has_name_ ? name_.string() : text("/proc/self/fd/", descriptor_);
   const auto link_as = [&](const std::filesystem::path& name) {
     return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
@@ -168,7 +165,7 @@ bool EntryDraft::commit(const std::function<bool()>& is_good) {
   // A link never replaces a file, so of writers that did not see each other's lock, one wins.
   if (link_as(entry_)) return true;
   if (is_good()) return false;
-  if (!has_name_) check_call(has_name_ = link_as(name_));
+  if (!has_name_) require_call(has_name_ = link_as(name_));
   std::filesystem::rename(name_, entry_);
   has_name_ = false;
   return true;

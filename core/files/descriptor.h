@@ -2,9 +2,16 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <system_error>
 #include <utility>
 
 namespace pinfeed::detail {
+
+/// Throws errno as a std::system_error, unless a system call `succeeded`.
+inline void require_call(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category());
+}
 
 /// Owns a file descriptor, or a failed call's -1.
 class Descriptor {

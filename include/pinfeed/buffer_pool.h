@@ -62,13 +62,14 @@ struct PoolUsage {
   std::size_t lasting_bytes = 0;  ///< in use
   std::size_t scratch_bytes = 0;  ///< in use
   std::size_t idle_bytes = 0;
-  std::size_t peak_bytes = 0;  ///< the most that total_bytes() has been
-  std::size_t allocations = 0;
+  std::size_t peak_bytes = 0;   ///< the most that total_bytes() has been
+  std::size_t allocations = 0;  ///< requests that no idle buffer served
 
   std::size_t total_bytes() const { return lasting_bytes + scratch_bytes + idle_bytes; }
 };
 
-/// Recycles device memory by best fit. Safe on any thread.
+/// Recycles device memory by best fit. It lends image objects too (see image2d.h), and what is said
+/// here of buffers holds for those. Safe on any thread.
 class BufferPool {
  public:
   explicit BufferPool(Device device = {}, PoolOptions options = {});
@@ -88,6 +89,7 @@ class BufferPool {
   const Device& device() const;
 
  private:
+  friend class Image2D;
   std::shared_ptr<detail::PoolState> state_;
 };
 

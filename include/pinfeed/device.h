@@ -64,7 +64,7 @@ class Device {
   Device();
   /// "cpu", "opencl[:N]", "cuda[:N]", or "auto" for a GPU if there is one and else the host.
   /// Under "auto" the ranks of one machine take its GPUs in turn, by LOCAL_RANK. Throws DeviceError
-  /// if a named device is missing.
+  /// if a named device is missing, and std::invalid_argument for any other name.
   static Device open(std::string_view id);
   /// The caller's in-order queue, with its context and device. They are retained.
   static Device adopt(cl_command_queue queue);

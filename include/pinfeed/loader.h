@@ -52,7 +52,7 @@ struct BadSample {
 };
 
 struct LoaderOptions {
-  /// For each rank.
+  /// Samples in a batch of one rank, from 1 to 65,535.
   std::size_t batch_size = 0;
   /// A new permutation of the whole dataset each epoch.
   bool shuffle = false;
@@ -91,12 +91,12 @@ struct LoaderOptions {
   /// Past this many distinct bad samples, a batch with one throws. By default 1% of the dataset,
   /// and at least 10.
   std::optional<std::size_t> max_errors{};
-  /// Gets each warning, on the thread that takes the batch. By default they go to standard error.
+  /// Gets the warnings, on the thread that takes the batch. By default they go to standard error.
   std::function<void(const std::string&)> warn{};
   bool exif_orientation = DecodeOptions{}.exif_orientation;
   bool allow_truncated = DecodeOptions{}.allow_truncated;
   std::uint64_t max_pixels = DecodeOptions{}.max_pixels;
-  /// For formats other than JPEG, PNG and WebP: see decoder.h.
+  /// Asked in turn about each file that the built-in decoders do not take: see decoder.h.
   std::vector<std::shared_ptr<const Decoder>> decoders{};
   bool clip_deep_gray = DecodeOptions{}.clip_deep_gray;
 
@@ -123,13 +123,14 @@ struct LoaderStats {
   ///   "requested"   Decode::host, or there is no device
   ///   "keeping_up"  Decode::automatic, and there was time
   ///   "device"      it is a CPU under Decode::automatic, or too small for the kernels
-  ///   "format"      not a JPEG of a kind that the device decodes
+  ///   "format"      not a JPEG of a kind that the device decodes, or Color::raw
   ///   "transforms"  an operator that only the host runs, such as Lambda
   ///   "no_room"     the ring slot or the scratch was full, or the image is too large for them
   ///   "flagged"     the device found the scan damaged, or lost its place in it
   std::map<std::string, std::uint64_t> host_reasons;
   double consumer_wait_s = 0;
-  /// The part of that for batches that could not be prefetched: the first, and those after a seek.
+  /// The part of that wait for batches that could not be prefetched: the first, and those after a
+  /// seek.
   double startup_wait_s = 0;
   /// The share of its time that the consumer waited over the last 200 batches, leaving out those
   /// waits and its own long pauses.
@@ -139,9 +140,11 @@ struct LoaderStats {
   /// Seconds in each stage on the device, from its events: "upload", "huffman", "index", "idct" and
   /// "finish". Stages of neighbouring batches overlap.
   std::map<std::string, double> device_stage_s;
+  /// The memory of the ring, the batches and the kernels' scratch. The cache's is in `cache_bytes`.
   std::size_t pinned_bytes = 0;
   std::size_t device_bytes = 0;
-  /// What it waited for then: "storage", "decode", "transfer", "device", or "none".
+  /// What the consumer waited for over the batches of `wait_share`: "storage", "decode", "transfer"
+  /// or "device". It is "none" if that share is at most 2%.
   std::string bottleneck;
   /// Samples whose first resize ran on the device, wherever they were decoded.
   std::uint64_t resized_on_device = 0;
@@ -161,8 +164,9 @@ class LoaderState;
 class Epoch {
  public:
   /// The next batch, or nothing at the end. A batch with a bad sample throws in its turn, and the
-  /// next call goes on after it. `while_waiting` is called about 20 times a second during a wait,
-  /// and may throw to end the wait; no batch is lost by that.
+  /// next call goes on after it. After a failure of the device or of a server, the next call tries
+  /// the same batch again. `while_waiting` is called about 20 times a second during a wait, and may
+  /// throw to end the wait; no batch is lost by that.
   std::optional<Batch> next(const std::function<void()>& while_waiting = {});
 
   struct Taken {
@@ -228,13 +232,14 @@ class Loader {
   /// Runs one epoch after another, for ever.
   Epoch repeat();
 
-  /// Batches in a whole epoch. It is the same on all ranks.
+  /// Batches in a whole epoch. It is the same on all ranks, except under an ExternalSampler: there
+  /// it counts the given order, and is 0 until that is given.
   std::size_t size() const;
   /// The epoch that is running; once its last batch is delivered, the next one.
   std::uint64_t epoch() const;
   /// The epoch that the next loop runs.
   std::uint64_t upcoming_epoch() const;
-  /// Says which that is. A position just loaded within that epoch is kept.
+  /// Sets the upcoming epoch. A position just loaded within that epoch is kept.
   void set_epoch(std::uint64_t epoch);
   /// For an ExternalSampler: gives an epoch's order, before that epoch starts. Giving it early lets
   /// prefetching go on across the start, and it can be given again.

@@ -10,6 +10,7 @@
 #include "pinfeed/error.h"
 #include "pinfeed/graph.h"
 #include "pinfeed/image.h"
+#include "pinfeed/image2d.h"
 #include "pinfeed/loader.h"
 #include "pinfeed/operators/choice.h"
 #include "pinfeed/operators/color.h"

@@ -39,7 +39,8 @@ class Lender {
 };
 }  // namespace detail
 
-/// What a source fills in. A thread reuses one Sample, and with it the memory for the image.
+/// What a source fills in. A thread reuses one Sample, and with it the memory that `allocate`
+/// gives. Its columns and objects are allocated anew for each read.
 struct Sample {  // NOLINT(misc-no-recursion): companions have no companions
   /// The encoded image: memory that the source keeps alive, or what `allocate` returned.
   std::span<const std::uint8_t> bytes;

@@ -5,7 +5,7 @@
 #include "pinfeed/error.h"
 #include "pinfeed/source.h"
 #include "sources/stored_source.h"
-#include "storage/fetch_group.h"
+#include "storage/fetching/fetch_group.h"
 
 namespace pinfeed::detail {
 

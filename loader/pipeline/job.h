@@ -11,7 +11,7 @@
 #include "loader/targets/target_row.h"
 #include "pinfeed/circular_buffer.h"
 #include "render/batch_writer.h"
-#include "storage/fetch_group.h"
+#include "storage/fetching/fetch_group.h"
 
 namespace pinfeed::detail {
 

@@ -4,7 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "core/text.h"
-#include "sources/answers.h"
+#include "sources/combined/answers.h"
 
 namespace pinfeed::detail {
 namespace {

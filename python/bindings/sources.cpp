@@ -9,7 +9,7 @@
 #include "python/bindings/decoders.h"
 #include "python/bindings/interruptible.h"
 #include "sources/image_extensions.h"
-#include "storage/read_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed::python {
 namespace {

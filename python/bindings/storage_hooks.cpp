@@ -5,8 +5,8 @@
 #include "core/text.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/call.h"
-#include "storage/blocking_fetcher.h"
-#include "storage/read_file.h"
+#include "storage/fetching/blocking_fetcher.h"
+#include "storage/local/read_file.h"
 #include "storage/remote/remote.h"
 #include "storage/url.h"
 

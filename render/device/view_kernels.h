@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "device/kernel.h"
+#include "device/kernels/kernel.h"
 #include "render/batch_writer.h"
 #include "render/device/stages.h"
 

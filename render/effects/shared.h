@@ -8,7 +8,7 @@
 namespace pinfeed::detail::kernel {
 using namespace pinfeed::pixels;  // NOLINT(google-build-using-namespace)
 // clang-format off
-#include "device/element.h"
+#include "device/memory/element.h"
 #include "render/effects/levels.h"
 #include "render/effects/noise.h"
 #include "render/effects/tables.h"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "device/kernel.h"
+#include "device/kernels/kernel.h"
 #include "pinfeed/tensor.h"
 #include "render/targets/packed_masks.h"
 

@@ -15,8 +15,8 @@
 #include "core/text.h"
 #include "sources/annotations/coco_shape.h"
 #include "sources/annotations/spelled_numbers.h"
-#include "storage/read_file.h"
-#include "storage/stamp.h"
+#include "storage/local/read_file.h"
+#include "storage/local/stamp.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "sources/image_extensions.h"
 #include "sources/typical_bytes.h"
-#include "storage/read_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed::detail {
 

@@ -11,8 +11,8 @@
 #include "sources/annotations/image_tree.h"
 #include "sources/image_extensions.h"
 #include "sources/sample_stamps.h"
-#include "storage/local_file.h"
-#include "storage/read_file.h"
+#include "storage/local/local_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed {
 namespace detail {

@@ -10,9 +10,9 @@
 #include "sources/annotations/yolo_lines.h"
 #include "sources/labels.h"
 #include "sources/sample_stamps.h"
-#include "storage/local_file.h"
-#include "storage/read_file.h"
-#include "storage/stamp.h"
+#include "storage/local/local_file.h"
+#include "storage/local/read_file.h"
+#include "storage/local/stamp.h"
 
 namespace pinfeed {
 namespace detail {

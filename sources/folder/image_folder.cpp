@@ -9,8 +9,8 @@
 #include "sources/labels.h"
 #include "sources/sample_stamps.h"
 #include "sources/typical_bytes.h"
-#include "storage/local_file.h"
-#include "storage/read_file.h"
+#include "storage/local/local_file.h"
+#include "storage/local/read_file.h"
 #include "storage/store.h"
 
 namespace pinfeed {

@@ -13,7 +13,7 @@
 #include "core/files/cache.h"
 #include "core/messages/progress.h"
 #include "core/text.h"
-#include "storage/stamp.h"
+#include "storage/local/stamp.h"
 
 namespace pinfeed::detail {
 namespace {

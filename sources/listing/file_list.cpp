@@ -12,7 +12,7 @@
 #include "sources/sample_stamps.h"
 #include "sources/typical_bytes.h"
 #include "sources/value_digest.h"
-#include "storage/read_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed::detail::listing {
 namespace {

@@ -8,8 +8,8 @@
 #include "sources/lmdb/entries.h"
 #include "sources/lmdb/pages.h"
 #include "sources/shards/shard_source.h"
-#include "storage/read_file.h"
-#include "storage/stamp.h"
+#include "storage/local/read_file.h"
+#include "storage/local/stamp.h"
 
 namespace pinfeed {
 namespace detail {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/text.h"
-#include "storage/stamp.h"
+#include "storage/local/stamp.h"
 
 namespace pinfeed::detail {
 namespace {

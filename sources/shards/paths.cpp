@@ -12,7 +12,7 @@
 #include "core/spelling/lower.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
-#include "storage/read_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed::detail {
 namespace {

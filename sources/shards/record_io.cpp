@@ -5,7 +5,7 @@
 #include "sources/shards/record_io_parts.h"
 #include "sources/shards/record_io_samples.h"
 #include "sources/shards/shard_source.h"
-#include "storage/read_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed {
 namespace detail {

@@ -12,7 +12,7 @@
 #include "core/text.h"
 #include "sources/index/encoding.h"
 #include "sources/shards/inflate.h"
-#include "storage/local_file.h"
+#include "storage/local/local_file.h"
 
 namespace pinfeed::detail {
 namespace {

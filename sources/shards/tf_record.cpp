@@ -3,7 +3,7 @@
 #include "sources/shards/example.h"
 #include "sources/shards/record_samples.h"
 #include "sources/shards/shard_source.h"
-#include "storage/read_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed {
 namespace detail {

@@ -7,7 +7,7 @@
 #include "sources/shards/tar.h"
 #include "sources/shards/tar_index.h"
 #include "sources/shards/tar_samples.h"
-#include "storage/read_file.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed {
 namespace detail {

@@ -8,7 +8,7 @@
 #include "sources/labels.h"
 #include "sources/sample_stamps.h"
 #include "sources/value_digest.h"
-#include "storage/page_in.h"
+#include "storage/local/page_in.h"
 
 namespace pinfeed {
 namespace {

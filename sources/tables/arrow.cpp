@@ -11,7 +11,7 @@
 #include "sources/sample_stamps.h"
 #include "sources/typical_bytes.h"
 #include "sources/value_digest.h"
-#include "storage/page_in.h"
+#include "storage/local/page_in.h"
 #include "storage/store.h"
 
 namespace pinfeed::detail {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "pinfeed/storage.h"
-#include "storage/fetch.h"
+#include "storage/fetching/fetch.h"
 
 namespace pinfeed::detail {
 

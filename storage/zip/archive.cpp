@@ -8,8 +8,8 @@
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "storage/file_path.h"
-#include "storage/read_file.h"
-#include "storage/stamp.h"
+#include "storage/local/read_file.h"
+#include "storage/local/stamp.h"
 
 namespace pinfeed::detail {
 namespace {

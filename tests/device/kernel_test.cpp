@@ -1,5 +1,5 @@
 // Kernels' arguments, their tuning, and the disk cache of programs.
-#include "device/kernel.h"
+#include "device/kernels/kernel.h"
 
 #include <algorithm>
 #include <cstdlib>

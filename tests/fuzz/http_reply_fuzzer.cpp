@@ -1,7 +1,7 @@
 // Reads libFuzzer's bytes as a URL, and as a server's replies to one fetch. A zero byte ends a
 // reply.
 //
-// Links: storage/remote/exchange.cpp storage/fetch.cpp storage/url.cpp -lcurl
+// Links: storage/remote/exchange.cpp storage/fetching/fetch.cpp storage/url.cpp -lcurl
 #include <cstdlib>
 
 #include "pinfeed/error.h"

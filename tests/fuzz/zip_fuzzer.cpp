@@ -1,8 +1,8 @@
 // Reads every member of libFuzzer's bytes as a zip archive, and also takes their start for a path.
 // Seed it with a few small archives.
 //
-// Links: storage/zip/*.cpp storage/file_path.cpp storage/url.cpp storage/read_file.cpp
-// Links: storage/stamp.cpp core/files/file.cpp -lzip -ldeflate
+// Links: storage/zip/*.cpp storage/file_path.cpp storage/url.cpp storage/local/read_file.cpp
+// Links: storage/local/stamp.cpp core/files/file.cpp -lzip -ldeflate
 #include <cstdlib>
 
 #include "core/messages/warnings.h"

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "decoders/jpeg/device/scan_packer.h"
-#include "device/kernel.h"
+#include "device/kernels/kernel.h"
 #include "device/stage.h"
 
 namespace pinfeed::detail {

@@ -1,4 +1,4 @@
-// Images with targets: companion files, COCO's JSON and YOLO's text files.
+// Images with targets: companion files, COCO's JSON and YOLO's text files. All must be local.
 #pragma once
 
 #include <cstdint>
@@ -55,7 +55,8 @@ std::shared_ptr<Coco> coco(const std::filesystem::path& images,
                            const std::filesystem::path& annotations);
 
 struct YoloOptions {
-  /// The folder of text files. By default "labels" stands for the last "images" in an image's path.
+  /// The folder of text files. By default "labels" stands for the last "images" in an image's path,
+  /// and with no such folder the text file lies beside the image.
   std::optional<std::filesystem::path> labels{};
   /// Class names by id. A sample with a class past them is bad.
   std::vector<std::string> classes{};

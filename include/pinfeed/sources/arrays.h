@@ -35,7 +35,7 @@ struct ArraysOptions {
   std::vector<std::string> classes{};
 };
 
-/// Reads the pixels where they are.
+/// It keeps no copy of the pixels. An image with gaps is gathered each time that it is read.
 std::shared_ptr<Source> arrays(ImageArray images, ArraysOptions options = {});
 
 }  // namespace pinfeed

@@ -5,7 +5,7 @@
 
 #include "core/files/cache.h"
 #include "core/text.h"
-#include "device/kernel.h"
+#include "device/kernels/kernel.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "device/mover.h"
+#include "device/kernels/mover.h"
 
 #include <algorithm>
 

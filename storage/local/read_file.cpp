@@ -1,4 +1,4 @@
-#include "storage/read_file.h"
+#include "storage/local/read_file.h"
 
 #include <cerrno>
 #include <chrono>

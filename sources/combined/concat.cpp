@@ -10,8 +10,8 @@
 #include "core/spelling/unicode.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
-#include "sources/answers.h"
-#include "sources/column_kinds.h"
+#include "sources/combined/answers.h"
+#include "sources/combined/column_kinds.h"
 #include "sources/labels.h"
 #include "sources/stored_source.h"
 

@@ -2,13 +2,13 @@
 #include <utility>
 
 #include "core/host_prelude.h"
-#include "device/kernel.h"
+#include "device/kernels/kernel.h"
 #include "device/opencl/opencl.h"
 #include "pinfeed/tensor.h"
 
 namespace pinfeed {
 namespace detail::kernel {
-#include "device/element.h"
+#include "device/memory/element.h"
 }
 
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "device/kernel.h"
+#include "device/kernels/kernel.h"
 
 namespace pinfeed::detail {
 

@@ -1,4 +1,4 @@
-#include "sources/column_kinds.h"
+#include "sources/combined/column_kinds.h"
 
 #include <map>
 #include <set>

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "device/program.h"
+#include "device/kernels/program.h"
 #include "pinfeed/buffer_pool.h"
 
 namespace pinfeed::detail {

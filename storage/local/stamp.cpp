@@ -1,4 +1,4 @@
-#include "storage/stamp.h"
+#include "storage/local/stamp.h"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "device/program.h"
+#include "device/kernels/program.h"
 
 #include "core/files/cache.h"
 #include "core/text.h"

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "core/system/process.h"
-#include "storage/fetch.h"
+#include "storage/fetching/fetch.h"
 
 namespace pinfeed::detail {
 

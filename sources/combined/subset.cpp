@@ -4,7 +4,7 @@
 
 #include "core/hashing/digest.h"
 #include "core/text.h"
-#include "sources/answers.h"
+#include "sources/combined/answers.h"
 #include "sources/stored_source.h"
 
 namespace pinfeed {

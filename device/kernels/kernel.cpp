@@ -1,4 +1,4 @@
-#include "device/kernel.h"
+#include "device/kernels/kernel.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "storage/fetch.h"
+#include "storage/fetching/fetch.h"
 
 #include <chrono>
 #include <utility>

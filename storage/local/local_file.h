@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/files/file.h"
-#include "storage/stamp.h"
+#include "storage/local/stamp.h"
 #include "storage/stored_file.h"
 
 namespace pinfeed::detail {

@@ -5,7 +5,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "storage/fetch.h"
+#include "storage/fetching/fetch.h"
 
 namespace pinfeed::detail {
 

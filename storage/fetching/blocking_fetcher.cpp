@@ -1,4 +1,4 @@
-#include "storage/blocking_fetcher.h"
+#include "storage/fetching/blocking_fetcher.h"
 
 #include <pthread.h>
 

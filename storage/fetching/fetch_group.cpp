@@ -1,4 +1,4 @@
-#include "storage/fetch_group.h"
+#include "storage/fetching/fetch_group.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "storage/local_file.h"
+#include "storage/local/local_file.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -9,8 +9,8 @@
 
 #include "core/files/descriptor.h"
 #include "core/system/epochs.h"
-#include "storage/blocking_fetcher.h"
-#include "storage/read_file.h"
+#include "storage/fetching/blocking_fetcher.h"
+#include "storage/local/read_file.h"
 
 namespace pinfeed::detail {
 namespace {
