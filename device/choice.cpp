@@ -1,9 +1,9 @@
 #include "device/choice.h"
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 
+#include "core/spelling/number.h"
 #include "core/system/local_ranks.h"
 #include "core/text.h"
 #include "device/cuda/cuda.h"
@@ -56,15 +56,13 @@ const DeviceInfo& find_device(std::string_view id) {
   const std::size_t colon = id.find(':');
   const std::string_view kind = id.substr(0, colon);
   const std::string_view number = colon == std::string_view::npos ? "0" : id.substr(colon + 1);
-  unsigned index = 0;
-  const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), index);
-  if ((kind != "cuda" && kind != "opencl") || error != std::errc{} ||
-      end != number.data() + number.size()) {
+  const std::optional<unsigned> index = spelled_number<unsigned>(number);
+  if ((kind != "cuda" && kind != "opencl") || !index) {
     throw std::invalid_argument(
         text("device must be 'cpu', 'opencl[:N]', 'cuda[:N]' or 'auto', not '", id, "'"));
   }
   const std::vector<DeviceInfo>& listed = kind == "cuda" ? cuda_devices() : opencl_devices();
-  if (index < listed.size()) return listed[index];
+  if (*index < listed.size()) return listed[*index];
   std::string present;
   for (const DeviceInfo& info : listed) present += text(" ", info.id, " (", info.name, ")");
   throw DeviceError(text("there is no device '", id, "': ",

@@ -1,21 +1,13 @@
 #pragma once
 
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-namespace pinfeed::detail {
+#include "core/spelling/number.h"
 
-/// Empty unless all of `word` is a number.
-template <class Number = double>
-std::optional<Number> spelled_number(std::string_view word) {
-  Number value = 0;
-  const auto [stop, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc() || stop != word.end()) return {};
-  return value;
-}
+namespace pinfeed::detail {
 
 /// "7", "007" or "7.0".
 inline std::optional<std::int64_t> spelled_whole_number(std::string_view word) {

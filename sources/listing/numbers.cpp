@@ -1,9 +1,9 @@
 #include "sources/listing/numbers.h"
 
 #include <algorithm>
-#include <charconv>
 #include <string>
 
+#include "core/spelling/number.h"
 #include "sources/listing/words.h"
 
 namespace pinfeed::detail::listing {
@@ -14,10 +14,7 @@ constexpr std::string_view kDigits = "0123456789";
 template <class Number>
 std::optional<Number> parse_whole_cell(std::string_view cell) {
   if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), number);
-  if (error != std::errc() || end != cell.data() + cell.size()) return std::nullopt;
-  return number;
+  return spelled_number<Number>(cell);
 }
 
 /// As in "-12,345,678".

@@ -4,12 +4,12 @@
 #include <glob.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <iomanip>
 #include <memory>
 
 #include "core/spelling/lower.h"
+#include "core/spelling/number.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "storage/local/read_file.h"
@@ -19,21 +19,14 @@ namespace {
 
 constexpr std::size_t kMostShards = 1'000'000;
 
-std::optional<std::uint64_t> brace_bound(std::string_view digits) {
-  std::uint32_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-  if (error != std::errc() || end != digits.end()) return {};
-  return value;
-}
-
 /// What "008..011" or "a,b" stands for. Empty if it is neither.
 std::vector<std::string> brace_choices(std::string_view body) {
   std::vector<std::string> choices;
   if (const std::size_t dots = body.find(".."); dots != body.npos) {
     const std::string_view from = body.substr(0, dots);
     const std::string_view to = body.substr(dots + 2);
-    const auto first = brace_bound(from);
-    const auto last = brace_bound(to);
+    const auto first = spelled_number<std::uint32_t>(from);
+    const auto last = spelled_number<std::uint32_t>(to);
     if (first && last) {
       const auto pads = [](std::string_view bound) { return bound.size() > 1 && bound[0] == '0'; };
       const int width = pads(from) || pads(to) ? std::max(from.size(), to.size()) : 0;

@@ -110,6 +110,11 @@ ColumnKind ShardSource::kind_of(std::string_view column) const {
   return found == index_.summary.columns.end() || is_shadowed ? ColumnKind::opaque : found->second;
 }
 
+std::string ShardSource::name(std::size_t sample) const {
+  const Rows::Row row = index_.rows[sample];
+  return shard(row).name() + "#" + std::to_string(row.place);
+}
+
 std::vector<std::string> ShardSource::columns() const {
   std::vector<std::string> names;
   if (has_classes() || index_.summary.labels != ShardSummary::LabelKind::none)

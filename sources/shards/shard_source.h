@@ -11,6 +11,8 @@ namespace pinfeed::detail {
 class ShardSource : public Source, public StoredSource {
  public:
   std::size_t size() const override { return index_.rows.size(); }
+  /// The shard's name, "#" and the sample's place in it.
+  std::string name(std::size_t sample) const override;
   std::vector<std::string> columns() const override;
   std::vector<std::string> classes() const override { return labels_.classes(); }
   /// -1 for a sample that has none.

@@ -2,7 +2,9 @@
 
 // Links: sources/annotations/coco_*.cpp sources/annotations/json_reader.cpp
 // Links: sources/annotations/yolo_lines.cpp sources/listing/encoding.cpp sources/index/index.cpp
-// Links: storage/*.cpp core/files/file.cpp core/files/cache.cpp core/files/cache_entry.cpp core/hashing/crc32c.cpp
+// Links: storage/*.cpp storage/local/*.cpp storage/fetching/*.cpp
+// Links: core/files/file.cpp core/files/cache.cpp core/files/cache_entry.cpp
+// Links: core/hashing/crc32c.cpp
 // Links: core/messages/progress.cpp -lisal -lz
 #include <sys/mman.h>
 #include <unistd.h>

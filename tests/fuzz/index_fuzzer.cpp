@@ -2,10 +2,10 @@
 //
 // Links: sources/index/index.cpp core/files/cache_entry.cpp core/hashing/crc32c.cpp
 // Links: -lisal
-// Links: sources/shards/table.cpp sources/shards/tar.cpp sources/shards/tar_samples.cpp
+// Links: sources/shards/table.cpp sources/shards/tar/tar.cpp sources/shards/tar/tar_samples.cpp
 // Links: core/files/cache.cpp core/messages/progress.cpp -lz
 #include "sources/index/index.h"
-#include "sources/shards/tar_samples.h"
+#include "sources/shards/tar/tar_samples.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -1,11 +1,12 @@
 // Indexes libFuzzer's bytes as a RecordIO file, and as the payloads of well-framed records.
 //
-// Links: sources/shards/record_io_parts.cpp sources/shards/record_io_samples.cpp
+// Links: sources/shards/record_io/record_io_parts.cpp
+// Links: sources/shards/record_io/record_io_samples.cpp
 // Links: sources/shards/table.cpp
 #include <cstdlib>
 
-#include "sources/shards/record_io_parts.h"
-#include "sources/shards/record_io_samples.h"
+#include "sources/shards/record_io/record_io_parts.h"
+#include "sources/shards/record_io/record_io_samples.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -1,13 +1,13 @@
 // Indexes libFuzzer's bytes as a tar shard.
 //
-// Links: sources/shards/tar.cpp sources/shards/tar_samples.cpp sources/shards/table.cpp
+// Links: sources/shards/tar/tar.cpp sources/shards/tar/tar_samples.cpp sources/shards/table.cpp
 // Links: core/hashing/crc32c.cpp -lisal
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
 
-#include "sources/shards/tar.h"
-#include "sources/shards/tar_samples.h"
+#include "sources/shards/tar/tar.h"
+#include "sources/shards/tar/tar_samples.h"
 
 namespace pinfeed::detail {
 namespace {

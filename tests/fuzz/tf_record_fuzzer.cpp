@@ -1,13 +1,14 @@
 // Indexes libFuzzer's bytes as a TFRecord file, and as one record in a frame with good checksums.
 //
-// Links: sources/shards/example.cpp sources/shards/record_samples.cpp sources/shards/table.cpp
+// Links: sources/shards/tf_record/example.cpp sources/shards/tf_record/record_samples.cpp
+// Links: sources/shards/table.cpp
 // Links: core/hashing/crc32c.cpp -lisal
 #include <bit>
 #include <cstdlib>
 
 #include "core/hashing/crc32c.h"
-#include "sources/shards/example.h"
-#include "sources/shards/record_samples.h"
+#include "sources/shards/tf_record/example.h"
+#include "sources/shards/tf_record/record_samples.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "sources/shards/record_io_parts.h"
+#include "sources/shards/record_io/record_io_parts.h"
 
 #include "core/text.h"
 #include "sources/shards/little_endian.h"

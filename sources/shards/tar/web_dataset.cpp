@@ -4,9 +4,9 @@
 #include "core/text.h"
 #include "pinfeed/sources/shards.h"
 #include "sources/shards/shard_source.h"
-#include "sources/shards/tar.h"
-#include "sources/shards/tar_index.h"
-#include "sources/shards/tar_samples.h"
+#include "sources/shards/tar/tar.h"
+#include "sources/shards/tar/tar_index.h"
+#include "sources/shards/tar/tar_samples.h"
 #include "storage/local/read_file.h"
 
 namespace pinfeed {

@@ -1,11 +1,11 @@
-#include "sources/shards/record_io_samples.h"
+#include "sources/shards/record_io/record_io_samples.h"
 
 #include <bit>
 #include <cmath>
 #include <deque>
 
 #include "core/text.h"
-#include "sources/shards/record_io_parts.h"
+#include "sources/shards/record_io/record_io_parts.h"
 
 namespace pinfeed::detail {
 namespace {

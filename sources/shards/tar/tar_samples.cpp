@@ -1,13 +1,13 @@
-#include "sources/shards/tar_samples.h"
+#include "sources/shards/tar/tar_samples.h"
 
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <utility>
 
+#include "core/spelling/number.h"
 #include "core/text.h"
 #include "sources/image_extensions.h"
-#include "sources/shards/tar.h"
+#include "sources/shards/tar/tar.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -179,12 +179,10 @@ std::string_view without_blanks(std::string_view content) {
 
 std::optional<Value> member_number(std::string_view content, ColumnKind kind) {
   content = without_blanks(content);
-  const auto parse = [&](auto value) -> std::optional<Value> {
-    const auto [end, error] = std::from_chars(content.begin(), content.end(), value);
-    if (error != std::errc() || end != content.end() || !std::isfinite(value)) return {};
-    return value;
-  };
-  return kind == ColumnKind::integer ? parse(std::int64_t{}) : parse(double{});
+  if (kind == ColumnKind::integer) return spelled_number<std::int64_t>(content);
+  const std::optional<double> real = spelled_number(content);
+  if (!real || !std::isfinite(*real)) return {};
+  return *real;
 }
 
 }  // namespace pinfeed::detail

@@ -1,4 +1,4 @@
-#include "sources/shards/example.h"
+#include "sources/shards/tf_record/example.h"
 
 #include <bit>
 

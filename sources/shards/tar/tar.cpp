@@ -1,10 +1,10 @@
-#include "sources/shards/tar.h"
+#include "sources/shards/tar/tar.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/hashing/crc32c.h"
 #include "core/spelling/lower.h"
+#include "core/spelling/number.h"
 #include "core/text.h"
 
 namespace pinfeed::detail {
@@ -16,13 +16,6 @@ constexpr const char* kSparseMember = "it has a sparse member; write it again wi
 
 std::string_view up_to_nul(std::string_view field) { return field.substr(0, field.find('\0')); }
 bool is_all_nul(std::string_view bytes) { return bytes.find_first_not_of('\0') == bytes.npos; }
-
-std::optional<std::uint64_t> tar_digits(std::string_view digits, int base) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-  if (error != std::errc() || end != digits.end()) return {};
-  return value;
-}
 
 /// Octal; or, as GNU tar writes sizes from 8 GiB up, big-endian after a byte of 0x80.
 std::optional<std::uint64_t> tar_number(std::string_view field) {
@@ -37,7 +30,8 @@ std::optional<std::uint64_t> tar_number(std::string_view field) {
   field = up_to_nul(field);
   const std::size_t first = field.find_first_not_of(' ');
   if (first == field.npos) return 0;
-  return tar_digits(field.substr(first, field.find_last_not_of(' ') + 1 - first), 8);
+  return spelled_number<std::uint64_t>(field.substr(first, field.find_last_not_of(' ') + 1 - first),
+                                       8);
 }
 
 std::string name_in_header(std::string_view header) {
@@ -57,7 +51,8 @@ struct TarOverrides {
   bool read_pax(std::string_view records) {
     while (!records.empty() && records.front() != '\0') {
       const std::size_t space = records.find(' ');
-      const std::uint64_t length = tar_digits(records.substr(0, space), 10).value_or(0);
+      const std::uint64_t length =
+          spelled_number<std::uint64_t>(records.substr(0, space)).value_or(0);
       const std::size_t equals = records.substr(0, length).find('=');
       if (length > records.size() || equals == records.npos || records[length - 1] != '\n') {
         return false;
@@ -66,7 +61,7 @@ struct TarOverrides {
       const std::string_view value = records.substr(equals + 1, length - equals - 2);
       if (key.starts_with("GNU.sparse.")) throw ShardDamage(kSparseMember);
       if (key == "path") name = value;
-      if (key == "size") size = tar_digits(value, 10);
+      if (key == "size") size = spelled_number<std::uint64_t>(value);
       if (key == "size" && !size) return false;
       records.remove_prefix(length);
     }

@@ -1,8 +1,8 @@
 #include "core/text.h"
 #include "pinfeed/sources/shards.h"
-#include "sources/shards/example.h"
-#include "sources/shards/record_samples.h"
 #include "sources/shards/shard_source.h"
+#include "sources/shards/tf_record/example.h"
+#include "sources/shards/tf_record/record_samples.h"
 #include "storage/local/read_file.h"
 
 namespace pinfeed {
@@ -65,11 +65,6 @@ class TFRecord : public ShardSource {
             {text("image '", options.image, "'"), options.label,
              options.label == TFRecordOptions().label, options.label_offset, options.classes}),
         image_(options.image) {}
-
-  std::string name(std::size_t sample) const override {
-    const Rows::Row row = index().rows[sample];
-    return shard(row).name() + "#" + std::to_string(row.place);
-  }
 
   void locate(std::size_t sample, Wanted& wanted) const override {
     const Rows::Row row = index().rows[sample];

@@ -1,7 +1,7 @@
 // The usual index keeps a label that is a number as a number, which is small and loses its
 // spelling. Where the spelling may matter, the shards get a second index, in which labels are
 // names.
-#include "sources/shards/tar_index.h"
+#include "sources/shards/tar/tar_index.h"
 
 #include <algorithm>
 #include <sstream>
@@ -11,8 +11,8 @@
 #include "core/spelling/lower.h"
 #include "core/text.h"
 #include "sources/labels.h"
-#include "sources/shards/tar.h"
-#include "sources/shards/tar_samples.h"
+#include "sources/shards/tar/tar.h"
+#include "sources/shards/tar/tar_samples.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -1,6 +1,6 @@
-#include "sources/shards/record_samples.h"
+#include "sources/shards/tf_record/record_samples.h"
 
-#include "sources/shards/example.h"
+#include "sources/shards/tf_record/example.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "core/text.h"
 #include "pinfeed/sources/shards.h"
-#include "sources/shards/record_io_parts.h"
-#include "sources/shards/record_io_samples.h"
+#include "sources/shards/record_io/record_io_parts.h"
+#include "sources/shards/record_io/record_io_samples.h"
 #include "sources/shards/shard_source.h"
 #include "storage/local/read_file.h"
 
@@ -72,11 +72,6 @@ class RecordIO : public ShardSource {
                     },
                     {"image", "label", true, 0, options.classes}),
         label_kind_(kind_of("label")) {}
-
-  std::string name(std::size_t sample) const override {
-    const Rows::Row row = index().rows[sample];
-    return shard(row).name() + "#" + std::to_string(row.place);
-  }
 
   void locate(std::size_t sample, Wanted& wanted) const override {
     const Rows::Row row = index().rows[sample];
