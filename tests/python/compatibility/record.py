@@ -1,35 +1,46 @@
-"""Prints the record of the installed pinfeed. Run it once for each release, from tests/python:
+"""Records what the installed pinfeed promises. Run it once for each release, from tests/python:
 
-python -m compatibility.record COMMIT > compatibility/releases/VERSION.json
+    python -m compatibility.record VERSION
+
+It writes releases/VERSION.json, and stored files into releases/VERSION/. Runs that an earlier
+record has are left out. A commit cannot name itself: fill "commit" in once the release is made, and
+its C++ examples and manual are then built too.
 """
 
-import itertools
 import json
+import pickle
+import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from compatibility import seeded, surface
+from compatibility import checkpoints, newer, stored, surface
+
+RELEASES = Path(__file__).parent / "releases"
 
 
-def checkpoint(source, root):
-    with seeded.resumable(source, root, seed=5) as loader:
-        steps = loader.repeat()
-        list(itertools.islice(steps, 4))
-        return {"state": loader.state_dict(), "next": seeded.hash_of(itertools.islice(steps, 4))}
+def record(folder, earlier, new_root):
+    def part(key, names, make):
+        known = {name for release in earlier for name in release.get(key, ())}
+        return {key: {name: make(name) for name in names if name not in known}}
 
+    def cached_index(kind):
+        return stored.write_cached_index(kind, folder, new_root())
 
-def record(commit, root):
-    with seeded.resumable("folder", root) as loader:
+    (folder / "arguments.pickle").write_bytes(pickle.dumps(newer.ARGUMENTS, protocol=4))
+    with checkpoints.resumable("folder", new_root()) as loader:
         stats = sorted(loader.stats())
     return {
-        "commit": commit,
+        "commit": None,
+        "cpp manual": "docs/reference/cpp.md",
         "names": surface.python_names(),
         "flags": surface.command_flags(),
         "stats": stats,
-        "graphs": [seeded.random_graph(number, root) for number in range(seeded.GRAPHS)],
-        "drop-in": {version: seeded.drop_in(version, root) for version in ["v1", "v2"]},
-        "checkpoints": {source: checkpoint(source, root) for source in seeded.SOURCES},
+        **part("runs", newer.RUNS, lambda name: newer.run(name, new_root())),
+        **part("checkpoints", checkpoints.NAMES, lambda n: checkpoints.checkpoint(n, new_root())),
+        "published indexes": {kind: stored.write_published(kind, folder) for kind in stored.SHARDS},
+        "cached indexes": {kind: cached_index(kind) for kind in stored.INDEXED},
+        "kept samples": stored.write_kept(folder),
     }
 
 
@@ -41,6 +52,15 @@ def as_lines(value, depth=2):
     return "{\n" + ",\n".join(entries) + "\n}"
 
 
-if __name__ == "__main__":
+def main(version):
+    folder, target = RELEASES / version, RELEASES / f"{version}.json"
+    earlier = [json.loads(path.read_text()) for path in RELEASES.glob("*.json") if path != target]
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
     with tempfile.TemporaryDirectory() as scratch:
-        print(as_lines(record(sys.argv[1], Path(scratch))))
+        made = record(folder, earlier, lambda: Path(tempfile.mkdtemp(dir=scratch)))
+    target.write_text(as_lines(made) + "\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -13,7 +13,6 @@ from generated.shard_files import example, write_records, write_tar
 from optional import require
 
 COUNT = 9
-GRAPHS = 40
 FILTERS = ["nearest", "bilinear", "bicubic"]
 PADDINGS = ["constant", "edge", "reflect", "symmetric"]
 OPERATORS = [
@@ -45,6 +44,16 @@ OPERATORS = [
     pf.RandomChoice([pf.RandomEqualize(1), pf.RandomRotation(20)], [1, 3]),
     pf.RandomErasing(value="random"),
 ]
+ARGUMENTS = [
+    *OPERATORS,
+    pf.Normalize(0.45, 0.22),
+    pf.MixUp(alpha=0.3),
+    pf.CutMix(),
+    pf.Views([pf.CenterCrop(9)], 2),
+    pf.WeightedSampler([1], 3),
+    pf.RepeatedSampler(3),
+]
+"""What trainers may pickle with their settings."""
 
 
 def png(seed):
@@ -119,7 +128,8 @@ SOURCES = {
 def hash_of(steps):
     digest = hashlib.sha256()
     for field in itertools.chain.from_iterable(steps):
-        digest.update(np.asarray(field).tobytes())
+        for array in field if isinstance(field, list) else [field]:
+            digest.update(np.asarray(array).tobytes())
     return digest.hexdigest()[:16]
 
 
@@ -135,11 +145,6 @@ def random_graph(number, root, **where):
         folder(root), chain, fields=["image", "label", "crop"], **options, **where
     ) as run:
         return hash_of(itertools.islice(run.repeat(), 5))
-
-
-def resumable(source, root, seed=0):
-    crop = [pf.RandomResizedCrop(12)]
-    return pf.Loader(SOURCES[source](root), crop, batch_size=4, shuffle=True, seed=seed)
 
 
 def drop_in(version, root):

@@ -23,7 +23,7 @@ def parameters_of(function):
 
 def python_names():
     found = {name: getattr(pf, name) for name in pf.__all__}
-    found["torch.DataLoader"] = pf.torch.DataLoader
+    found |= {f"torch.{name}": getattr(pf.torch, name) for name in pf.torch.__all__}
     for name, value in list(found.items()):
         if inspect.isclass(value) and not issubclass(value, BaseException | tuple):
             members = [member for member in dir(value) if not member.startswith("_")]

@@ -5,13 +5,13 @@ A digest must never change. An index may, together with the version in its first
 
 import hashlib
 import os
-import struct
 
 import numpy as np
 import pytest
 
 import pinfeed as pf
-from generated.shard_files import crc32c, example, write_records, write_tar
+from compatibility.stored import sections_of
+from generated.shard_files import example, write_records, write_tar
 from optional import require
 
 pytestmark = pytest.mark.usefixtures("cache")
@@ -73,12 +73,6 @@ def folder(root):
 def test_an_index_has_the_documented_layout_of_version_1(make, recorded, tmp_path, cache):
     make(tmp_path)
     [entry] = cache.glob("indexes/*/data")
-    whole = entry.read_bytes()
-    assert whole.startswith(b"pinfeed-index 1\n")
-    sections, at = [], 16
-    while at < len(whole) - 8:
-        [size] = struct.unpack_from("<Q", whole, at)
-        sections.append(whole[at + 8 : (at := at + 8 + size)])
-    assert whole[at:] == struct.pack("<Q", crc32c(whole[:at]))
+    sections = sections_of(entry.read_bytes())
     # The key and the stamps come first, and tell where and when the dataset was written.
     assert hashlib.sha256(repr(sections[2:]).encode()).hexdigest()[:16] == recorded
