@@ -54,11 +54,11 @@ from ._sources.base import Source
 from ._sources.combined import Concat, Subset
 from ._sources.detection import Coco, Yolo
 from ._sources.file_list import FileList
-from ._sources.from_sequence import FromSequence
 from ._sources.image_folder import ImageFolder
 from ._sources.lmdb import LMDB
 from ._sources.paired import Images, Masks, Paired, Planes
-from ._sources.parquet import Parquet
+from ._sources.parquet.source import Parquet
+from ._sources.sequence.source import FromSequence
 from ._sources.shards import RecordIO, TFRecord, WebDataset
 from ._storage import Storage
 

@@ -13,7 +13,7 @@ namespace pinfeed::detail {
 namespace {
 
 /// Raise the version with any change to the sections, which
-/// python/pinfeed/_sources/parquet_index.py describes. A key's length is a multiple of 8, so that
+/// python/pinfeed/_sources/parquet/index.py describes. A key's length is a multiple of 8, so that
 /// Arrow's buffers in them are aligned.
 constexpr std::string_view kParquetIndexKey = "parquet index 1 ";
 

@@ -1,4 +1,4 @@
-// Where a Parquet file's images lie. python/pinfeed/_sources/parquet_blocks.py writes both structs
+// Where a Parquet file's images lie. python/pinfeed/_sources/parquet/blocks.py writes both structs
 // into the index, with the same fields in the same order.
 #pragma once
 

@@ -64,7 +64,7 @@ def note_fallback(cause: Cause, call: str = "", *, bands: int) -> None:
     blamed, called = None, ""
     while frame is not None:
         module = frame.f_globals.get("__name__", "")
-        if module.startswith("torch.utils.data") or module == "pinfeed._recording.fetcher":
+        if module.startswith("torch.utils.data") or module == "pinfeed._recording.delivery.fetcher":
             break
         if module.partition(".")[0] not in _LIBRARIES or module.startswith("pinfeed._bench"):
             blamed = frame

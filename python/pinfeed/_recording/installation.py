@@ -24,8 +24,8 @@ def recording_iterator(loader: data.DataLoader[Any], device: Any, cache: CacheCh
         return _stock_get_iterator(loader)
 
     # Only now, because these build on PyTorch's private classes.
-    from pinfeed._recording.iterators import LocalIterator, WorkersIterator
-    from pinfeed._recording.rendering import Settings
+    from pinfeed._recording.delivery.iterators import LocalIterator, WorkersIterator
+    from pinfeed._recording.delivery.rendering import Settings
 
     if loader.num_workers == 0:
         return LocalIterator(loader, Settings(device, cache))

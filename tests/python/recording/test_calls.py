@@ -15,7 +15,7 @@ tv_tensors = require("torchvision.tv_tensors")
 import calls  # noqa: E402
 
 from comparisons.like_pytorch import Each, assert_like_pytorch  # noqa: E402
-from pinfeed._recording import patches  # noqa: E402
+from pinfeed._recording.calls import patches  # noqa: E402
 
 F, DataLoader = calls.F, torch.utils.data.DataLoader
 SAVED_AS = {

@@ -19,7 +19,7 @@ psutil = require("psutil")
 to_tensor = require("torchvision.transforms.functional").to_tensor
 
 from comparisons.like_pytorch import Each, assert_same, installed  # noqa: E402
-from pinfeed._recording.renderer import Renderer  # noqa: E402
+from pinfeed._recording.delivery.renderer import Renderer  # noqa: E402
 
 
 def held():

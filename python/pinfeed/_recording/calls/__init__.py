@@ -1,0 +1,1 @@
+"""The functions of Pillow, torchvision and PyTorch that are recorded, and their stand-ins."""

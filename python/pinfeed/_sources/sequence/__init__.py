@@ -1,0 +1,1 @@
+"""`FromSequence`, and the conversion of its items."""
