@@ -7,6 +7,7 @@ PINFEED_REQUIRE_GPU=1   the devices under test must be GPUs
 """
 
 import contextlib
+import gc
 import importlib.util
 import os
 from pathlib import Path
@@ -20,6 +21,8 @@ from servers.nginx import Nginx
 from servers.proxy import Proxy, forward
 
 environment.isolate()
+# For the processes that tests start. Idle threads of PyTorch and OpenBLAS spin, and slow the rest.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 S3_SERVER = pytest.StashKey[seaweedfs.SharedServer]()
 SHARED = Path(os.environ.get("PINFEED_SHARED") or Path(__file__).parents[3] / "shared")
@@ -78,6 +81,16 @@ def device_id(kind):
     if info is None:
         missing("an OpenCL device")
     return info.id
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_collections():
+    """The frameworks bring millions of objects, which each collection would otherwise visit.
+
+    In a forked worker it would also copy their pages.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(params=KINDS)

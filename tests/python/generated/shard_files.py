@@ -1,5 +1,6 @@
 """Writers of small shards, which share no code with the library's readers."""
 
+import functools
 import io
 import struct
 import tarfile
@@ -68,12 +69,17 @@ def example(features, packed=True):
     return delimited(1, b"".join(entries))
 
 
+@functools.cache
+def eight_shifts(crc):
+    for _ in range(8):
+        crc = crc >> 1 ^ (crc & 1) * 0x82F63B78
+    return crc
+
+
 def crc32c(data):
     crc = 0xFFFFFFFF
     for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (crc & 1) * 0x82F63B78
+        crc = crc >> 8 ^ eight_shifts(crc & 0xFF ^ byte)
     return crc ^ 0xFFFFFFFF
 
 

@@ -28,8 +28,7 @@ def free_port():
 def started(*arguments, gpu=False, **variables):
     """Runs Python. If a test fails first, the process and its children are killed."""
     psutil = require("psutil")
-    # PyTorch's threads spin, which on a busy machine costs far more than they gain.
-    environment = {**os.environ, "OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"}
     if not gpu:
         environment |= {"CUDA_VISIBLE_DEVICES": "", "JAX_PLATFORMS": "cpu"}
     with psutil.Popen(

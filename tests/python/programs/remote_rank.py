@@ -1,4 +1,4 @@
-"""One rank under torchrun, as if on a machine of its own. It writes FOLDER/RANK.json."""
+"""One rank, as if on a machine of its own. It writes FOLDER/RANK.json."""
 
 import json
 import os

@@ -22,7 +22,7 @@ from served_shards import (
 
 import pinfeed as pf
 from optional import require
-from processes.training import PROGRAMS, run, torchrun
+from processes.training import PROGRAMS, run
 
 pytestmark = pytest.mark.usefixtures("cache")
 SOURCES = {"tar": pf.WebDataset, "tfrecord": pf.TFRecord}
@@ -166,11 +166,11 @@ def test_an_unknown_scheme_is_named():
 
 
 def test_two_ranks_with_their_own_cache_folders_see_each_sample_once(tmp_path, bucket):
-    require("torch")
     write_shards(tmp_path / "shards")
     url = bucket.put_folder(tmp_path / "shards")
     shutil.rmtree(tmp_path / "shards")
-    run(*torchrun(2), PROGRAMS / "remote_rank.py", url, tmp_path)
+    for rank in range(2):
+        run(PROGRAMS / "remote_rank.py", url, tmp_path, RANK=rank, WORLD_SIZE=2)
     ranks = [json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2)]
     for first, second in zip(*ranks, strict=True):
         assert len(first) == len(second) == COUNT // 2

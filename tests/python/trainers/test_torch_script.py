@@ -49,7 +49,7 @@ def runs(tmp_path_factory):
     (root / "ours.py").write_text(SCRIPT.replace(IMPORT, "from pinfeed.torch import DataLoader\n"))
     for out in ("theirs1", "ours1", "theirs2", "ours2"):
         (root / out).mkdir()
-    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"}
     subprocess.run([sys.executable, "-c", LAUNCHER, root], env=environment, check=True)
     return root
 
