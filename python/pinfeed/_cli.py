@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 
 from pinfeed import Error, __version__
@@ -37,6 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             )
         )
     arguments = parser.parse_args(argv)
+    # Python's own form of a warning would show a line of pinfeed's source.
+    usual_form = warnings.formatwarning
+    warnings.formatwarning = lambda message, *_, **__: f"pinfeed: warning: {message}\n"
     try:
         status: int = _COMMANDS[arguments.command].run(arguments)
     except (Error, OSError, ValueError) as error:
@@ -44,4 +48,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _WRONG_ARGUMENT if isinstance(error, ValueError) else _FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
+    finally:
+        warnings.formatwarning = usual_form
     return status

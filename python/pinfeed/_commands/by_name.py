@@ -13,8 +13,8 @@ from pinfeed._storage import is_url, native_storage, shown
 
 SHARD_NAMES: dict[Callable[..., Source], str] = {
     pf.WebDataset: r"\.(tar|tar\.gz|tgz)$",
-    pf.Parquet: r"\.parquet$",
-    pf.RecordIO: r"\.rec$",
+    pf.Parquet: r"\.(parquet|parq|pq)$",
+    pf.RecordIO: r"\.rec(\.gz)?$",
     pf.TFRecord: r"(\.tfrec\w*|\.records?|-of-[\d*]+)(\.gz)?$",
 }
 

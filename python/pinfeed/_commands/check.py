@@ -22,12 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     parser.add_argument("--threads", type=int, help="decoder threads (default: every core)")
-    parser.add_argument("--allow-truncated", action="store_true", help="pass files that end early")
+    parser.add_argument(
+        "--allow-truncated", action="store_true", help="count files that end early as good"
+    )
     parser.add_argument(
         "--max-pixels",
         type=int,
         default=MAX_PIXELS,
-        help="a larger image is bad (default: %(default)s)",
+        help="an image with more pixels counts as bad (default: %(default)s)",
     )
 
 

@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--label-type", choices=("auto", "class", "id"), help="as WebDataset's label_type"
     )
+    parser.add_argument("--label-from", choices=("shard",), help="as WebDataset's label_from")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     shards = os.path.expanduser(arguments.shards)
     if by_name.source_type(shards, storage) not in by_name.SHARD_NAMES:
         raise ValueError(f"{shown(shards)} names no tar, TFRecord, Parquet or RecordIO files")
-    names = "image", "label", "mask", "classes", "label_type"
+    names = "image", "label", "mask", "classes", "label_type", "label_from"
     dataset = source.open_source(
         shards, storage, **{name: getattr(arguments, name) for name in names}
     )

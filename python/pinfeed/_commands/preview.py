@@ -4,6 +4,7 @@ import argparse
 import os
 import pkgutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +23,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, default="sheet.png", help="the image (default: sheet.png)"
     )
     chosen = parser.add_mutually_exclusive_group()
-    chosen.add_argument("--recipe", choices=RECIPES, help="a recipe of bench (default: basic)")
+    chosen.add_argument(
+        "--recipe",
+        choices=RECIPES,
+        metavar="NAME",
+        help=f"a built-in list of operators: {', '.join(RECIPES)} "
+        "(default: basic, a random crop and a flip)",
+    )
     chosen.add_argument(
         "--transforms",
         metavar="MODULE:NAME",
-        help="your own: a Loader's transforms, in a module that is imported from this folder",
+        help="your own operators: train:ops imports train.py from this folder, and takes its ops",
     )
     parser.add_argument("--count", type=int, default=16, help="samples to show (default: 16)")
-    parser.add_argument("--seed", type=int, default=0, help="keys samples and draws (default: 0)")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        help="decides the samples and their augmentation (default: 0)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -40,8 +52,9 @@ def run(arguments: argparse.Namespace) -> int:
         transforms = _imported(arguments.transforms)
     dataset = source.opened(arguments)
     options: dict[str, Any] = {"batch_size": count, "shuffle": True, "seed": arguments.seed}
-    if dataset._target_kinds():  # often only some images have masks
-        options |= {"unequal": "list", "on_error": "replace", "max_errors": len(dataset)}
+    # Often only some images have masks, and to find bad files is `check`'s job.
+    options |= {"on_error": "replace", "max_errors": len(dataset)}
+    options["unequal"] = "raise" if _mixes(transforms) else "list"
     try:
         loader = pf.Loader(dataset, transforms, color="raw" if arguments.raw else "rgb", **options)
     except TypeError as error:
@@ -56,9 +69,25 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _mixes(transforms: Any) -> bool:
+    """Whether MixUp or CutMix is among them, which need images of one size."""
+    match transforms:
+        case (
+            pf.Views(ops=inner)
+            | pf.RandomApply(transforms=inner)
+            | pf.RandomChoice(transforms=inner)
+        ):
+            return _mixes(inner)
+        case Mapping():
+            return _mixes(list(transforms.values()))
+        case [*items]:
+            return any(map(_mixes, items))
+    return isinstance(transforms, pf.MixUp | pf.CutMix)
+
+
 def _imported(reference: str) -> Any:
     module, _, name = reference.partition(":")
-    if not (module and name):
+    if not (module and name) or module.endswith(".py"):
         raise ValueError(f"--transforms takes MODULE:NAME, such as train:ops, not {reference!r}")
     sys.path.insert(0, os.getcwd())  # as `python -m` does, and a console script does not
     try:

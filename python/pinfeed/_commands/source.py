@@ -19,26 +19,40 @@ _HELP = (
     "dataset, one image, a COCO file, or a folder with images/ and its masks/, labels/ or "
     "annotations/"
 )
+_OTHER_SPLITS = {"val", "valid", "validation", "test"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help=_HELP)
-    targets = parser.add_mutually_exclusive_group()
-    targets.add_argument("--masks", help="DATA's folder of masks, or their extension in tar shards")
-    targets.add_argument("--annotations", type=Path, help="DATA's COCO file")
-    targets.add_argument("--labels", type=Path, help="DATA's folder of YOLO's text files")
-    parser.add_argument("--suffix", default="", help="what a mask's name adds to its image's")
-    parser.add_argument(
-        "--replace", nargs=2, metavar=("OLD", "NEW"), help="what a mask's name changes in it"
+    group = parser.add_argument_group("masks and boxes")
+    targets = group.add_mutually_exclusive_group()
+    targets.add_argument(
+        "--masks", metavar="DIR", help="the folder of masks, or their extension in tar shards"
     )
-    parser.add_argument("--raw", action="store_true", help='read images as color="raw" does')
-    parser.add_argument("--index", help="the shards' published index, as a path or a URL")
-    add_shard_arguments(parser)
+    targets.add_argument("--annotations", metavar="FILE", type=Path, help="a COCO file")
+    targets.add_argument(
+        "--labels", metavar="DIR", type=Path, help="the folder of YOLO's text files"
+    )
+    group.add_argument(
+        "--suffix", default="", help="what a mask's name adds to its image's, such as _gt"
+    )
+    group.add_argument(
+        "--replace",
+        nargs=2,
+        metavar=("OLD", "NEW"),
+        help="a mask's name has NEW where its image's has OLD",
+    )
+    parser.add_argument(
+        "--raw", action="store_true", help='keep all bands and bits, as color="raw" does'
+    )
+    group = parser.add_argument_group("shards and URLs")
+    group.add_argument("--index", help="the path or URL of a file that `pinfeed index` made")
+    add_shard_arguments(group)
 
 
-def add_shard_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--image", help="the image's extension, feature or column in shards")
-    parser.add_argument("--label", help="the label's; '' for none")
+def add_shard_arguments(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--image", help="the image's extension, feature or column")
+    parser.add_argument("--label", help="the label's extension, feature or column; '' for none")
     parser.add_argument(
         "--header",
         action="append",
@@ -52,9 +66,23 @@ def opened(arguments: argparse.Namespace) -> Source:
     storage = storage_of(arguments)
     given = {name: getattr(arguments, name) for name in ("image", "label", "index")}
     if arguments.masks and by_name.source_type(_expanded(arguments.data), storage) is pf.WebDataset:
-        return open_source(arguments.data, storage, mask=arguments.masks, **given)
-    source = _with_targets(arguments)
-    return open_source(arguments.data, storage, **given) if source is None else source
+        given["mask"] = arguments.masks
+    source = None if "mask" in given else _with_targets(arguments)
+    if source is None:
+        source = open_source(arguments.data, storage, **given)
+    has_mask_files = isinstance(source, pf.Paired) and source._target_kinds()
+    if (arguments.suffix or arguments.replace) and not has_mask_files:
+        raise ValueError(
+            "--suffix and --replace name the files in a folder of masks: add --masks DIR"
+        )
+    classes = set(source.classes or ())
+    if isinstance(source, pf.ImageFolder) and "train" in classes and classes & _OTHER_SPLITS:
+        print(
+            "pinfeed: the folders here look like splits, and are read as classes. For the classes "
+            "within one, give that folder, such as train",
+            file=sys.stderr,
+        )
+    return source
 
 
 def storage_of(arguments: argparse.Namespace) -> pf.Storage:

@@ -36,6 +36,16 @@ def test_one_image_is_a_dataset(folder, capsys):
     assert json.loads(capsys.readouterr().out)["formats"] == {"JPEG": 1}
 
 
+@pytest.mark.parametrize(("other", "are_splits"), [("val", True), ("bus", False)])
+def test_splits_that_are_read_as_classes_are_pointed_out(
+    folder, tmp_path, capsys, other, are_splits
+):
+    for name in "train", other:
+        (tmp_path / name).symlink_to(folder / "class0")
+    assert main(["check", str(tmp_path)]) == 0
+    assert ("look like splits" in capsys.readouterr().err) == are_splits
+
+
 def test_a_flag_cannot_be_abbreviated(folder, capsys):
     with pytest.raises(SystemExit):
         main(["check", str(folder), "--js"])

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -160,6 +161,18 @@ def test_the_command_writes_the_loaders_preview(folder, tmp_path, recipe):
         assert_same_pixels(np.asarray(loader.preview(3)), pillow(tmp_path / "a.png"))
 
 
+def test_the_command_skips_a_bad_file_and_shows_unequal_sizes(tmp_path, monkeypatch):
+    write_noise(tmp_path / "data/wide.jpg", 300, 150)
+    write_noise(tmp_path / "data/square.jpg", 150, 150)
+    (tmp_path / "data/empty.jpg").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setitem(sys.modules, "unsized", types.SimpleNamespace(ops=[pf.Resize(140)]))
+    with pytest.warns(UserWarning, match="empty.jpg"):
+        assert main(["preview", "data", "--transforms", "unsized:ops"]) == 0
+    assert (tmp_path / "sheet.png").exists()
+
+
 def test_the_command_takes_transforms_from_a_module_in_this_folder(folder, tmp_path):
     (tmp_path / "mine.py").write_text("import pinfeed as pf\nops = [pf.Resize((140, 300))]\n")
     # As the console script, which does not put this folder on the path.
@@ -175,6 +188,8 @@ def test_the_command_takes_transforms_from_a_module_in_this_folder(folder, tmp_p
     ("flags", "status", "cause"),
     [
         (["--transforms", "[pf.Resize(8)]"], 2, "MODULE:NAME"),
+        (["--transforms", "train.py:ops"], 2, "such as train:ops"),
+        (["--suffix", "_gt"], 2, "add --masks"),
         (["--transforms", "absent:ops"], 2, "No module named 'absent'"),
         (["--transforms", "os:absent"], 2, "no attribute 'absent'"),
         (["--transforms", "os:getpid"], 2, "--transforms os:getpid: transforms"),

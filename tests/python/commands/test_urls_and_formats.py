@@ -1,5 +1,6 @@
 """`check`, `preview` and `index` tell a dataset's format by its names, on a disk or at a URL."""
 
+import gzip
 import json
 import shutil
 
@@ -50,6 +51,19 @@ def class_counts(capsys, *arguments):
 def test_check_reads_each_format_from_a_disk(copies, capsys):
     for name in [*AT_ANY_URL, *FOLDERS_AND_PATTERNS, "db", "db/data.mdb"]:
         assert class_counts(capsys, f"{copies}/{name}") == [3, 2], name
+
+
+def test_check_knows_the_sources_other_extensions(copies, tmp_path, capsys):
+    shutil.copy(copies / "pq/a.parquet", tmp_path / "a.pq")
+    (tmp_path / "a.rec.gz").write_bytes(gzip.compress((copies / "rec/a.rec").read_bytes()))
+    for name in "a.pq", "a.rec.gz":
+        assert class_counts(capsys, tmp_path / name) == [3, 2], name
+
+
+def test_an_index_serves_shards_that_are_named_for_their_class(copies, tmp_path):
+    shards, index = str(copies / "tar"), str(tmp_path / "index")
+    assert main(["index", shards, "--label-from", "shard", "-o", index]) == 0
+    assert pf.WebDataset(shards, label_from="shard", index=index).classes == ["0"]
 
 
 def test_check_reads_each_format_from_a_web_server(copies, nginx, capsys):
