@@ -37,13 +37,13 @@ class Page:
         ]
 
     def __str__(self):
-        return self.path.name
+        return "/".join(self.path.parts[-2:]) if self.path.parent != ROOT else self.path.name
 
     def code(self, language):
         return [b for b in self.blocks if b.language == language and not b.is_fragment]
 
     def links(self):
-        return re.findall(r"\]\(([^)\s]+)", self.prose)
+        return re.findall(r'(?:\]\(|<img src=")([^)"\s]+)', self.prose)
 
     def anchors(self):
         """As GitHub makes them."""

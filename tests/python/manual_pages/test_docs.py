@@ -20,9 +20,9 @@ from pinfeed import _cli
 MANUAL = "\n".join(page.text for page in PAGES)
 
 
-def each_page(language=None):
+def each_page(language=None, but=None):
     pages = [page for page in PAGES if language is None or page.code(language)]
-    return pytest.mark.parametrize("page", pages, ids=str)
+    return pytest.mark.parametrize("page", [page for page in pages if str(page) != but], ids=str)
 
 
 class ForThisMachine(ast.NodeTransformer):
@@ -65,7 +65,7 @@ def test_every_block_is_checked_or_is_plainly_not_code(page):
     assert not re.search(r"\n\n {4}|```|~~~", page.prose), "a block is indented or is not closed"
 
 
-@each_page("python")
+@each_page("python", but="docs/tutorial.md")  # which test_tutorial.py follows
 def test_the_python_runs_from_top_to_bottom(page, datasets, monkeypatch):
     require("torchvision")
     monkeypatch.chdir(datasets)
