@@ -1,4 +1,4 @@
-"""The training scripts, run as a user runs them."""
+"""The training scripts, each in processes of its own."""
 
 import re
 import time
@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from forked_ranks import launching
 from PIL import Image
 
 from conftest import DEVICES
 from optional import require
-from processes.training import PATIENCE_S, finish, free_port, run, started, torchrun
+from processes.training import finish, free_port, run, started
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 PYTORCH = [EXAMPLES / "train_pytorch.py", "--model", "resnet18"]
@@ -45,6 +46,20 @@ def many_colors(tmp_path_factory):
     return write_colors(tmp_path_factory.mktemp("many_colors"), 48)
 
 
+@pytest.fixture(scope="module")
+def launcher(tmp_path_factory):
+    require("torchvision")
+    with launching(tmp_path_factory.mktemp("logs")) as launcher:
+        yield launcher
+
+
+def train(launcher, arguments, where, ranks=1):
+    """A GPU gets one rank, in a new interpreter, because its driver does not survive a fork."""
+    return (
+        run(*arguments, gpu=True) if where == "cuda" else launcher.start(arguments, ranks).finish()
+    )
+
+
 def flags(data, *, epochs=4, batch_size=16, device="cpu"):
     return [data, "--epochs", epochs, "--batch-size", batch_size, "--size", 32, "--device", device]
 
@@ -62,22 +77,30 @@ def assert_learns(output):
 @pytest.mark.parametrize("where", WHERE)
 @pytest.mark.parametrize(
     ("package", "script"),
-    [("torch", PYTORCH), ("lightning", LIGHTNING), ("jax", JAX)],
-    ids=["torch", "lightning", "jax"],
+    [("torch", PYTORCH), ("lightning", LIGHTNING)],
+    ids=["torch", "lightning"],
 )
-def test_a_training_script_learns(many_colors, package, script, where):
+def test_a_training_script_learns(launcher, many_colors, package, script, where):
     require(package)
-    assert_learns(run(*script, *flags(many_colors, device=where), gpu=where == "cuda"))
+    assert_learns(train(launcher, [*script, *flags(many_colors, device=where)], where))
 
 
 @pytest.mark.parametrize("where", WHERE)
-def test_accelerate_goes_on_from_its_checkpoint_with_fewer_ranks(many_colors, tmp_path, where):
+def test_accelerate_goes_on_from_its_checkpoint_with_fewer_ranks(
+    launcher, many_colors, tmp_path, where
+):
     require("accelerate")
-    script, gpu = [*ACCELERATE, "--checkpoint", tmp_path / "run"], where == "cuda"
+    script = [*ACCELERATE, "--checkpoint", tmp_path / "run"]
     (tmp_path / "run").mkdir()
     first = flags(many_colors, epochs=2, batch_size=8, device=where)
-    output = run(*torchrun(1 if gpu else 2), *script, *first, gpu=gpu)
-    assert_learns(output + run(*script, *flags(many_colors, device=where), gpu=gpu))
+    output = train(launcher, [*script, *first], where, ranks=2)
+    assert_learns(output + train(launcher, [*script, *flags(many_colors, device=where)], where))
+
+
+@pytest.mark.parametrize("where", WHERE)
+def test_jax_learns(many_colors, where):
+    require("jax")
+    assert_learns(run(*JAX, *flags(many_colors, device=where), gpu=where == "cuda"))
 
 
 def test_jax_learns_in_two_processes(colors):
@@ -93,39 +116,39 @@ def test_jax_learns_in_two_processes(colors):
     assert_learns(output)
 
 
-def test_a_killed_run_ends_with_the_same_weights_and_leaves_nothing_behind(colors, tmp_path):
-    torch = require("torch")
+def test_a_killed_run_ends_with_the_same_weights_and_leaves_nothing_behind(
+    launcher, colors, tmp_path
+):
+    torch, psutil = require("torch"), require("psutil")
 
     def job(name):
         folder = tmp_path / name
         (folder / "tmp").mkdir(parents=True, exist_ok=True)
         script = [*PYTORCH, *flags(colors, epochs=2, batch_size=8), "--save-every", 2]
         script += ["--checkpoint", folder / "run.pt"]
-        return started(*torchrun(2), *script, TMPDIR=folder / "tmp")
+        return launcher.start(script, ranks=2, TMPDIR=folder / "tmp")
 
     checkpoint = tmp_path / "killed" / "run.pt"
-    with job("unbroken") as unbroken, job("killed") as launcher:
-        while not checkpoint.exists():
-            assert launcher.poll() is None, finish(launcher)
-            time.sleep(0.005)
-        ranks = launcher.children(recursive=True)
-        for rank in ranks:
-            rank.suspend()
-        # Other tests share /dev/shm, so it is the ranks that are asked what they hold.
-        held = [file.path for rank in ranks for file in rank.open_files() + rank.memory_maps()]
-        for rank in ranks:
-            rank.kill()
-        launcher.communicate(timeout=PATIENCE_S)
-        finish(unbroken)
-    assert len(ranks) == 2, "a rank has started a process that could outlive it"
+    unbroken, killed = job("unbroken"), job("killed")
+    while not checkpoint.exists():
+        assert killed.statuses() == [None, None], killed.finish()
+        time.sleep(0.005)
+    ranks = [psutil.Process(pid) for pid in killed.pids]
+    for rank in ranks:
+        rank.suspend()
+    assert not any(rank.children() for rank in ranks), "a process could outlive its rank"
+    # Other tests share /dev/shm, so it is the ranks that are asked what they hold.
+    held = [file.path for rank in ranks for file in rank.open_files() + rank.memory_maps()]
+    for rank in ranks:
+        rank.kill()
+    unbroken.finish()
     assert not [path for path in held if path.startswith("/dev/shm")]
     assert torch.load(checkpoint)["loader"]["position"] > 0, "it was not killed within an epoch"
 
-    with job("killed") as launcher:
-        finish(launcher)
+    job("killed").finish()
     expected, resumed = torch.load(tmp_path / "unbroken" / "run.pt"), torch.load(checkpoint)
     assert resumed["loader"] == expected["loader"]
     torch.testing.assert_close(resumed["model"], expected["model"], rtol=0, atol=0)
     left = [*(tmp_path / "killed").iterdir(), *(tmp_path / "killed" / "tmp").iterdir()]
-    # torchrun and PyTorch leave folders of their own, killed or not.
+    # PyTorch leaves folders of its own, killed or not.
     assert {path.name for path in left if not path.name.startswith("torch")} == {"run.pt", "tmp"}

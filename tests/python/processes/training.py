@@ -25,7 +25,7 @@ def free_port():
 
 
 @contextlib.contextmanager
-def started(*arguments, gpu=False, **variables):
+def started(*arguments, gpu=False, stdin=None, **variables):
     """Runs Python. If a test fails first, the process and its children are killed."""
     psutil = require("psutil")
     environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"}
@@ -34,6 +34,7 @@ def started(*arguments, gpu=False, **variables):
     with psutil.Popen(
         [sys.executable, *map(str, arguments)],
         env=environment | {name: str(value) for name, value in variables.items()},
+        stdin=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
