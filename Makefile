@@ -37,7 +37,7 @@ cxx_files = $(shell find $(library) tests examples -name '*.h' -o -name '*.cpp' 
 # incremental. All but the decoders and renderers are unity builds.
 pip_options = --quiet --no-build-isolation --no-deps \
 	--config-settings=build-dir=$(release) \
-	--config-settings=build.targets=_native \
+	--config-settings=build.targets='_native;bench_core' \
 	--config-settings=cmake.define.CMAKE_PROJECT_pinfeed_INCLUDE="$(CURDIR)/scripts/unity.cmake" \
 	--config-settings=cmake.define.PINFEED_UNITY_TARGETS='_native|benchmark|tests|core|device|buffer|storage' \
 	--config-settings=cmake.define.PINFEED_UNITY_BATCH=16 \

@@ -7,6 +7,7 @@ pinfeed_library(benchmark
           settings.cpp table.cpp threaded_feed.cpp
   PUBLIC pinfeed::pinfeed
   PRIVATE JPEG::JPEG OpenCL::OpenCL Threads::Threads nlohmann_json::nlohmann_json)
+pinfeed_embed(pinfeed_benchmark recipes ${PROJECT_SOURCE_DIR}/python/pinfeed/_recipes.json)
 target_include_directories(pinfeed_benchmark INTERFACE ${PROJECT_SOURCE_DIR})
 
 if(PINFEED_BENCHMARK)

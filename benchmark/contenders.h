@@ -12,7 +12,7 @@
 
 namespace pinfeed::bench {
 
-/// pinfeed::Loader on one of kRecipes, with a cache in this tier, or with none.
+/// pinfeed::Loader on one of recipe_names(), with a cache in this tier, or with none.
 Contender loader_contender(const std::shared_ptr<const Dataset>& dataset, const Settings& settings,
                            const std::string& recipe, const std::string& tier = "");
 

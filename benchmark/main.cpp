@@ -32,10 +32,9 @@ int run(int argc, char** argv) {
     return app.add_option(flag, value, help)->check(check_count);
   };
   auto* data_option = app.add_option("DATA", data, "a folder of images, or of class folders");
-  std::string recipe_names;
-  for (const std::string_view name : kRecipes) recipe_names.append(name).append(", ");
-  auto* recipe =
-      app.add_option("--recipe", settings.recipes, recipe_names + "or all; a,b gives both");
+  std::string names;
+  for (const std::string& name : recipe_names()) names.append(name).append(", ");
+  auto* recipe = app.add_option("--recipe", settings.recipes, names + "or all; a,b gives both");
   recipe->delimiter(',')->allow_extra_args(false);
   auto* device = app.add_option("--device", settings.device, "cpu, opencl[:N], cuda[:N] or auto");
   auto* threads = add_count("--threads", settings.threads, "decoder threads; 1,2,4 gives 3 rows");

@@ -1,87 +1,106 @@
 #include "benchmark/recipes.h"
 
+#include <nlohmann/json.hpp>
 #include <stdexcept>
-#include <string>
-#include <vector>
+#include <string_view>
 
 #include "pinfeed/pinfeed.h"
 
 namespace pinfeed::bench {
 namespace {
 
+using Definition = nlohmann::ordered_json;
 using Chain = std::vector<Operator>;
 
-/// A graph whose views share nothing but the decode.
-struct RecipeViews {
-  /// Adds `count` views: `levels`, the normalisation if there is one, then `last`.
-  void add(const std::string& name, int count, const Chain& levels, const Chain& last = {}) {
-    for (int i = 0; i < count; ++i) {
-      Node node = graph.input();
-      for (const Operator& op : levels) node = node.then(op);
-      if (normalize) node = node.then(Normalize{IMAGENET_MEAN, IMAGENET_STD});
-      for (const Operator& op : last) node = node.then(op);
-      graph.output(count == 1 ? name : name + std::to_string(i), node);
-    }
-  }
-
-  bool normalize;
-  Graph graph{};
-};
-
-Range about(double middle, double reach) { return {middle - reach, middle + reach}; }
-
-Chain distorted(const RandomResizedCrop& crop, const ColorJitter& jitter, double blur) {
-  const int kernel = crop.size.width / 10 | 1;
-  return {crop, RandomHorizontalFlip{}, RandomApply{{jitter}, 0.8}, RandomGrayscale{0.2},
-          RandomApply{{GaussianBlur{kernel}}, blur}};
+const Definition& recipes() {
+  static const Definition parsed = [] {
+    const std::string_view embedded =
+#include "recipes.inc"
+        ;
+    return Definition::parse(embedded.substr(embedded.find('\n')));  // after the #line
+  }();
+  return parsed;
 }
 
-Chain dino_view(int side, Range scale, double blur) {
-  return distorted({.size = side, .scale = scale, .interpolation = Interpolation::bicubic},
-                   {about(1, 0.4), about(1, 0.4), about(1, 0.2), about(0, 0.1)}, blur);
+Chain chain_of(const Definition& operators);
+
+/// Knows the operators and the arguments that the recipes use. A test holds every recipe to the
+/// bytes that it gives in Python, and so fails if one is missing here.
+Operator operator_of(const Definition& defined) {
+  const auto is = [&](std::string_view name) { return defined.at("operator") == name; };
+  const auto whole = [&](const char* key) { return defined.at(key).get<int>(); };
+  const auto real = [&](const char* key) { return defined.at(key).get<double>(); };
+  const auto about = [&](double middle, const char* key) {
+    return Range{middle - real(key), middle + real(key)};
+  };
+  const Interpolation filter = defined.value("interpolation", "") == "bicubic"
+                                   ? Interpolation::bicubic
+                                   : Interpolation::bilinear;
+  if (is(RandomResizedCrop::name)) {
+    RandomResizedCrop crop{.size = whole("size"), .interpolation = filter};
+    if (defined.contains("scale")) {
+      crop.scale = {defined["scale"][0].get<double>(), defined["scale"][1].get<double>()};
+    }
+    return crop;
+  }
+  if (is(Resize::name)) return Resize{whole("size")};
+  if (is(CenterCrop::name)) return CenterCrop{whole("size")};
+  if (is(RandomCrop::name)) return RandomCrop{.size = whole("size"), .padding = whole("padding")};
+  if (is(RandomHorizontalFlip::name)) return RandomHorizontalFlip{};
+  if (is(RandomRotation::name)) return RandomRotation{.degrees = about(0, "degrees")};
+  if (is(ColorJitter::name)) {
+    return ColorJitter{about(1, "brightness"), about(1, "contrast"), about(1, "saturation"),
+                       about(0, "hue")};
+  }
+  if (is(RandomGrayscale::name)) return RandomGrayscale{real("p")};
+  if (is(RandomSolarize::name)) return RandomSolarize{real("threshold"), real("p")};
+  if (is(GaussianBlur::name)) return GaussianBlur{whole("kernel_size")};
+  if (is(RandAugment::name)) return RandAugment{};
+  if (is(TimmAugment::name)) return TimmAugment{};
+  if (is(TrivialAugmentWide::name)) return TrivialAugmentWide{.interpolation = filter};
+  if (is(RandomErasing::name)) return RandomErasing{real("p")};
+  if (is(MixUp::name)) return MixUp{real("alpha")};
+  if (is(CutMix::name)) return CutMix{real("alpha")};
+  if (is(RandomApply::name)) return RandomApply{chain_of(defined.at("transforms")), real("p")};
+  if (is(RandomChoice::name)) return RandomChoice{chain_of(defined.at("transforms"))};
+  throw std::logic_error("a recipe has an operator that pinfeed-bench lacks: " + defined.dump());
+}
+
+Chain chain_of(const Definition& operators) {
+  Chain chain;
+  for (const Definition& each : operators) chain.push_back(operator_of(each));
+  return chain;
 }
 
 }  // namespace
 
-Graph recipe_graph(std::string_view name, bool normalize) {
-  RecipeViews views{normalize};
-  const auto before_basic = [&](const Operator& first) {
-    views.add("image", 1, {first, RandomResizedCrop{kCropSide}, RandomHorizontalFlip{}});
-  };
-  if (name == "basic") {
-    views.add("image", 1, {RandomResizedCrop{kCropSide}, RandomHorizontalFlip{}});
-  } else if (name == "eval") {
-    views.add("image", 1, {Resize{256}, CenterCrop{224}});
-  } else if (name == "torchvision") {
-    views.add("image", 1,
-              {RandomResizedCrop{176}, RandomHorizontalFlip{},
-               TrivialAugmentWide{.interpolation = Interpolation::bilinear}},
-              {RandomErasing{0.1}, RandomChoice{{MixUp{0.2}, CutMix{1.0}}}});
-  } else if (name == "simclr") {
-    const ColorJitter jitter{about(1, 0.8), about(1, 0.8), about(1, 0.8), about(0, 0.2)};
-    views.add("view", 2, distorted({224}, jitter, 0.5));
-  } else if (name == "dino") {
-    views.add("global1", 1, dino_view(224, {0.4, 1.0}, 1.0));
-    Chain second = dino_view(224, {0.4, 1.0}, 0.1);
-    second.emplace_back(RandomSolarize{128, 0.2});
-    views.add("global2", 1, second);
-    views.add("local", 8, dino_view(96, {0.05, 0.4}, 0.5));
-  } else if (name == "two-resizes") {
-    views.add("image", 1, {Resize{256}, RandomResizedCrop{224}});
-  } else if (name == "padded-crop") {
-    views.add("image", 1, {Resize{224}, RandomCrop{.size = 224, .padding = 16}});
-  } else if (name == "rotation-first") {
-    before_basic(RandomRotation{.degrees = {-15, 15}});
-  } else if (name == "randaugment-first") {
-    before_basic(RandAugment{});
-  } else if (name == "jitter-first") {
-    before_basic(ColorJitter{about(1, 0.4), about(1, 0.4), about(1, 0.4), about(0, 0.1)});
-  } else if (name == "timm") {
-    views.add("image", 1, {RandomResizedCrop{kCropSide}, RandomHorizontalFlip{}, TimmAugment{}});
-  } else {
-    throw std::invalid_argument("there is no recipe '" + std::string(name) + "'");
+const std::vector<std::string>& recipe_names() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> keys;
+    for (const auto& recipe : recipes().items()) keys.push_back(recipe.key());
+    return keys;
+  }();
+  return names;
+}
+
+Graph recipe_graph(const std::string& name, bool normalize) {
+  const Definition& recipe = recipes().at(name);
+  Chain last = chain_of(recipe.value("after_normalize", Definition::array()));
+  if (normalize) last.insert(last.begin(), Normalize{IMAGENET_MEAN, IMAGENET_STD});
+  if (recipe.contains("mix")) last.push_back(operator_of(recipe["mix"]));
+
+  Graph graph;
+  for (const Definition& view : recipe.at("views")) {
+    const int count = view.value("count", 1);
+    for (int i = 0; i < count; ++i) {
+      Node node = graph.input();
+      for (const Operator& op : chain_of(view.at("operators"))) node = node.then(op);
+      for (const Operator& op : last) node = node.then(op);
+      graph.output(view.at("name").get<std::string>() + (count == 1 ? "" : std::to_string(i)),
+                   node);
+    }
   }
-  return views.graph;
+  return graph;
 }
 
 }  // namespace pinfeed::bench

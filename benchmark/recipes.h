@@ -1,7 +1,8 @@
+// The named recipes. python/pinfeed/_recipes.json defines them, for this program and for Python.
 #pragma once
 
-#include <array>
-#include <string_view>
+#include <string>
+#include <vector>
 
 #include "pinfeed/graph.h"
 
@@ -10,12 +11,10 @@ namespace pinfeed::bench {
 /// The side of the square crop of "basic".
 inline constexpr int kCropSide = 224;
 
-inline constexpr std::array<std::string_view, 11> kRecipes{
-    "basic",       "eval",           "torchvision",       "simclr",       "dino", "two-resizes",
-    "padded-crop", "rotation-first", "randaugment-first", "jitter-first", "timm"};
+/// In the order in which they are measured.
+const std::vector<std::string>& recipe_names();
 
-/// The graph of one of kRecipes. python/pinfeed/_recipes.py has the same ones for pf.Loader
-/// and torchvision, and a test holds the two files to the same bytes.
-Graph recipe_graph(std::string_view name, bool normalize);
+/// The graph of one of recipe_names(). Its views share nothing but the decode.
+Graph recipe_graph(const std::string& name, bool normalize);
 
 }  // namespace pinfeed::bench

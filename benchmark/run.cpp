@@ -28,7 +28,7 @@ Report run_throughput(const Settings& settings, const Dataset& dataset,
     contenders.push_back(absent("libjpeg-turbo", "it runs only --recipe basic, without --train"));
   }
   std::ranges::stable_sort(contenders, {}, [](const Contender& each) {
-    return std::ranges::find(kRecipes, each.recipe);
+    return std::ranges::find(recipe_names(), each.recipe);
   });
   return throughput_report(settings, dataset.files(), measure(contenders, settings, after_batch));
 }

@@ -33,7 +33,7 @@ void Settings::check() const {
   for (const std::string& tier : caches) cache_in(tier);
 
   std::map<std::string, bool> known{{"all", true}};
-  for (const std::string_view name : kRecipes) known.emplace(name, true);
+  for (const std::string& name : recipe_names()) known.emplace(name, true);
   for (const std::string& name : recipes) choose("--recipe", name, known);
   if (runs("torchvision") && dtype == "uint8") {
     throw std::invalid_argument("--recipe torchvision blends images, which needs a float --dtype");
@@ -44,7 +44,7 @@ void Settings::check() const {
 }
 
 std::vector<std::string> Settings::chosen_recipes() const {
-  std::vector<std::string> chosen(kRecipes.begin(), kRecipes.end());
+  std::vector<std::string> chosen = recipe_names();
   std::erase_if(chosen, [&](const std::string& name) { return !runs(name); });
   return chosen;
 }

@@ -16,7 +16,7 @@ inline constexpr std::size_t kComparedFiles = 4096;
 /// The flags of both programs, and their defaults.
 struct Settings {
   std::filesystem::path data;
-  /// Names from kRecipes, or "all".
+  /// Names from recipe_names(), or "all".
   std::vector<std::string> recipes{"basic"};
   std::string device = "cpu";
   std::vector<std::size_t> threads{default_threads()};
@@ -40,7 +40,7 @@ struct Settings {
 
   /// Throws std::invalid_argument with the name of a flag whose value cannot work.
   void check() const;
-  /// Each that `recipes` asks for, once, in the order of kRecipes.
+  /// Each that `recipes` asks for, once, in the order of recipe_names().
   std::vector<std::string> chosen_recipes() const;
   bool runs(const std::string& recipe) const;
   bool compares_with(const std::string& contender) const;

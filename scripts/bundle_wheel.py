@@ -52,7 +52,7 @@ def private_symbols(libraries: dict[str, Path]) -> str:
     return "".join(f"{symbol} pinfeed_{symbol}\n" for symbol in sorted(symbols))
 
 
-def bundle(extension: Path, libraries: dict[str, Path], folder: Path, work: Path) -> None:
+def bundle(extensions: list[Path], libraries: dict[str, Path], folder: Path, work: Path) -> None:
     names = {name: private_name(name, library) for name, library in libraries.items()}
     (work / "symbols").write_text(private_symbols(libraries))
     folder.mkdir()
@@ -60,7 +60,7 @@ def bundle(extension: Path, libraries: dict[str, Path], folder: Path, work: Path
         shutil.copyfile(library, folder / names[name])
         run("patchelf", "--set-soname", names[name], folder / names[name])
     replacements = [word for pair in names.items() for word in ("--replace-needed", *pair)]
-    for file in (extension, *folder.iterdir()):
+    for file in (*extensions, *folder.iterdir()):
         run("patchelf", "--rename-dynamic-symbols", work / "symbols", file)
         run("patchelf", *replacements, file)
         run("patchelf", "--set-rpath", f"$ORIGIN/{os.path.relpath(folder, file.parent)}", file)
@@ -69,11 +69,11 @@ def bundle(extension: Path, libraries: dict[str, Path], folder: Path, work: Path
 def main(wheel: Path, output: Path, work: Path) -> None:
     run(sys.executable, "-m", "wheel", "unpack", "--dest", work / "unpacked", wheel)
     (root,) = (work / "unpacked").iterdir()
-    (extension,) = root.glob("pinfeed/_native*.so")
+    extensions = list(root.glob("pinfeed/**/*.so"))
     (metadata,) = root.glob("*.dist-info")
-    libraries = linked_libraries(extension)
+    libraries = {name: at for each in extensions for name, at in linked_libraries(each).items()}
     copy_licences(libraries.values(), metadata / "licenses")
-    bundle(extension, libraries, root / "pinfeed.libs", work)
+    bundle(extensions, libraries, root / "pinfeed.libs", work)
     run(sys.executable, "-m", "wheel", "pack", "--dest-dir", work, root)
     run(sys.executable, "-m", "auditwheel", "repair", "-w", work / "tagged", *work.glob("*.whl"))
     (tagged,) = (work / "tagged").iterdir()

@@ -38,7 +38,7 @@ OWNERS = {
 CONFINED = {
     r"CL/|cuda|nvrtc|device/(cuda|opencl)/": ("device/", "benchmark/", "python/bindings/doctor"),
     r"pybind11/|Python\.h": ("python/",),
-    r"benchmark/": ("benchmark/", "python/bindings/bench.cpp"),
+    r"benchmark/": ("benchmark/", "python/bench_core.cpp"),
     r"jpeglib\.h|png\.h|webp/": ("decoders/", "benchmark/"),
 }
 

@@ -22,9 +22,8 @@ from pathlib import Path
 from PIL import Image
 
 import pinfeed as pf
-from pinfeed._bench import copies, remote
+from pinfeed._bench import copies, core, remote
 from pinfeed._bench.server import Server
-from pinfeed._native import bench
 
 BATCH_SIZE = 256
 
@@ -91,9 +90,9 @@ def main() -> None:
         Image.new("RGB", (8, 8)).save(tiny := io.BytesIO(), "JPEG")
         images, each, scales = [tiny.getvalue()], 10_000, [1]
     else:
-        settings = bench.Settings()
+        settings = core.Settings()
         settings.data, settings.files = arguments.data, 1000
-        paths = bench.Dataset(settings).paths()
+        paths = core.Dataset(settings).paths()
         images, each, scales = [path.read_bytes() for path in paths], 1000, [1, 10]
     members = (
         (f"{key:09}.{extension}", content)

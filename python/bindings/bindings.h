@@ -64,7 +64,6 @@ Device with_stream(const Device& device, std::uintptr_t stream);
 void bind_annotations(py::module_& module);
 void bind_arrays(py::module_& module);
 void bind_arrow(py::module_& module);
-void bind_bench(py::module_& module);
 void bind_check(py::module_& module);
 void bind_combined(py::module_& module);
 void bind_device(py::module_& module);

@@ -52,6 +52,7 @@ void warn_in_python(std::string_view message) {
 PYBIND11_MODULE(_native, module) {
   using namespace pinfeed::python;
   py::register_local_exception_translator(translate);
+  module.attr("error_translator") = py::capsule(reinterpret_cast<void*>(&translate));
   bind_gil();
   pinfeed::detail::set_warning_handler(warn_in_python);
   module.def("warn", &pinfeed::detail::warn);
@@ -72,7 +73,6 @@ PYBIND11_MODULE(_native, module) {
   bind_loader_options(module);
   bind_loader(module);
   bind_recorded(module);
-  bind_bench(module);
   bind_check(module);
   bind_doctor(module);
 }

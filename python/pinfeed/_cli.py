@@ -31,13 +31,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"pinfeed {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
+    words = list(sys.argv[1:] if argv is None else argv)
     for name, module in _COMMANDS.items():
-        module.add_arguments(
-            commands.add_parser(
-                name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False
-            )
+        command = commands.add_parser(
+            name, help=module.SUMMARY, description=module.SUMMARY, allow_abbrev=False
         )
-    arguments = parser.parse_args(argv)
+        if words[:1] == [name]:  # so that a command loads nothing that only another needs
+            module.add_arguments(command)
+    arguments = parser.parse_args(words)
     # Python's own form of a warning would show a line of pinfeed's source.
     usual_form = warnings.formatwarning
     warnings.formatwarning = lambda message, *_, **__: f"pinfeed: warning: {message}\n"

@@ -1,11 +1,15 @@
-"""The named recipes, each written once for pinfeed's operators and torchvision's.
+"""The named recipes, as pinfeed's operators or as torchvision's.
 
-benchmark/recipes.cpp has the same ones for `pinfeed-bench`.
+_recipes.json defines them, for this module and for benchmark/recipes.cpp. An operator there has the
+name and the keyword arguments that both libraries give it.
 """
 
 import importlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -20,104 +24,47 @@ Chain = list[Any]
 class View:
     levels: Chain
     """What comes before the normalisation."""
-    count: int = 1
+    count: int
 
 
 @dataclass(frozen=True)
 class Recipe:
     views: dict[str, View]
-    normalized: tuple[Any, ...] = ()
+    normalized: Chain
     """What follows each view's normalisation."""
-    mix: Callable[[int | None], Any] | None = None
+    mix: Callable[[int | None], Any] | None
     """Makes the batch's operator, for this many classes."""
 
 
-def _basic(ops: ModuleType) -> Recipe:
-    crop = ops.RandomResizedCrop(224)
-    return Recipe({"image": View([crop, ops.RandomHorizontalFlip()])})
-
-
-def _eval(ops: ModuleType) -> Recipe:
-    return Recipe({"image": View([ops.Resize(256), ops.CenterCrop(224)])})
-
-
-def _torchvision(ops: ModuleType) -> Recipe:
-    levels = [
-        ops.RandomResizedCrop(176),
-        ops.RandomHorizontalFlip(),
-        ops.TrivialAugmentWide(interpolation=Resampling.BILINEAR),
-    ]
-    return Recipe(
-        {"image": View(levels)},
-        (ops.RandomErasing(0.1),),
-        lambda n: ops.RandomChoice(
-            [ops.MixUp(alpha=0.2, num_classes=n), ops.CutMix(alpha=1.0, num_classes=n)]
-        ),
-    )
-
-
-def _distorted(ops: ModuleType, side: int, jitter: Any, blur: float, **crop: Any) -> Chain:
-    return [
-        ops.RandomResizedCrop(side, **crop),
-        ops.RandomHorizontalFlip(),
-        ops.RandomApply([jitter], 0.8),
-        ops.RandomGrayscale(0.2),
-        ops.RandomApply([ops.GaussianBlur(side // 10 | 1)], blur),
-    ]
-
-
-def _simclr(ops: ModuleType) -> Recipe:
-    return Recipe({"view": View(_distorted(ops, 224, ops.ColorJitter(0.8, 0.8, 0.8, 0.2), 0.5), 2)})
-
-
-def _dino(ops: ModuleType) -> Recipe:
-    def view(side: int, scale: tuple[float, float], blur: float) -> Chain:
-        jitter = ops.ColorJitter(0.4, 0.4, 0.2, 0.1)
-        return _distorted(ops, side, jitter, blur, scale=scale, interpolation=Resampling.BICUBIC)
-
-    return Recipe(
-        {
-            "global1": View(view(224, (0.4, 1.0), 1.0)),
-            "global2": View([*view(224, (0.4, 1.0), 0.1), ops.RandomSolarize(128, 0.2)]),
-            "local": View(view(96, (0.05, 0.4), 0.5), 8),
-        }
-    )
-
-
-def _two_resizes(ops: ModuleType) -> Recipe:
-    return Recipe({"image": View([ops.Resize(256), ops.RandomResizedCrop(224)])})
-
-
-def _padded_crop(ops: ModuleType) -> Recipe:
-    return Recipe({"image": View([ops.Resize(224), ops.RandomCrop(224, padding=16)])})
-
-
-def _timm(ops: ModuleType) -> Recipe:
-    if ops is pf:
-        augment = pf.TimmAugment()
-    else:
+def _operator(ops: ModuleType, defined: dict[str, Any], classes: int | None = None) -> Any:
+    arguments = dict(defined)
+    name = arguments.pop("operator")
+    if name == "TimmAugment" and ops is not pf:
         timm = importlib.import_module("timm.data.auto_augment")
         options = {"interpolation": Resampling.BICUBIC}
-        augment = timm.rand_augment_transform(pf.TimmAugment.config, options)
-    return Recipe({"image": View([*_basic(ops).views["image"].levels, augment])})
+        return timm.rand_augment_transform(pf.TimmAugment.config, options)
+    if "transforms" in defined:
+        arguments["transforms"] = [_operator(ops, each, classes) for each in defined["transforms"]]
+    if "interpolation" in defined:
+        arguments["interpolation"] = Resampling[defined["interpolation"].upper()]
+    if name in ("MixUp", "CutMix"):
+        arguments["num_classes"] = classes
+    return getattr(ops, name)(**arguments)
 
 
-def _before_basic(operator: Any, ops: ModuleType) -> Recipe:
-    return Recipe({"image": View([operator, *_basic(ops).views["image"].levels])})
+def _recipe(defined: dict[str, Any], ops: ModuleType) -> Recipe:
+    make = partial(_operator, ops)
+    views = {
+        view["name"]: View(list(map(make, view["operators"])), view.get("count", 1))
+        for view in defined["views"]
+    }
+    normalized = list(map(make, defined.get("after_normalize", [])))
+    return Recipe(views, normalized, partial(make, defined["mix"]) if "mix" in defined else None)
 
 
 RECIPES: dict[str, Callable[[ModuleType], Recipe]] = {
-    "basic": _basic,
-    "eval": _eval,
-    "torchvision": _torchvision,
-    "simclr": _simclr,
-    "dino": _dino,
-    "two-resizes": _two_resizes,
-    "padded-crop": _padded_crop,
-    "rotation-first": lambda ops: _before_basic(ops.RandomRotation(15), ops),
-    "randaugment-first": lambda ops: _before_basic(ops.RandAugment(), ops),
-    "jitter-first": lambda ops: _before_basic(ops.ColorJitter(0.4, 0.4, 0.4, 0.1), ops),
-    "timm": _timm,
+    name: partial(_recipe, defined)
+    for name, defined in json.loads(Path(__file__).with_suffix(".json").read_bytes()).items()
 }
 """Each takes the module of operators: `pinfeed` or `torchvision.transforms.v2`."""
 

@@ -1,1 +1,1 @@
-"""The contenders of `pinfeed bench` that run in Python. The measuring core is in C++."""
+"""`pinfeed bench`: its flags, and the contenders that run in Python. C++ measures them."""

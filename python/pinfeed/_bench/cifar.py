@@ -9,9 +9,8 @@ from torch.utils.data import DataLoader
 from torchvision import datasets, transforms
 
 import pinfeed as pf
-from pinfeed._bench import loader
+from pinfeed._bench import core, loader
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
-from pinfeed._native import bench
 
 _SHAPE = (50_000, 32, 32, 3)
 _MEAN, _STD = (0.4914, 0.4822, 0.4465), (0.2470, 0.2435, 0.2616)
@@ -33,7 +32,7 @@ class _Cifar(datasets.CIFAR10):  # type: ignore[misc]
         return super().__getitem__(index % len(self.data))
 
 
-def contenders(settings: bench.Settings, epoch: int) -> list[Contender]:
+def contenders(settings: core.Settings, epoch: int) -> list[Contender]:
     """The pixels are noise: nothing here costs more or less for what an image shows."""
     rng = np.random.default_rng(0)
     images = rng.integers(0, 256, _SHAPE, np.uint8)
@@ -57,11 +56,11 @@ def contenders(settings: bench.Settings, epoch: int) -> list[Contender]:
     ]
 
 
-def _open(dataset: _Cifar, settings: bench.Settings, workers: int) -> Feed:
+def _open(dataset: _Cifar, settings: core.Settings, workers: int) -> Feed:
     return Feed(_batches(dataset, settings, workers), prefetch=2 * workers, burst=workers)
 
 
-def _batches(dataset: _Cifar, settings: bench.Settings, workers: int) -> Batches:
+def _batches(dataset: _Cifar, settings: core.Settings, workers: int) -> Batches:
     batches: DataLoader[Any] = DataLoader(
         dataset,
         settings.batch_size,

@@ -10,9 +10,10 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import pinfeed as pf
+from pinfeed._bench import core
 from pinfeed._bench.parquet_copies import write_parquet
 from pinfeed._bench.record_copies import write_lmdb, write_record_io
-from pinfeed._native import Source, bench
+from pinfeed._native import Source
 
 Files = list[tuple[Path, int]]
 """Paths and class ids."""
@@ -56,7 +57,7 @@ def tfrecord(files: Files, folder: Path) -> Source:
             for path, label in files[start : start + _SHARD_FILES]:
                 example = _example(path.read_bytes(), label)
                 for part in struct.pack("<Q", len(example)), example:
-                    shard.write(part + struct.pack("<I", bench.tfrecord_checksum(part)))
+                    shard.write(part + struct.pack("<I", core.tfrecord_checksum(part)))
     with cache_in(folder):
         return pf.TFRecord(shards)
 

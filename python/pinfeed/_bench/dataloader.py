@@ -6,14 +6,14 @@ from functools import partial
 from torch.utils.data import DataLoader
 
 from pinfeed import Error
+from pinfeed._bench import core
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.torchvision_images import Images
-from pinfeed._native import bench
 
 _PREFETCH_FACTOR = 2  # PyTorch's default
 
 
-def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contender]:
+def contenders(dataset: core.Dataset, settings: core.Settings) -> list[Contender]:
     found = []
     for recipe in settings.chosen_recipes():
         for name in filter(settings.compares_with, ["dataloader-pillow", "dataloader-v2"]):
@@ -25,7 +25,7 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings) -> list[Contend
     return found
 
 
-def require_shared_memory(recipe: str, sample_bytes: int, settings: bench.Settings) -> None:
+def require_shared_memory(recipe: str, sample_bytes: int, settings: core.Settings) -> None:
     """A worker that runs out of it dies, or loses its batch and leaves the consumer waiting."""
     batch = settings.batch_size * sample_bytes
     # The workers' batches arrive together, and the consumer still holds one.
@@ -37,14 +37,14 @@ def require_shared_memory(recipe: str, sample_bytes: int, settings: bench.Settin
         )
 
 
-def _open(images: Images, settings: bench.Settings, workers: int) -> Feed:
+def _open(images: Images, settings: core.Settings, workers: int) -> Feed:
     # Only a consumer that trains lets the workers build up a stock. One that drops its batches is
     # already waiting when each worker ends its first, and a slow recipe's takes many seconds.
     stock = workers * _PREFETCH_FACTOR if settings.train else workers - 1
     return Feed(_batches(images, settings, workers), prefetch=stock, burst=workers)
 
 
-def _batches(images: Images, settings: bench.Settings, workers: int) -> Batches:
+def _batches(images: Images, settings: core.Settings, workers: int) -> Batches:
     # The workers live as long as this loader, which goes when the generator is closed.
     loader = DataLoader(
         images,

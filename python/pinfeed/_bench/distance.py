@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
-from pinfeed._native import bench
+from pinfeed._bench import core
 
 FILES = 128
 """How many of the first files are compared."""
-SIZE = (bench.CROP_SIDE, bench.CROP_SIDE)
+SIZE = (core.CROP_SIDE, core.CROP_SIDE)
 
 
 def from_pillow(images: Any, paths: list[Path]) -> tuple[float, float]:

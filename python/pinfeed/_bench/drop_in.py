@@ -11,10 +11,9 @@ from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD
-from pinfeed._bench import distance
+from pinfeed._bench import core, distance
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.loader import stage_seconds
-from pinfeed._native import bench
 from pinfeed._recipes import RECIPES, Chain
 from pinfeed.torch import DataLoader
 
@@ -33,7 +32,7 @@ class _Folder(ImageFolder):  # type: ignore[misc]
         return [(str(path), i % 1000) for i, path in enumerate(self._paths)] * self._repeats
 
 
-def contender(dataset: bench.Dataset, settings: bench.Settings) -> Contender:
+def contender(dataset: core.Dataset, settings: core.Settings) -> Contender:
     paths = dataset.paths()
     transform = _transform(RECIPES["basic"](v2).views["image"].levels, settings)
     folder = _Folder(paths, len(dataset) // len(paths), transform)
@@ -41,7 +40,7 @@ def contender(dataset: bench.Dataset, settings: bench.Settings) -> Contender:
     return Contender("pinfeed-torch", device_name(settings.device), opens, distance=far)
 
 
-def _transform(levels: Chain, settings: bench.Settings) -> Any:
+def _transform(levels: Chain, settings: core.Settings) -> Any:
     chain = [*levels, v2.ToImage()]
     if settings.dtype != "uint8":
         chain += [
@@ -52,14 +51,14 @@ def _transform(levels: Chain, settings: bench.Settings) -> Any:
     return v2.Compose(chain)
 
 
-def _distance(paths: list[Path], settings: bench.Settings) -> tuple[float, float]:
+def _distance(paths: list[Path], settings: core.Settings) -> tuple[float, float]:
     folder = _Folder(paths, 1, _transform([v2.Resize(distance.SIZE)], settings))
     with DataLoader(folder, len(paths), device=settings.device) as loader:
         loader._options.update(decode=settings.decode, transfer=settings.transfer)
         return distance.from_pillow(next(iter(loader))[0].cpu(), paths)
 
 
-def _open(folder: _Folder, settings: bench.Settings, threads: int) -> Feed:
+def _open(folder: _Folder, settings: core.Settings, threads: int) -> Feed:
     loader = DataLoader(
         folder,
         settings.batch_size,
@@ -70,7 +69,7 @@ def _open(folder: _Folder, settings: bench.Settings, threads: int) -> Feed:
     # PyTorch's signature has no place for these, and the row must share them with pinfeed's.
     shared = {name: getattr(settings, name) for name in ("layout", "decode", "transfer", "depth")}
     loader._options.update(shared, threads=threads)
-    prefetch = settings.depth + bench.BATCHES_PAST_RING
+    prefetch = settings.depth + core.BATCHES_PAST_RING
     return Feed(_batches(loader), prefetch, stage_seconds=lambda: stage_seconds(loader.stats()))
 
 

@@ -8,9 +8,8 @@ import numpy as np
 from PIL import Image
 
 import pinfeed as pf
-from pinfeed._bench import loader
+from pinfeed._bench import core, loader
 from pinfeed._bench.contender import Contender
-from pinfeed._native import bench
 
 _SAVED_AS: dict[str, dict[str, Any]] = {
     "progressive": {"format": "JPEG", "quality": 90, "progressive": True},
@@ -37,7 +36,7 @@ def write_copies(paths: list[Path], folder: Path) -> dict[str, list[Path]]:
     return {**copies, "web-mix": mix}
 
 
-def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) -> list[Contender]:
+def contenders(dataset: core.Dataset, settings: core.Settings, scratch: Path) -> list[Contender]:
     """Writes the copies into `scratch`, which must outlive the rounds."""
     try:
         copies = write_copies(dataset.paths(), scratch)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import pinfeed as pf
-from pinfeed._bench import distance
+from pinfeed._bench import core, distance
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._graph import Transforms
-from pinfeed._native import Source, bench
+from pinfeed._native import Source
 from pinfeed._recipes import transforms_of
 
 WINDOW = 10_000
@@ -18,7 +18,7 @@ WINDOW = 10_000
 
 
 def contenders(
-    source: Source, paths: list[Path], settings: bench.Settings, name: str = "pinfeed", **more: Any
+    source: Source, paths: list[Path], settings: core.Settings, name: str = "pinfeed", **more: Any
 ) -> list[Contender]:
     """`paths` are the files of the source's first samples, if known. `more` is for the Loader."""
     found = []
@@ -31,7 +31,7 @@ def contenders(
     return found
 
 
-def block_contenders(source: Source, settings: bench.Settings, name: str) -> list[Contender]:
+def block_contenders(source: Source, settings: core.Settings, name: str) -> list[Contender]:
     """The clock runs for whole windows, since most of a window's reading is at its start."""
     rows = contenders(source, [], settings, name, sampler=pf.BlockSampler(WINDOW))
     burst = max(1, round(WINDOW / settings.batch_size))
@@ -39,7 +39,7 @@ def block_contenders(source: Source, settings: bench.Settings, name: str) -> lis
 
 
 def cached_contenders(
-    once: Source, epoch_size: int, settings: bench.Settings, name: str = "pinfeed"
+    once: Source, epoch_size: int, settings: core.Settings, name: str = "pinfeed"
 ) -> list[Contender]:
     """`once` has each file once, so that its first pass fills the cache."""
     found = []
@@ -54,7 +54,7 @@ def cached_contenders(
     return found
 
 
-def _distance(source: Source, paths: list[Path], settings: bench.Settings) -> tuple[float, float]:
+def _distance(source: Source, paths: list[Path], settings: core.Settings) -> tuple[float, float]:
     floats = settings.dtype != "uint8"
     with pf.Loader(
         pf.Subset(source, range(len(paths))),
@@ -70,7 +70,7 @@ def _distance(source: Source, paths: list[Path], settings: bench.Settings) -> tu
 
 
 def open_feed(
-    source: Source, transforms: Transforms, settings: bench.Settings, threads: int, **more: Any
+    source: Source, transforms: Transforms, settings: core.Settings, threads: int, **more: Any
 ) -> Feed:
     loader = pf.Loader(
         source,
@@ -89,7 +89,7 @@ def open_feed(
         depth=settings.depth,
         **more,
     )
-    prefetch = settings.depth + bench.BATCHES_PAST_RING
+    prefetch = settings.depth + core.BATCHES_PAST_RING
     return Feed(
         _batches(loader),
         prefetch,

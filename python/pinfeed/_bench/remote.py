@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import pinfeed as pf
-from pinfeed._bench import copies, loader
+from pinfeed._bench import copies, core, loader
 from pinfeed._bench.contender import Contender
 from pinfeed._bench.server import Server
-from pinfeed._native import bench
 from pinfeed._recipes import transforms_of
 
 LATENCY_S = 0.05
@@ -41,7 +40,7 @@ class Remote:
             self._local._publish_index(str(folder / "index"))
             self._served = pf.WebDataset(self.urls, index=server.url(folder / "index"))
 
-    def contenders(self, classes: list[str], settings: bench.Settings) -> list[Contender]:
+    def contenders(self, classes: list[str], settings: core.Settings) -> list[Contender]:
         local, served = (
             loader.contenders(copies.with_classes(source, classes), [], settings, name)
             for source, name in [(self._local, LOCAL), (self._served, REMOTE)]
@@ -55,7 +54,7 @@ class Remote:
         """The same, with the bytes that the server sends in its rounds."""
         return contender.with_feed(lambda feed: replace(feed, fetched_bytes=self.server.sent))
 
-    def bytes_of_an_epoch(self, settings: bench.Settings) -> int:
+    def bytes_of_an_epoch(self, settings: core.Settings) -> int:
         """What the server sends from a new loader's start to the end of its first epoch."""
         before = self.server.sent()
         with pf.Loader(

@@ -14,8 +14,8 @@ from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms as T
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
+from pinfeed._bench import core
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
-from pinfeed._native import bench
 from pinfeed.torch import install, uninstall
 
 _PREFETCH_FACTOR = 2  # PyTorch's default
@@ -81,7 +81,7 @@ _SCRIPTS: dict[str, Callable[[], Load]] = {
 
 
 class _Files(Dataset[tuple[Any, int]]):
-    def __init__(self, dataset: bench.Dataset, load: Load) -> None:
+    def __init__(self, dataset: core.Dataset, load: Load) -> None:
         self._paths, self._size, self._load = list(map(str, dataset.paths())), len(dataset), load
         # Shared with the workers, which would otherwise finish their batches before they end.
         self.stopping = multiprocessing.RawValue(ctypes.c_bool)
@@ -95,9 +95,7 @@ class _Files(Dataset[tuple[Any, int]]):
         return self._load(self._paths[index % len(self._paths)]), index % 1000
 
 
-def contenders(
-    names: list[str], dataset: bench.Dataset, settings: bench.Settings
-) -> list[Contender]:
+def contenders(names: list[str], dataset: core.Dataset, settings: core.Settings) -> list[Contender]:
     found = []
     for name in names:
         try:

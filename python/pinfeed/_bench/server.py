@@ -11,8 +11,8 @@ import threading
 from pathlib import Path
 from urllib.parse import quote
 
+from pinfeed._bench import core
 from pinfeed._bench.copies import variables
-from pinfeed._native import bench
 
 
 class Server:
@@ -61,4 +61,4 @@ if __name__ == "__main__":
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    bench.serve_files(int(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]))
+    core.serve_files(int(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]))

@@ -10,10 +10,9 @@ import numpy as np
 
 import pinfeed as pf
 from pinfeed import _native
-from pinfeed._bench import copies, loader, peers, remote, shares
+from pinfeed._bench import copies, core, loader, peers, remote, shares
 from pinfeed._bench.contender import Contender
 from pinfeed._bench.server import Server
-from pinfeed._native import bench
 
 _LATENCY_S = 0.005
 _PARQUET_WINDOWS = 8
@@ -55,8 +54,8 @@ class Sources:
     def __init__(
         self,
         names: Sequence[str],
-        dataset: bench.Dataset,
-        settings: bench.Settings,
+        dataset: core.Dataset,
+        settings: core.Settings,
         scratch: Path,
         stack: ExitStack,
     ) -> None:
@@ -82,7 +81,7 @@ class Sources:
             except OSError as error:
                 raise pf.Error(f"the {name} copy cannot be made in {scratch}: {error}") from error
 
-    def completed(self, report: bench.Report) -> tuple[str, str]:
+    def completed(self, report: core.Report) -> tuple[str, str]:
         """The report's tables and JSON, with the shares. It runs an epoch of the served shards."""
         found, served = json.loads(report.json), self._remote
         names = {each.name for each in self.contenders}

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 
 import pinfeed as pf
-from pinfeed._bench import loader
+from pinfeed._bench import core, loader
 from pinfeed._bench.contender import Contender, Feed, device_name
 from pinfeed._bench.copies import cache_in
 from pinfeed._bench.target_recipes import BUCKETS, TARGET_RECIPES, TargetRecipe
-from pinfeed._native import Source, bench
+from pinfeed._native import Source
 
 
 def contenders(
-    name: str, paths: list[Path], settings: bench.Settings, scratch: Path
+    name: str, paths: list[Path], settings: core.Settings, scratch: Path
 ) -> list[Contender]:
     """pinfeed, and then the DataLoader. Writes into `scratch`, which must outlive the rounds."""
     from pinfeed._bench import target_dataloader
@@ -34,7 +34,7 @@ def contenders(
 
 
 def _open(
-    recipe: TargetRecipe, source: Source, settings: bench.Settings, scratch: Path, threads: int
+    recipe: TargetRecipe, source: Source, settings: core.Settings, scratch: Path, threads: int
 ) -> Feed:
     with cache_in(scratch):  # for the index of sizes
         return loader.open_feed(source, recipe.transforms, settings, threads, **recipe.options)

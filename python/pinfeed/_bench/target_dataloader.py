@@ -17,11 +17,10 @@ from torchvision import io, tv_tensors
 from torchvision.transforms import v2
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
-from pinfeed._bench import target_datasets, target_recipes
+from pinfeed._bench import core, target_datasets, target_recipes
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
 from pinfeed._bench.dataloader import require_shared_memory
 from pinfeed._devices import find_device
-from pinfeed._native import bench
 
 
 def _to_values(mean: Any = IMAGENET_MEAN, std: Any = IMAGENET_STD) -> list[Any]:
@@ -158,7 +157,7 @@ SAMPLES = {"segmentation": _Segmentation, "detection": _Detection, "diffusion": 
 
 
 def contenders(
-    recipe: str, folder: Path, files: list[int], settings: bench.Settings
+    recipe: str, folder: Path, files: list[int], settings: core.Settings
 ) -> list[Contender]:
     info = find_device(settings.device, "native")
     device = info.id if info.kind == "cuda" else "cpu"

@@ -12,8 +12,7 @@ from torchvision import io
 from torchvision.transforms import v2
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
-from pinfeed._bench import distance
-from pinfeed._native import bench
+from pinfeed._bench import core, distance
 from pinfeed._recipes import RECIPES
 
 
@@ -21,7 +20,7 @@ class Images(Dataset[tuple[Any, ...]]):
     """A sample is its views, from one decode, and then a stand-in for its label."""
 
     def __init__(
-        self, dataset: bench.Dataset, settings: bench.Settings, recipe_name: str, pillow: bool
+        self, dataset: core.Dataset, settings: core.Settings, recipe_name: str, pillow: bool
     ) -> None:
         recipe = RECIPES[recipe_name](v2)
         last = [v2.PILToTensor()] if pillow else []

@@ -9,14 +9,14 @@ from typing import Any
 import torch
 from torchvision import models
 
+from pinfeed._bench import core
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
-from pinfeed._native import bench
 
 
 class Trainer:
     """Eager steps in bfloat16 autocast and channels-last, with SGD. No step waits for the GPU."""
 
-    def __init__(self, model: str, settings: bench.Settings) -> None:
+    def __init__(self, model: str, settings: core.Settings) -> None:
         if not (settings.device.startswith("cuda") and torch.cuda.is_available()):
             raise ValueError("--train needs --device cuda and a CUDA build of PyTorch")
         if settings.dtype == "uint8" or settings.layout == "nhwc":
@@ -41,7 +41,7 @@ class Trainer:
 
     def _resident_batches(self) -> Batches:
         settings = self._settings
-        shape = (settings.batch_size, 3, bench.CROP_SIDE, bench.CROP_SIDE)
+        shape = (settings.batch_size, 3, core.CROP_SIDE, core.CROP_SIDE)
         images = torch.randn(shape, device=self._device, dtype=getattr(torch, settings.dtype))
         if settings.layout == "channels_last":
             images = images.contiguous(memory_format=torch.channels_last)

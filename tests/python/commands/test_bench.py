@@ -16,9 +16,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pinfeed._bench import core
 from pinfeed._bench.contender import Contender, Feed, device_name
 from pinfeed._cli import main
-from pinfeed._native import bench
 
 QUICK = ["--seconds", "0.05", "--rounds", "1", "--batch-size", "8", "--threads", "1"]
 COMMAND = [sys.executable, "-m", "pinfeed", "bench"]
@@ -53,12 +53,12 @@ def measure(jpegs):
     """Runs stand-in feeds through the core, and gives its rows."""
 
     def run(feeds, **changes):
-        settings = bench.Settings()
+        settings = core.Settings()
         chosen = {"data": jpegs, "threads": [1], "seconds": 0.05, "rounds": 1}
         for name, value in (chosen | changes).items():
             setattr(settings, name, value)
         contenders = [Contender(name, "stand-in", opens) for name, opens in feeds.items()]
-        return json.loads(bench.run(settings, bench.Dataset(settings), contenders).json)["results"]
+        return json.loads(core.run(settings, core.Dataset(settings), contenders).json)["results"]
 
     return run
 
@@ -175,9 +175,9 @@ def test_compare_gives_each_peer_and_its_ratio(report, jpegs, dtype, layout):
 
 
 def test_files_are_spread_over_the_folder(jpegs):
-    settings = bench.Settings()
+    settings = core.Settings()
     settings.data, settings.files = jpegs, 2
-    assert bench.Dataset(settings).paths() == [jpegs / "class0/0.jpg", jpegs / "class1/1.jpg"]
+    assert core.Dataset(settings).paths() == [jpegs / "class0/0.jpg", jpegs / "class1/1.jpg"]
 
 
 def test_an_odd_path_stays_text(report, tmp_path):
@@ -273,3 +273,12 @@ def test_a_bare_read_is_measured_beside_a_device(jpegs, report, device):
     results = report(jpegs, "--device", device, "--against", "bare-read")["results"]
     assert [row["name"] for row in results] == ["pinfeed", "bare-read"][: 1 + (device != "cpu")]
     assert results[-1]["images_per_s"] > 0
+
+
+def test_no_other_command_loads_the_benchmark(jpegs):
+    program = (
+        "import sys; from pinfeed._cli import main; main(sys.argv[1:]); "
+        "print('loaded:', [name for name in sys.modules if name.startswith('pinfeed._bench')])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, "check", jpegs], text=True)
+    assert printed.endswith("loaded: []\n")

@@ -31,18 +31,22 @@ def python_names():
     return {name: parameters_of(value) for name, value in found.items()}
 
 
-def command_flags():
-    """The default of each flag, by command and flag."""
+def options_of(command):
     with mock.patch.object(argparse.ArgumentParser, "parse_args", autospec=True) as parse:
         parse.side_effect = SystemExit
         with contextlib.suppress(SystemExit):
-            _cli.main([])
+            _cli.main([command])
     parser = parse.call_args.args[0]
     [commands] = [action.choices for action in parser._actions if action.dest == "command"]
+    return commands[command]._actions
+
+
+def command_flags():
+    """The default of each flag, by command and flag."""
     return {
         # The default number of threads is the machine's.
         f"{command} {flag}": "any" if flag == "--threads" else repr(action.default)
-        for command, options in commands.items()
-        for action in options._actions
+        for command in _cli._COMMANDS
+        for action in options_of(command)
         for flag in action.option_strings or [action.dest]
     }

@@ -11,9 +11,8 @@ from torchvision.transforms import v2
 import pinfeed as pf
 from generated.pictures import write_noise
 from pinfeed import _native
-from pinfeed._bench import dataloader
+from pinfeed._bench import core, dataloader
 from pinfeed._cli import main
-from pinfeed._native import bench
 from pinfeed._recipes import RECIPES, transforms_of
 
 QUICK = ["--seconds", "0.01", "--rounds", "1", "--batch-size", "3", "--threads", "1", "--json"]
@@ -38,11 +37,11 @@ def flattened(batch):
 
 def baselines(folder, recipe, **changes):
     """The first batch of each DataLoader."""
-    settings = bench.Settings()
+    settings = core.Settings()
     chosen = {"data": folder, "recipes": [recipe], "batch_size": 3, "threads": [1], "compare": True}
     for name, value in (chosen | changes).items():
         setattr(settings, name, value)
-    for contender in dataloader.contenders(bench.Dataset(settings), settings):
+    for contender in dataloader.contenders(core.Dataset(settings), settings):
         batches = contender.open(1).batches
         batch = next(batches)
         batches.close()
@@ -54,7 +53,7 @@ def test_cpp_and_python_give_the_same_bytes(folder, recipe):
     source = pf.ImageFolder(folder)
     options = _native.LoaderOptions()
     options.batch_size = 10
-    cpp = _native.Loader(source, bench.recipe_graph(recipe, True), options)
+    cpp = _native.Loader(source, core.recipe_graph(recipe, True), options)
     with pf.Loader(source, transforms_of(recipe), batch_size=10) as python:
         for _ in range(6):  # until the rare draws have come up
             (batch,) = python

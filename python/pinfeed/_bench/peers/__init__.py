@@ -7,11 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pinfeed._bench import distance
+from pinfeed._bench import core, distance
 from pinfeed._bench.contender import Contender, first_images, printable
 from pinfeed._bench.peers.work import Work
 from pinfeed._bench.remote import Remote
-from pinfeed._native import bench
 
 PACKAGES = {
     "turboloader": "turboloader",
@@ -27,7 +26,7 @@ _STREAMING = ("webdataset", "litdata")
 """These have `remote_contenders(work, served)` too."""
 
 
-def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) -> list[Contender]:
+def contenders(dataset: core.Dataset, settings: core.Settings, scratch: Path) -> list[Contender]:
     """Writes converted datasets into `scratch`, which must outlive the rounds."""
 
     def prepare(name: str) -> list[Contender]:
@@ -37,7 +36,7 @@ def contenders(dataset: bench.Dataset, settings: bench.Settings, scratch: Path) 
 
 
 def remote_contenders(
-    dataset: bench.Dataset, settings: bench.Settings, served: Remote
+    dataset: core.Dataset, settings: core.Settings, served: Remote
 ) -> list[Contender]:
     """Those that stream, each on its own format from the server."""
 
@@ -52,7 +51,7 @@ def remote_contenders(
 
 def _of_each(
     names: Iterable[str],
-    settings: bench.Settings,
+    settings: core.Settings,
     prepare: Callable[[str], list[Contender]],
     ending: str = "",
 ) -> list[Contender]:
@@ -60,7 +59,7 @@ def _of_each(
     for name in filter(settings.compares_with, names):
         if not _is_installed(PACKAGES[name]):
             reason = "it is not installed"
-        elif settings.train or "basic" not in settings.chosen_recipes():
+        elif (settings.train and name != "dali") or "basic" not in settings.chosen_recipes():
             reason = "it runs only --recipe basic, without --train"
         else:
             try:
@@ -86,8 +85,9 @@ def _module(name: str) -> Any:
 def _prepared(name: str, work: Work) -> list[Contender]:
     module = _module(name)
     paths = work.paths[: distance.FILES]
+    scratch = work.scratch / "check"
     check = replace(
-        work, paths=paths, batch_size=len(paths), random=False, scratch=work.scratch / "check"
+        work, paths=paths, batch_size=len(paths), random=False, trains=False, scratch=scratch
     )
     check.scratch.mkdir(parents=True)
     found = []

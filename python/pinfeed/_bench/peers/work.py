@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD
-from pinfeed._native import bench
+from pinfeed._bench import core
 
-SIDE = bench.CROP_SIDE
+SIDE = core.CROP_SIDE
 AREA = (0.08, 1.0)
 ASPECT = (3 / 4, 4 / 3)
 MEAN_LEVELS = 255 * np.array(IMAGENET_MEAN)
@@ -34,13 +34,19 @@ class Work:
     device: str
     scratch: Path
     """A folder of its own, for a converted dataset."""
+    trains: bool = False
+    """Whether a PyTorch model takes the batches."""
+    cache_bytes: int = 0
+    """How much of the device's memory a row with a cache may fill, or 0 for no such row."""
     random: bool = True
     """If not, the files come in order, each resized whole and not flipped."""
 
     @classmethod
-    def of(cls, dataset: bench.Dataset, settings: bench.Settings, scratch: Path) -> "Work":
+    def of(cls, dataset: core.Dataset, settings: core.Settings, scratch: Path) -> "Work":
         batches = settings.batch_size, settings.dtype, settings.layout, settings.device
-        return cls(dataset.paths(), len(dataset), *batches, scratch)
+        cache_bytes = settings.device_cache_bytes() if "device" in settings.caches else 0
+        trains = bool(settings.train)
+        return cls(dataset.paths(), len(dataset), *batches, scratch, trains, cache_bytes)
 
     def order(self) -> Iterator[int]:
         """Endless places in `paths`."""

@@ -1,3 +1,4 @@
+// pinfeed._bench.core: the measuring core of `pinfeed bench`, as a Python module.
 #include <algorithm>
 #include <bit>
 #include <boost/crc.hpp>
@@ -111,10 +112,7 @@ std::uint32_t tfrecord_checksum(std::string_view data) {
   return std::rotr(crc, 15) + 0xa282ead8;
 }
 
-}  // namespace
-
-void bind_bench(py::module_& native) {
-  py::module_ module = native.def_submodule("bench", "The measuring core of `pinfeed bench`.");
+void bind_bench(py::module_& module) {
   module.attr("CROP_SIDE") = kCropSide;
   module.attr("COMPARED_FILES") = kComparedFiles;
   module.attr("BATCHES_PAST_RING") = detail::kMostBatchesAhead;
@@ -165,4 +163,14 @@ void bind_bench(py::module_& native) {
   module.def("tfrecord_checksum", &tfrecord_checksum);
 }
 
+}  // namespace
 }  // namespace pinfeed::python
+
+PYBIND11_MODULE(core, module) {
+  using namespace pinfeed::python;
+  // The main module defines Source and Graph, and knows how to raise pinfeed's errors in Python.
+  const py::capsule translator = py::module_::import("pinfeed._native").attr("error_translator");
+  py::register_local_exception_translator(
+      reinterpret_cast<py::ExceptionTranslator>(translator.get_pointer()));
+  bind_bench(module);
+}
