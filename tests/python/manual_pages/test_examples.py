@@ -15,10 +15,14 @@ from processes.training import finish, free_port, run, started
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 PYTORCH = [EXAMPLES / "train_pytorch.py", "--model", "resnet18"]
+# A fifth of the work, where it need not learn.
+SMALL_PYTORCH = [EXAMPLES / "train_pytorch.py", "--model", "shufflenet_v2_x0_5"]
 # These two keep their rate, and at the usual one batch norm's averages lag for so short a run.
 LIGHTNING = [EXAMPLES / "train_lightning.py", "--model", "resnet18", "--rate", 0.02]
 ACCELERATE = [EXAMPLES / "train_accelerate.py", "--model", "resnet18", "--rate", 0.02]
 JAX = [EXAMPLES / "train_jax.py"]
+# JAX would otherwise spend longer on optimising its functions than on running them.
+QUICK_COMPILES = {"JAX_DISABLE_MOST_OPTIMIZATIONS": 1}
 WHERE = ["cpu", "cuda"] if "cuda" in DEVICES else ["cpu"]
 
 
@@ -100,7 +104,9 @@ def test_accelerate_goes_on_from_its_checkpoint_with_fewer_ranks(
 @pytest.mark.parametrize("where", WHERE)
 def test_jax_learns(many_colors, where):
     require("jax")
-    assert_learns(run(*JAX, *flags(many_colors, device=where), gpu=where == "cuda"))
+    assert_learns(
+        run(*JAX, *flags(many_colors, device=where), gpu=where == "cuda", **QUICK_COMPILES)
+    )
 
 
 def test_jax_learns_in_two_processes(colors):
@@ -108,8 +114,10 @@ def test_jax_learns_in_two_processes(colors):
     address = f"127.0.0.1:{free_port()}"
     script = [*JAX, *flags(colors, batch_size=8), "--coordinator", address, "--processes", 2]
     with (
-        started(*script, "--process-id", 0, JAX_COORDINATOR_BIND_ADDRESS=address) as first,
-        started(*script, "--process-id", 1) as second,
+        started(
+            *script, "--process-id", 0, JAX_COORDINATOR_BIND_ADDRESS=address, **QUICK_COMPILES
+        ) as first,
+        started(*script, "--process-id", 1, **QUICK_COMPILES) as second,
     ):
         output = finish(first)
         finish(second)
@@ -124,7 +132,7 @@ def test_a_killed_run_ends_with_the_same_weights_and_leaves_nothing_behind(
     def job(name):
         folder = tmp_path / name
         (folder / "tmp").mkdir(parents=True, exist_ok=True)
-        script = [*PYTORCH, *flags(colors, epochs=2, batch_size=8), "--save-every", 2]
+        script = [*SMALL_PYTORCH, *flags(colors, epochs=2, batch_size=4), "--save-every", 5]
         script += ["--checkpoint", folder / "run.pt"]
         return launcher.start(script, ranks=2, TMPDIR=folder / "tmp")
 
