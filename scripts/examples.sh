@@ -28,6 +28,7 @@ build_and_run() {
   echo "--- $1: train" && timeout 300 "$work/build-$1/train" "$work/images"
 }
 build_and_run current examples/cpp
+echo "--- current: texture" && timeout 300 "$work/build-current/texture" "$work/images"
 
 for commit in $(sed -n 's/^"commit": "\(.*\)",$/\1/p' tests/python/compatibility/releases/*.json); do
   if git cat-file -e "$commit" 2>/dev/null; then

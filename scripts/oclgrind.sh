@@ -5,7 +5,7 @@
 set -euo pipefail
 
 tests=${1:?usage: oclgrind.sh PINFEED_TESTS}
-filter='TinyInputs.*:Mappings.*/opencl*:OwnContext.AWrapped*:OwnContext.ALoader*'
+filter='TinyInputs.*:ImageCopies.*:Mappings.*/opencl*:OwnContext.AWrapped*:OwnContext.ALoader*'
 command -v oclgrind >/dev/null || { echo "Install Oclgrind (Debian: oclgrind)" >&2 && exit 2; }
 
 work=$(mktemp -d)

@@ -8,6 +8,8 @@ target_include_directories(pinfeed-tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(pinfeed-tests PRIVATE -O0)
 target_link_libraries(pinfeed-tests PRIVATE
   pinfeed::pinfeed GTest::gtest JPEG::JPEG OpenCL::OpenCL hwy::hwy)
+# device/image2d_test.cpp stands between the library and these, to play a driver that lacks images.
+target_link_options(pinfeed-tests PRIVATE LINKER:--wrap=clGetDeviceInfo LINKER:--wrap=clCreateImage)
 
 add_test(NAME pinfeed-tests COMMAND pinfeed-tests)
 set_tests_properties(pinfeed-tests PROPERTIES TIMEOUT 600)

@@ -8,7 +8,7 @@
 
 #include "core/system/process.h"
 #include "core/text.h"
-#include "device/backend.h"
+#include "device/memory/loan.h"
 
 namespace pinfeed {
 namespace detail {
@@ -19,6 +19,7 @@ struct Block {
     Device queue;
     EventPtr event;
   };
+  Extent extent;
   std::unique_ptr<Memory> memory;
   std::vector<Reader> readers;
 
@@ -39,7 +40,7 @@ namespace {
 
 void add_queue(std::vector<Device>& queues, const Device& queue, const Device& owner) {
   if (queue.backend().handle() != owner.backend().handle()) {
-    throw std::invalid_argument("the queue belongs to another context than the buffer");
+    throw std::invalid_argument("the queue belongs to another context than the pool");
   }
   const auto same = [&](const Device& known) {
     return known.stream().handle() == queue.stream().handle();
@@ -56,7 +57,7 @@ struct PoolState {
 
   std::mutex mutex{};
   std::list<Block> idle{};              // under mutex; oldest first
-  std::vector<Device> readers{device};  // under mutex; of every lasting buffer
+  std::vector<Device> readers{device};  // under mutex; of every lasting loan
   PoolUsage usage{};                    // under mutex
   bool open = true;                     // under mutex; false once the BufferPool is gone
 
@@ -68,39 +69,11 @@ struct PoolState {
     usage.idle_bytes -= block->memory->size();
     out.splice(out.end(), idle, block);
   }
-};
-
-struct Loan {
-  std::shared_ptr<PoolState> pool;
-  Lifetime lifetime;
-  std::unique_ptr<Memory> memory;
-  std::vector<Device> queues;
-
-  Loan(std::shared_ptr<PoolState> from, Lifetime account, std::unique_ptr<Memory> lent)
-      : pool(std::move(from)), lifetime(account), memory(std::move(lent)) {}
-
-  ~Loan() {
-    if (pool->fork_guard.forked()) {
-      new std::tuple(std::move(pool), std::move(memory), std::move(queues));  // the parent's
-      return;
-    }
-    Block block;
-    block.memory = std::move(memory);
-    bool reusable = true;
-    const std::lock_guard lock(pool->mutex);
-    try {
-      if (lifetime == Lifetime::lasting) {
-        for (const Device& queue : pool->readers) add_queue(queues, queue, pool->device);
-      }
-      for (const Device& queue : queues) block.readers.push_back({queue, queue.stream().record()});
-    } catch (...) {
-      reusable = false;
-    }
-    pool->in_use(lifetime) -= block.memory->size();
-    if (reusable && pool->open) {
-      pool->usage.idle_bytes += block.memory->size();
-      pool->idle.push_back(std::move(block));
-    }
+  void trim() {
+    std::list<Block> freed;
+    const std::lock_guard lock(mutex);
+    freed.swap(idle);
+    usage.idle_bytes = 0;
   }
 };
 
@@ -111,16 +84,18 @@ namespace {
 constexpr std::size_t kMaxBusyFits = 2;
 
 /// Takes the idle block that serves a request best, if there is one. Under the pool's mutex.
-void take_fit(PoolState& pool, std::size_t bytes, const Stream& stream, bool accept_busy,
+void take_fit(PoolState& pool, const LoanRequest& request, const Stream& stream, bool accept_busy,
               std::list<Block>& out) {
+  const std::size_t bytes = request.extent.bytes();
+  const double max_waste = request.exact ? 0 : pool.options.max_waste;
   const auto none = pool.idle.end();
   auto best = none;
   auto oldest_busy = none;
   std::size_t busy = 0;
   for (auto block = pool.idle.begin(); block != none; ++block) {
     const std::size_t size = block->memory->size();
-    if (size < bytes ||
-        static_cast<double>(size - bytes) > pool.options.max_waste * static_cast<double>(size)) {
+    if (!block->extent.covers(request.extent) ||
+        static_cast<double>(size - bytes) > max_waste * static_cast<double>(size)) {
       continue;
     }
     if (!block->quiet(&stream)) {
@@ -135,50 +110,110 @@ void take_fit(PoolState& pool, std::size_t bytes, const Stream& stream, bool acc
 
 /// Takes the largest idle block that a request has just outgrown, so that slowly rising sizes leave
 /// no trail. One of less than half the size serves some other purpose. Under the pool's mutex.
-void take_outgrown(PoolState& pool, std::size_t bytes, std::list<Block>& out) {
+void take_outgrown(PoolState& pool, const Extent& wanted, std::list<Block>& out) {
+  const std::size_t bytes = wanted.bytes();
   auto best = pool.idle.end();
   for (auto block = pool.idle.begin(); block != pool.idle.end(); ++block) {
     const std::size_t size = block->memory->size();
-    if (size >= bytes || size < bytes / 2 || !block->quiet()) continue;
+    if (!wanted.covers(block->extent) || size == bytes || size < bytes / 2 || !block->quiet())
+      continue;
     if (best == pool.idle.end() || size > best->memory->size()) best = block;
   }
   if (best != pool.idle.end()) pool.withdraw(best, out);
 }
 
-std::unique_ptr<Memory> recycle(PoolState& pool, const BufferRequest& request, bool accept_busy) {
-  if (request.fresh) return nullptr;
-  Stream& stream = (request.queue != nullptr ? *request.queue : pool.device).stream();
+/// Gives the loan idle memory, if some serves the request.
+bool recycle(Loan& loan, const LoanRequest& request, bool accept_busy) {
+  if (request.fresh) return false;
+  PoolState& pool = *loan.pool;
+  Stream& stream = loan.queue.stream();
   std::list<Block> taken;
-  {
-    const std::lock_guard lock(pool.mutex);
-    take_fit(pool, request.bytes, stream, accept_busy, taken);
-    if (taken.empty()) {
-      take_outgrown(pool, request.bytes, taken);
-      return nullptr;
-    }
-    Block& block = taken.front();
-    for (const Block::Reader& reader : block.readers) {
-      if (&reader.queue.stream() != &stream && !reader.event->done()) stream.wait(*reader.event);
-    }
-    block.readers.clear();
-    pool.in_use(request.lifetime) += block.memory->size();
+  const std::lock_guard lock(pool.mutex);
+  take_fit(pool, request, stream, accept_busy, taken);
+  if (taken.empty()) {
+    take_outgrown(pool, request.extent, taken);
+    return false;
   }
-  return std::move(taken.front().memory);
+  Block& block = taken.front();
+  for (const Block::Reader& reader : block.readers) {
+    if (&reader.queue.stream() != &stream && !reader.event->done()) stream.wait(*reader.event);
+  }
+  block.readers.clear();
+  pool.in_use(request.lifetime) += block.memory->size();
+  loan.extent = block.extent;
+  loan.memory = std::move(block.memory);
+  return true;
 }
 
-std::unique_ptr<Memory> allocate(PoolState& pool, const BufferRequest& request) {
+std::unique_ptr<Memory> allocate(PoolState& pool, const LoanRequest& request) {
+  const Extent& extent = request.extent;
   const std::lock_guard lock(pool.mutex);
-  if (request.bytes > pool.options.max_bytes - pool.usage.total_bytes()) {
+  if (extent.bytes() > pool.options.max_bytes - pool.usage.total_bytes()) {
     throw OutOfMemory(text("the pool's max_bytes is ", mebibytes(pool.options.max_bytes)));
   }
-  auto memory = pool.device.backend().allocate(MemoryKind::device, request.bytes);
-  pool.in_use(request.lifetime) += request.bytes;
+  Backend& backend = pool.device.backend();
+  auto memory = extent.channel_type ? backend.allocate_image(extent.size(), *extent.channel_type)
+                                    : backend.allocate(MemoryKind::device, extent.bytes());
+  pool.in_use(request.lifetime) += extent.bytes();
   pool.usage.peak_bytes = std::max(pool.usage.peak_bytes, pool.usage.total_bytes());
   ++pool.usage.allocations;
   return memory;
 }
 
 }  // namespace
+
+Loan::Loan(std::shared_ptr<PoolState> from, const LoanRequest& request)
+    : pool(std::move(from)),
+      lifetime(request.lifetime),
+      queue(request.queue != nullptr ? *request.queue : pool->device),
+      extent(request.extent) {
+  record_use(queue);
+  for (const bool last_resort : {false, true}) {
+    if (recycle(*this, request, last_resort)) return;
+    try {
+      if (last_resort) pool->trim();
+      memory = allocate(*pool, request);
+      return;
+    } catch (const OutOfMemory& error) {
+      if (!last_resort) continue;
+      const DeviceInfo& info = pool->device.info();
+      const std::lock_guard lock(pool->mutex);
+      throw OutOfMemory(
+          text("out of memory on ", info.id, " (", info.name, ", ", mebibytes(info.memory_bytes),
+               "): asked for ", mebibytes(extent.bytes()), " with ",
+               mebibytes(pool->usage.total_bytes()), " in use in this pool, and ", error.what(),
+               ". Keep fewer batches alive, or lower batch_size or depth"));
+    }
+  }
+}
+
+Loan::~Loan() {
+  if (pool->fork_guard.forked()) {
+    new std::tuple(std::move(pool), std::move(memory), std::move(users));  // the parent's
+    return;
+  }
+  Block block;
+  block.extent = extent;
+  block.memory = std::move(memory);
+  bool reusable = true;
+  const std::lock_guard lock(pool->mutex);
+  try {
+    if (lifetime == Lifetime::lasting) {
+      for (const Device& reader : pool->readers) record_use(reader);
+    }
+    for (const Device& user : users) block.readers.push_back({user, user.stream().record()});
+  } catch (...) {
+    reusable = false;
+  }
+  pool->in_use(lifetime) -= block.memory->size();
+  if (reusable && pool->open) {
+    pool->usage.idle_bytes += block.memory->size();
+    pool->idle.push_back(std::move(block));
+  }
+}
+
+void Loan::record_use(const Device& user) { add_queue(users, user, pool->device); }
+
 }  // namespace detail
 
 Buffer::Buffer(std::unique_ptr<detail::Loan> loan) : loan_(std::move(loan)) {}
@@ -197,7 +232,7 @@ detail::Memory& Buffer::memory() const {
 
 void Buffer::record_use(const Device& queue) {
   if (!loan_) throw std::logic_error("the buffer was moved from");
-  detail::add_queue(loan_->queues, queue, loan_->pool->device);
+  loan_->record_use(queue);
 }
 
 BufferPool::BufferPool(Device device, PoolOptions options)
@@ -220,30 +255,9 @@ BufferPool::~BufferPool() {
 }
 
 Buffer BufferPool::acquire(const BufferRequest& request) {
-  using detail::mebibytes;
-  std::vector<Device> queues;
-  detail::add_queue(queues, request.queue != nullptr ? *request.queue : device(), device());
-  std::unique_ptr<detail::Memory> memory;
-  for (const bool last_resort : {false, true}) {
-    memory = detail::recycle(*state_, request, last_resort);
-    if (memory) break;
-    try {
-      if (last_resort) trim();
-      memory = detail::allocate(*state_, request);
-      break;
-    } catch (const detail::OutOfMemory& error) {
-      if (!last_resort) continue;
-      const DeviceInfo& info = device().info();
-      throw detail::OutOfMemory(
-          detail::text("out of memory on ", info.id, " (", info.name, ", ",
-                       mebibytes(info.memory_bytes), "): asked for ", mebibytes(request.bytes),
-                       " with ", mebibytes(usage().total_bytes()), " in use in this pool, and ",
-                       error.what(), ". Keep fewer batches alive, or lower batch_size or depth"));
-    }
-  }
-  Buffer buffer(std::make_unique<detail::Loan>(state_, request.lifetime, std::move(memory)));
-  buffer.loan_->queues = std::move(queues);
-  return buffer;
+  return Buffer(std::make_unique<detail::Loan>(
+      state_,
+      detail::LoanRequest{{request.bytes}, request.lifetime, request.queue, request.fresh}));
 }
 
 void BufferPool::record_use(const Device& queue) {
@@ -251,12 +265,7 @@ void BufferPool::record_use(const Device& queue) {
   detail::add_queue(state_->readers, queue, device());
 }
 
-void BufferPool::trim() {
-  std::list<detail::Block> freed;
-  const std::lock_guard lock(state_->mutex);
-  freed.swap(state_->idle);
-  state_->usage.idle_bytes = 0;
-}
+void BufferPool::trim() { state_->trim(); }
 
 PoolUsage BufferPool::usage() const {
   const std::lock_guard lock(state_->mutex);

@@ -94,8 +94,6 @@ class OpenClSharedMemory : public Memory {
   void* data_;
 };
 
-cl_mem buffer_of(const Memory& memory) { return static_cast<cl_mem>(memory.handle()); }
-
 struct OpenClEvent : Event {
   bool done() const override {
     cl_int state = CL_COMPLETE;
@@ -132,7 +130,7 @@ struct OpenClEntry : Entry {
                    "clSetKernelArgSVMPointer");
       return;
     }
-    cl_mem buffer = buffer_of(memory);
+    cl_mem buffer = cl_mem_of(memory);
     check_opencl(kernel.setArg(index, sizeof(cl_mem), &buffer), "clSetKernelArg");
   }
   void bind(unsigned index, std::uint32_t value) override {
@@ -181,7 +179,7 @@ class OpenClStream : public Stream {
 
   void write(Memory& to, std::size_t offset, const void* from, std::size_t bytes) override {
     if (bytes == 0) return;
-    check_opencl(clEnqueueWriteBuffer(queue_(), buffer_of(to), CL_FALSE, offset, bytes, from, 0,
+    check_opencl(clEnqueueWriteBuffer(queue_(), cl_mem_of(to), CL_FALSE, offset, bytes, from, 0,
                                       nullptr, nullptr),
                  "clEnqueueWriteBuffer");
   }
@@ -193,13 +191,13 @@ class OpenClStream : public Stream {
                    "clEnqueueSVMMemcpy");
       return;
     }
-    check_opencl(clEnqueueReadBuffer(queue_(), buffer_of(from), CL_FALSE, offset, bytes, to, 0,
+    check_opencl(clEnqueueReadBuffer(queue_(), cl_mem_of(from), CL_FALSE, offset, bytes, to, 0,
                                      nullptr, nullptr),
                  "clEnqueueReadBuffer");
   }
   void copy(Memory& to, const Memory& from, std::size_t offset, std::size_t bytes) override {
     if (bytes == 0) return;
-    check_opencl(clEnqueueCopyBuffer(queue_(), buffer_of(from), buffer_of(to), offset, 0, bytes, 0,
+    check_opencl(clEnqueueCopyBuffer(queue_(), cl_mem_of(from), cl_mem_of(to), offset, 0, bytes, 0,
                                      nullptr, nullptr),
                  "clEnqueueCopyBuffer");
   }
@@ -212,13 +210,13 @@ class OpenClStream : public Stream {
   std::byte* map(Memory& memory, Access access) override {
     const cl_map_flags flags = static_cast<OpenClMemory&>(memory).map_flags(access);
     cl_int status = CL_SUCCESS;
-    void* mapped = clEnqueueMapBuffer(queue_(), buffer_of(memory), CL_FALSE, flags, 0,
+    void* mapped = clEnqueueMapBuffer(queue_(), cl_mem_of(memory), CL_FALSE, flags, 0,
                                       at_least_one(memory.size()), 0, nullptr, nullptr, &status);
     check_allocation(status, "clEnqueueMapBuffer");  // the first use of a buffer allocates it
     return static_cast<std::byte*>(mapped);
   }
   void unmap(Memory& memory, std::byte* mapped) override {
-    check_opencl(clEnqueueUnmapMemObject(queue_(), buffer_of(memory), mapped, 0, nullptr, nullptr),
+    check_opencl(clEnqueueUnmapMemObject(queue_(), cl_mem_of(memory), mapped, 0, nullptr, nullptr),
                  "clEnqueueUnmapMemObject");
   }
 
@@ -251,10 +249,7 @@ class OpenClBackend : public Backend {
   void* handle() const override { return context_(); }
 
   std::unique_ptr<Memory> allocate(MemoryKind kind, std::size_t bytes) override {
-    if (bytes > largest_allocation()) {
-      throw OutOfMemory(
-          text("the device allows ", mebibytes(largest_allocation()), " in one buffer"));
-    }
+    require_one_allocation(bytes, "buffer");
     if (kind == MemoryKind::pinned) {
       return std::make_unique<OpenClPinnedMemory>(bytes, context_, allocations_);
     }
@@ -266,12 +261,17 @@ class OpenClBackend : public Backend {
     auto memory = std::make_unique<OpenClMemory>(kind, bytes, context_, CL_MEM_READ_WRITE);
     // Drivers allocate at first use. Use it now, so that a full device shows here.
     const cl_uchar zero = 0;
-    check_allocation(clEnqueueWriteBuffer(allocations_(), buffer_of(*memory), CL_TRUE, 0, 1, &zero,
+    check_allocation(clEnqueueWriteBuffer(allocations_(), cl_mem_of(*memory), CL_TRUE, 0, 1, &zero,
                                           0, nullptr, nullptr),
                      "clEnqueueWriteBuffer");
     // A blocking write may return before it lands, and then undo another queue's.
     check_allocation(allocations_.finish(), "clFinish");
     return memory;
+  }
+
+  std::unique_ptr<Memory> allocate_image(Size size, DType dtype) override {
+    require_one_allocation(size.area() * kImageChannels * size_of(dtype), "image");
+    return create_image(allocations_, size, dtype);
   }
 
   std::unique_ptr<Memory> borrow(std::span<std::byte> pages) override {
@@ -304,7 +304,7 @@ class OpenClBackend : public Backend {
     const cl_buffer_region region{offset, at_least_one(bytes)};
     cl_int status = CL_SUCCESS;
     const cl::Buffer part(
-        clCreateSubBuffer(buffer_of(whole), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status));
+        clCreateSubBuffer(cl_mem_of(whole), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status));
     check_allocation(status, "clCreateSubBuffer");
     return std::make_unique<OpenClPart>(part);
   }
@@ -337,6 +337,12 @@ class OpenClBackend : public Backend {
   }
 
  private:
+  void require_one_allocation(std::size_t bytes, const char* object) const {
+    if (bytes <= largest_allocation()) return;
+    throw OutOfMemory(
+        text("the device allows ", mebibytes(largest_allocation()), " in one ", object));
+  }
+
   std::shared_ptr<Program> build(const cl::Program& program) const {
     const cl_int status = program.build(std::vector{device_}, compile_options().c_str());
     if (status != CL_SUCCESS) {  // the log is empty unless the source is at fault
@@ -410,7 +416,7 @@ std::unique_ptr<Memory> wrap_opencl(const Device& device, cl_mem buffer) {
 }
 
 bool is_open_to_kernels(const Memory& memory, Access access) {
-  const cl_mem_flags flags = cl::Buffer(buffer_of(memory), true).getInfo<CL_MEM_FLAGS>();
+  const cl_mem_flags flags = cl::Buffer(cl_mem_of(memory), true).getInfo<CL_MEM_FLAGS>();
   return (flags & (access == Access::read ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) == 0;
 }
 

@@ -16,4 +16,10 @@ std::unique_ptr<Memory> wrap_opencl(const Device& device, cl_mem buffer);
 /// False for a wrapped buffer whose flags forbid kernels that access.
 bool is_open_to_kernels(const Memory& memory, Access access);
 
+/// Throws DeviceError unless `device` can have an image object of that size.
+void require_image_support(const Device& device, Size size);
+/// These queue a copy between the top left `size` of an image and packed texels in a buffer.
+void copy_buffer_to_image(const Device& queue, const Memory& buffer, Memory& image, Size size);
+void copy_image_to_buffer(const Device& queue, const Memory& image, Memory& buffer, Size size);
+
 }  // namespace pinfeed::detail

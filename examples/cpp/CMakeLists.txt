@@ -7,10 +7,12 @@ find_package(pinfeed 0.1 REQUIRED)
 add_executable(views views.cpp)
 target_link_libraries(views PRIVATE pinfeed::pinfeed)
 
-# The other two make OpenCL calls of their own.
+# The others make OpenCL calls of their own.
 find_package(OpenCL REQUIRED)
 add_executable(ring ring.cpp)
 target_link_libraries(ring PRIVATE pinfeed::pinfeed OpenCL::OpenCL)
+add_executable(texture texture.cpp)
+target_link_libraries(texture PRIVATE pinfeed::pinfeed OpenCL::OpenCL)
 
 find_package(CLBlast QUIET)
 if(CLBlast_FOUND)
