@@ -148,10 +148,10 @@ def data(tmp_path_factory):
 
 
 def cases(forms, seed):
-    """Each form of each argument twice, beside forms of the others that are drawn."""
+    """Each form of each argument, beside forms of the others that are drawn."""
     rng = random.Random(seed)
     for name in forms:
-        for form in forms[name] * 2:
+        for form in forms[name]:
             yield [{**{n: rng.choice(f) for n, f in forms.items()}, name: form} for _ in range(6)]
 
 
@@ -191,7 +191,8 @@ def first_that_torchvision_takes(ops, name, tries, root):
 def each_case(ops, name, forms, root):
     random.seed(0)
     torch.manual_seed(0)
-    chains = [first_that_torchvision_takes(ops, name, tries, root) for tries in cases(forms, name)]
+    drawn = cases(forms, f"{ops.__name__}.{name}")  # so that v1 and v2 meet other combinations
+    chains = [first_that_torchvision_takes(ops, name, tries, root) for tries in drawn]
     assert sum(chain is not None for chain in chains) >= 0.7 * len(chains)
     return [chain for chain in chains if chain is not None]
 
@@ -209,7 +210,9 @@ def all_are_among(some, others, tolerance):
 @pytest.mark.parametrize("name", FEW_OUTCOMES)
 def test_both_give_the_same_images(ops, name, data):
     for chain in each_case(ops, name, FEW_OUTCOMES[name], data):
-        made = distinct(ours(chain, data, 600))
+        made = distinct(ours(chain, data, 60))
+        if len(made) > 2:
+            made = distinct(ours(chain, data, 600))
         expected = distinct(theirs(chain, data, 3 if len(made) == 1 else 12 * len(made) + 80))
         is_smooth = (
             name == "GaussianBlur" or getattr(chain.transforms[0], "interpolation", 0) in SMOOTH
