@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import select
 import sys
 import tempfile
 import threading
@@ -43,8 +44,11 @@ def find_device(name: str) -> pf.DeviceInfo:
 def work(parts: list[Part], seconds: float) -> None:
     for part in parts:
         part.start_work(seconds)
-    for part in parts:
-        part.wait_for_rest()
+    working = set(parts)
+    while working:
+        for part in select.select(working, [], [])[0]:
+            part.read_answer()
+            working.remove(part)
 
 
 def faults_of_the_run(counts: dict[str, Counter[str]], served: Counter[str]) -> list[str]:

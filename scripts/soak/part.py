@@ -59,7 +59,12 @@ class Part:
     def start_work(self, seconds: float) -> None:
         print(seconds, file=self.process.stdin, flush=True)
 
-    def wait_for_rest(self) -> None:
+    def fileno(self) -> int:
+        """It is readable once the part rests, or has ended."""
+        assert self.process.stdout is not None
+        return self.process.stdout.fileno()
+
+    def read_answer(self) -> None:
         assert self.process.stdout is not None
         if not (answer := self.process.stdout.readline()):
             sys.exit(f"FAULT: the {self.name} part ended with status {self.process.wait()}")
