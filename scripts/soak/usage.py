@@ -1,7 +1,9 @@
 """Watching what the parts hold while they rest, and telling whether it grows."""
 
 import contextlib
+import re
 from collections import defaultdict
+from pathlib import Path
 
 import psutil
 
@@ -13,12 +15,18 @@ MIB = 1 << 20
 SLACK = {"MiB": 64, "threads": 8, "descriptors": 24, "MiB on the device": 128}
 
 
+def own_memory(process: psutil.Process) -> int:
+    """Without the pages of libraries, which the kernel may take back, and so hide a leak."""
+    of_files = re.findall(r"RssFile:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
+    return int(process.memory_info().rss) - 1024 * sum(map(int, of_files))
+
+
 def held_by(pid: int) -> dict[str, float]:
     """With its workers."""
     held = {"MiB": 0.0, "threads": 0, "descriptors": 0}
     for process in [part := psutil.Process(pid), *part.children(recursive=True)]:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            held["MiB"] += process.memory_info().rss / MIB
+        with contextlib.suppress(psutil.NoSuchProcess, FileNotFoundError):
+            held["MiB"] += own_memory(process) / MIB
             held["threads"] += process.num_threads()
             held["descriptors"] += process.num_fds()
     return held
