@@ -50,6 +50,7 @@ endmacro()
 
 pinfeed_find(webp webp/demux.h "libwebp and libwebpdemux" libwebp-dev webpdemux webp)
 pinfeed_find(deflate libdeflate.h "libdeflate" libdeflate-dev deflate)
+pinfeed_find(hwy hwy/highway.h "Highway 0.16 or later" libhwy-dev hwy)
 pinfeed_find(isal isa-l/crc.h "ISA-L" libisal-dev isal)
 pinfeed_find(zip zip.h "libzip" libzip-dev zip)
 pinfeed_find(utf8proc utf8proc.h "utf8proc" libutf8proc-dev utf8proc)
@@ -67,9 +68,6 @@ pinfeed_require("${OPENCL_HPP_DIR}" "OpenCL's C++ bindings" opencl-clhpp-headers
 
 find_package(Boost CONFIG QUIET)
 pinfeed_require("${Boost_FOUND}" "Boost.Lockfree" libboost-dev)
-
-find_package(hwy 1.0 CONFIG QUIET)
-pinfeed_require("${hwy_FOUND}" "Highway 1.0 or later" libhwy-dev)
 
 find_package(nlohmann_json 3.9 CONFIG QUIET)
 pinfeed_require("${nlohmann_json_FOUND}" "nlohmann-json" nlohmann-json3-dev)

@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-pinfeed_library(render SOURCES ${sources} PUBLIC pinfeed_decoders pinfeed_plan PRIVATE Boost::headers hwy::hwy)
+pinfeed_library(render SOURCES ${sources} PUBLIC pinfeed_decoders pinfeed_plan PRIVATE Boost::headers pinfeed::hwy)
 
 set(root ${PROJECT_SOURCE_DIR})
 set(jpeg ${root}/decoders/jpeg)

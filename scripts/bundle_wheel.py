@@ -16,7 +16,7 @@ from pathlib import Path
 
 from wheel_licences import copy_licences
 
-RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so")
+RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+))\.so")
 
 
 def run(*command: str | Path) -> str:

@@ -82,7 +82,7 @@ need libcurl4-openssl-dev "libcurl, with its headers" has_header curl/curl.h
 need libssl-dev "OpenSSL, with its headers" has_header openssl/hmac.h
 need libpugixml-dev "pugixml, with its headers" has_header pugixml.hpp
 need libboost-dev "Boost's headers" has_header boost/lockfree/queue.hpp
-need libhwy-dev "Highway 1.0 or later" has_header hwy/highway.h
+need libhwy-dev "Highway 0.16 or later" has_header hwy/highway.h
 need ocl-icd-opencl-dev "the OpenCL ICD loader, for linking" has_library OpenCL
 need opencl-clhpp-headers "OpenCL's C++ bindings" has_header CL/opencl.hpp
 need libgtest-dev "GoogleTest" has_header gtest/gtest.h

@@ -7,7 +7,7 @@ target_include_directories(pinfeed-tests PRIVATE ${PROJECT_SOURCE_DIR})
 # The time goes into the library, and optimising GoogleTest's macros doubles the build.
 target_compile_options(pinfeed-tests PRIVATE -O0)
 target_link_libraries(pinfeed-tests PRIVATE
-  pinfeed::pinfeed GTest::gtest JPEG::JPEG OpenCL::OpenCL hwy::hwy)
+  pinfeed::pinfeed GTest::gtest JPEG::JPEG OpenCL::OpenCL pinfeed::hwy)
 # device/image2d_test.cpp stands between the library and these, to play a driver that lacks images.
 target_link_options(pinfeed-tests PRIVATE LINKER:--wrap=clGetDeviceInfo LINKER:--wrap=clCreateImage)
 

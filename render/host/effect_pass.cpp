@@ -147,9 +147,9 @@ HWY_FLATTEN void warp_row(const int* arguments, int taps, pixels::Picture image,
     }
     const auto level = [&](int i, int shift) {
       std::array<float, 4> rows{}, columns{};
-      HWY_UNROLL(4)
+#pragma GCC unroll 4
       for (int row = 0; row < kRows; ++row) {
-        HWY_UNROLL(4)
+#pragma GCC unroll 4
         for (int column = 0; column < kColumns; ++column)
           columns[column] =
               static_cast<float>(static_cast<int>(near[row][column][i] >> shift & 255));

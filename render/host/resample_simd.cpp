@@ -107,24 +107,27 @@ HWY_INLINE std::array<Pixel*, 4> four_rows(ImageView image, int top) {
 }
 
 void interleave(ImageView image, int top, Pixel* columns) {
-  const hn::ScalableTag<Pixel> d;
   const auto rows = four_rows(image, top);
   const auto width = static_cast<std::size_t>(image.size.width);
   std::size_t x = 0;
+#if HWY_MAJOR >= 1  // the Highway of Ubuntu 22.04 interleaves only bytes
+  const hn::ScalableTag<Pixel> d;
   for (; x + hn::Lanes(d) <= width; x += hn::Lanes(d)) {
     hn::StoreInterleaved4(hn::LoadU(d, rows[0] + x), hn::LoadU(d, rows[1] + x),
                           hn::LoadU(d, rows[2] + x), hn::LoadU(d, rows[3] + x), d, columns + 4 * x);
   }
+#endif
   for (; x < width; ++x) {
     for (std::size_t i = 0; i < 4; ++i) columns[4 * x + i] = rows[i][x];
   }
 }
 
 void deinterleave(const Pixel* columns, ImageView image, int top) {
-  const hn::ScalableTag<Pixel> d;
   const auto rows = four_rows(image, top);
   const auto width = static_cast<std::size_t>(image.size.width);
   std::size_t x = 0;
+#if HWY_MAJOR >= 1  // the Highway of Ubuntu 22.04 interleaves only bytes
+  const hn::ScalableTag<Pixel> d;
   for (; x + hn::Lanes(d) <= width; x += hn::Lanes(d)) {
     hn::Vec<decltype(d)> v0, v1, v2, v3;
     hn::LoadInterleaved4(d, columns + 4 * x, v0, v1, v2, v3);
@@ -133,6 +136,7 @@ void deinterleave(const Pixel* columns, ImageView image, int top) {
     hn::StoreU(v2, d, rows[2] + x);
     hn::StoreU(v3, d, rows[3] + x);
   }
+#endif
   for (; x < width; ++x) {
     for (std::size_t i = 0; i < 4; ++i) rows[i][x] = columns[4 * x + i];
   }

@@ -78,7 +78,7 @@ const Index& PublishedIndex::for_format(const std::string& key) const {
   if (const auto found = indexes_.find(key); found != indexes_.end()) return found->second;
   throw SourceError(
       text(name_, " was made for another kind of shard, or with other options. Give ",
-           "`pinfeed index` this source's image, label, mask, label_type and classes"));
+           "`pinfeed index` this source's image, label, mask, label_from, label_type and classes"));
 }
 
 void PublishedIndex::refuse_as_stale(const std::string& sign) const {

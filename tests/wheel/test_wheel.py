@@ -1,18 +1,24 @@
 """Checks the wheel that PINFEED_WHEEL names, installed in new environments outside the checkout."""
 
 import ctypes.util
+import json
 import os
 import re
 import shutil
+import ssl
 import subprocess
 import sys
+import threading
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 HERE = Path(__file__).parent
-RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so")
+RUNTIME = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+))\.so")
 NEIGHBOURS = ["PIL.Image", "cv2", "torchvision", "pyopencl"]
 SYSTEM_LIBRARIES = [
     "jpeg",
@@ -28,6 +34,8 @@ SYSTEM_LIBRARIES = [
     "snappy",
     "zstd",
     "hwy",
+    "curl",
+    "crypto",
     "OpenCL",
 ]
 
@@ -115,6 +123,9 @@ def test_it_loads_only_the_c_and_cxx_runtimes_from_the_system(extension, alone):
         "snappy",
         "zstd",
         "hwy",
+        "curl",
+        "ssl",
+        "pugixml",
         "ocl-icd",
         "opencl-c-",
         "opencl-clhpp",
@@ -158,3 +169,44 @@ def test_the_demo_learns_without_an_opencl_driver_and_with_one(device, alone, tm
 def test_it_works_beside_other_copies_of_its_libraries(order, crowded, tmp_path):
     output = run(crowded, "-I", HERE / "neighbours.py", *order, cwd=tmp_path)
     assert Path(output.strip()).is_relative_to(site_packages(crowded))
+
+
+def test_its_benchmark_runs(alone, tmp_path):
+    (tmp_path / "class").mkdir()
+    Image.new("RGB", (64, 48)).save(tmp_path / "class/image.jpg")
+    flags = ["--seconds", "0.01", "--rounds", "1", "--batch-size", "2", "--json"]
+    output = run(alone, "-m", "pinfeed", "bench", tmp_path, "--against", "libjpeg-turbo", *flags)
+    assert [row["name"] for row in json.loads(output)["results"]] == ["pinfeed", "libjpeg-turbo"]
+
+
+@pytest.fixture
+def secure_url(tmp_path):
+    """Of an orange image on a server whose certificate, cert.pem, nobody has signed."""
+    Image.new("RGB", (4, 4), (255, 128, 0)).save(tmp_path / "image.png")
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    run("openssl", *request.split(), "-addext", "subjectAltName=IP:127.0.0.1", cwd=tmp_path)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever).start()
+        yield f"https://127.0.0.1:{server.server_port}/image.png"
+        server.shutdown()
+
+
+def test_it_verifies_tls(alone, secure_url, tmp_path, monkeypatch):
+    program = """
+import sys, pinfeed as pf
+try:
+    (batch,) = pf.Loader(pf.FileList([sys.argv[1]], labels=[0]), [pf.Resize((1, 1))], batch_size=1)
+    print(batch[0].ravel().tolist())
+except pf.SourceError as error:
+    print(error)
+"""
+    for name in "SSL_CERT_FILE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert re.search("cannot be verified .*self.signed", run(alone, "-c", program, secure_url))
+    trusted = run(alone, "-c", program, secure_url, SSL_CERT_FILE=str(tmp_path / "cert.pem"))
+    assert trusted == "[255, 128, 0]\n"
