@@ -151,6 +151,15 @@ def textures(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def launcher(tmp_path_factory):
+    """Starts PyTorch scripts with PyTorch already imported: `launcher.start([script], ranks)`."""
+    from processes.forked_ranks import launching  # which imports this file
+
+    with launching(tmp_path_factory.mktemp("logs")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
 def nginx(tmp_path_factory):
     """Serves all of pytest's temporary files: `nginx.url(tmp_path / "a.tar", tls=False)`."""
     program = programs.find_nginx() or missing("nginx (run make needs-test)")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from forked_ranks import launching
 from PIL import Image
 
 from conftest import DEVICES
@@ -48,13 +47,6 @@ def colors(tmp_path_factory):
 def many_colors(tmp_path_factory):
     """Enough steps for batch norm's averages to forget where they started."""
     return write_colors(tmp_path_factory.mktemp("many_colors"), 48)
-
-
-@pytest.fixture(scope="module")
-def launcher(tmp_path_factory):
-    require("torchvision")
-    with launching(tmp_path_factory.mktemp("logs")) as launcher:
-        yield launcher
 
 
 def train(launcher, arguments, where, ranks=1):

@@ -1,8 +1,6 @@
 """A script for PyTorch's DataLoader, run with that one import changed."""
 
-import os
-import subprocess
-import sys
+import itertools
 from pathlib import Path
 
 import pytest
@@ -17,40 +15,19 @@ SCRIPT = (Path(__file__).parent / "imagenet_script.py").read_text()
 IMPORT = "from torch.utils.data import DataLoader\n"
 
 
-# Importing takes longer than training, so every rank of every run is forked from one process.
-LAUNCHER = """
-import multiprocessing, runpy, sys
-import torchvision
-
-def start(script, *arguments):
-    sys.argv = [script, *map(str, arguments)]
-    runpy.run_path(script, run_name="__main__")
-
-multiprocessing.set_start_method("fork")
-for name, size in (("theirs", 1), ("ours", 1), ("theirs", 2), ("ours", 2)):
-    common = f"{sys.argv[1]}/{name}.py", f"{sys.argv[1]}/data", f"{sys.argv[1]}/{name}{size}"
-    ranks = [multiprocessing.Process(target=start, args=(*common, i, size)) for i in range(size)]
-    for rank in ranks:
-        rank.start()
-    for rank in ranks:
-        rank.join(120)
-        rank.kill()
-    assert [rank.exitcode for rank in ranks] == [0] * size, (name, size)
-"""
-
-
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
+def runs(launcher, tmp_path_factory):
     root = tmp_path_factory.mktemp("runs")
     for i in range(11):
         write_noise(root / "data" / f"class{i % 3}" / f"{i}.jpg", 40 + 7 * i, 90 - 5 * i)
     assert SCRIPT.count(IMPORT) == 1
     (root / "theirs.py").write_text(SCRIPT)
     (root / "ours.py").write_text(SCRIPT.replace(IMPORT, "from pinfeed.torch import DataLoader\n"))
-    for out in ("theirs1", "ours1", "theirs2", "ours2"):
-        (root / out).mkdir()
-    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"}
-    subprocess.run([sys.executable, "-c", LAUNCHER, root], env=environment, check=True)
+    for name, size in itertools.product(["theirs", "ours"], [1, 2]):
+        (out := root / f"{name}{size}").mkdir()
+        script = [root / f"{name}.py", root / "data", out]
+        for job in [launcher.start([*script, rank, size]) for rank in range(size)]:
+            job.finish()
     return root
 
 

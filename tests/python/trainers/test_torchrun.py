@@ -7,18 +7,21 @@ import pytest
 
 from generated.shard_files import jpeg, labelled, pixels, write_tar
 from optional import require
-from processes.training import PROGRAMS, free_port, run, torchrun
+from processes.training import PROGRAMS, run, torchrun
 
 SAMPLES, BATCH = 25, 4  # the last step has one real sample, over all ranks
 
 
 @pytest.fixture(scope="module", params=[2, 3])
-def ranks(request, tmp_path_factory):
+def ranks(request, launcher, tmp_path_factory):
     require("torch")
     folder = tmp_path_factory.mktemp("ranks")
     write_tar(folder / "only.tar", labelled(range(SAMPLES)))
-    launcher = torchrun(2) if request.param == 2 else [PROGRAMS / "forked_ranks.py", request.param]
-    run(*launcher, PROGRAMS / "torchrun_rank.py", folder, MASTER_PORT=free_port())
+    program = [PROGRAMS / "torchrun_rank.py", folder]
+    if request.param == 2:
+        run(*torchrun(2), *program)
+    else:
+        launcher.start(program, request.param).finish()
     return [json.loads((folder / f"{rank}.json").read_text()) for rank in range(request.param)]
 
 

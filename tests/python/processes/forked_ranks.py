@@ -8,9 +8,9 @@ import contextlib
 import json
 import subprocess
 import time
-from pathlib import Path
 
-from processes.training import PATIENCE_S, free_port, started
+from optional import require
+from processes.training import PATIENCE_S, PROGRAMS, free_port, started
 
 
 class Launcher:
@@ -57,5 +57,6 @@ class Job:
 @contextlib.contextmanager
 def launching(logs):
     """Ranks that still run at the end are killed."""
-    with started(Path(__file__).with_name("fork_server.py"), stdin=subprocess.PIPE) as server:
+    require("torchvision")
+    with started(PROGRAMS / "fork_server.py", stdin=subprocess.PIPE) as server:
         yield Launcher(server, logs)
