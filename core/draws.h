@@ -1,4 +1,4 @@
-// Draws that the library needs beyond those that Random offers to users' operators.
+// Further distributions, made from Random's uniform draws.
 #pragma once
 
 #include <cmath>
@@ -11,7 +11,8 @@
 
 namespace pinfeed::detail {
 
-/// Of mean 0 and deviation 1 (Box and Muller). Its last bits depend on the C library.
+/// A normal value of mean 0 and deviation 1 (Box and Muller). Its last bits depend on the C
+/// library.
 inline double draw_normal(Random& random) {
   const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
   return radius * std::cos(2 * std::numbers::pi * random.uniform());

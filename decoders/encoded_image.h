@@ -29,10 +29,10 @@ void check_pixel_count(Size size, const DecodeOptions& options);
 class EncodedImage {
  public:
   EncodedImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw = {});
-  /// For a scan or planes, which it borrows.
+  /// For a scan or planes from the cache, which it borrows.
   EncodedImage(const KeptImage& kept, const DecodeOptions& options);
 
-  /// When upright.
+  /// The image's size after its EXIF orientation.
   Size size() const { return orientation_.upright_size(header_.size); }
   std::string_view format() const { return header_.format; }
   /// Decodes `region` of the upright image, and as little else as the format allows.
@@ -45,7 +45,7 @@ class EncodedImage {
   void index_while_decoding(IndexedBody& body) { to_index_ = &body; }
 
   const ImageHeader& header() const { return header_; }
-  /// Empty if it is kept.
+  /// Empty for an image from the cache.
   Bytes bytes() const { return file_.bytes; }
   /// Null unless it is from the cache.
   const KeptImage* kept() const { return kept_; }

@@ -13,11 +13,11 @@ namespace pinfeed::detail {
 /// Decompresses whole zlib streams, one at a time.
 class Inflater {
  public:
-  /// No stream grows by more.
+  /// No stream inflates to more than this many times its size.
   static constexpr std::size_t kBestRatio = 1032;
 
   Inflater();
-  /// How much it wrote. Nothing if the stream is damaged, or does not fit.
+  /// Returns how many bytes it wrote. Nothing if the stream is damaged, or does not fit.
   std::optional<std::size_t> inflate(Bytes packed, std::span<std::uint8_t> out);
 
  private:

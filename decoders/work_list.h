@@ -13,14 +13,14 @@ namespace kernel {
 #include "decoders/slot_layout.h"
 }
 
-/// What a payload takes.
+/// The room that one row's data takes.
 struct Room {
   std::size_t slot_bytes = 0;
   std::size_t scratch_bytes = 0;
   std::size_t assignments = 0;  ///< at most, in all work lists
 };
 
-/// Where it was given room.
+/// Where that data was given room.
 struct Place {
   std::size_t slot = 0;
   std::size_t scratch = 0;

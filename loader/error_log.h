@@ -15,7 +15,8 @@ class ErrorLog {
  public:
   explicit ErrorLog(std::size_t most) : most_(most) {}
 
-  /// Takes one batch's, and adds a warning for each that is new. Throws if there are too many.
+  /// Notes one batch's replaced samples, and adds a warning for each new one. Throws if there are
+  /// too many.
   void add(const std::vector<BadSample>& replaced, std::vector<std::string>& warnings) {
     for (const BadSample& bad : replaced) {
       if (!seen_.insert(bad.index).second) continue;

@@ -24,7 +24,8 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   const Recipe recipe;
   const ForkGuard fork_guard;
 
-  /// `ticket` is the Epoch's own, and is under mutex_.
+  /// `ticket` is the calling Epoch's number, by which a stale one is known: 0 until it begins, and
+  /// kEnded once it has ended. It is under mutex_.
   std::optional<Epoch::Taken> take(std::uint64_t& ticket, bool for_ever,
                                    const std::function<void()>& while_waiting);
   bool confirm(std::uint64_t number);
@@ -47,7 +48,9 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
  private:
   static constexpr std::uint64_t kEnded = UINT64_MAX;
 
+  /// Takes mutex_. Throws in a forked child.
   std::unique_lock<std::mutex> lock_here() const;
+  /// The same, and throws if the loader is closed.
   std::unique_lock<std::mutex> lock_open() const;
   Fingerprint fingerprint();
 
@@ -69,9 +72,9 @@ class LoaderState : public std::enable_shared_from_this<LoaderState> {
   std::unique_ptr<Resources> resources_;  // null once closed
   // Unless it is cancelled, its next batch starts at cursor_, or follows taken_ if there is one.
   std::unique_ptr<Pipeline> pipeline_;
-  std::optional<Delivery> taken_;  // and not yet confirmed
+  std::optional<Delivery> taken_;  // given to the consumer, and not yet confirmed
   std::uint64_t batches_taken_ = 0;
-  double waited_s_ = 0;  // for taken_
+  double waited_s_ = 0;  // how long the consumer waited for taken_
   Cursor cursor_;
   Cursor next_start_;  // of the next Epoch
   std::uint64_t next_seed_;

@@ -20,6 +20,13 @@ void require_room_for(const detail::FullOutline& outline) {
                                            detail::kMaxViewPixels, " pixels"));
 }
 
+/// Memory and the dtype are chosen by the outline, so a plan must not do more after Normalize.
+bool is_outlined(const detail::Finish& finish, const detail::FullOutline& outline) {
+  if (finish.normalized && !outline.normalization) return false;
+  if (std::cmp_greater(finish.patches.size(), outline.patches)) return false;
+  return outline.mixing ? outline.mixing->blends || finish.mix.other == 0 : !finish.mixes();
+}
+
 bool changes_levels(const detail::Link& link) {
   return link.reach == Reach::pixel || link.reach == Reach::image;
 }
@@ -95,10 +102,9 @@ void detail::View::plan(FullPlan& plan, const PlanStart& start, const DrawKey& k
     throw std::logic_error(text("an operator of view '", name, "' outlined a size ",
                                 describe(*outline.size), " but planned ", describe(plan.size())));
   }
-  if (std::cmp_greater(plan.finish.patches.size(), outline.patches) ||
-      (plan.finish.mixes() && !outline.mixing)) {
-    throw std::logic_error(
-        text("an operator of view '", name, "' erases or mixes, but did not outline it"));
+  if (!is_outlined(plan.finish, outline)) {
+    throw std::logic_error(text("an operator of view '", name,
+                                "' normalises, erases or mixes, but did not outline it"));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "pinfeed/plan.h"
@@ -13,20 +14,14 @@ struct Normalization {
   std::vector<double> std;
 };
 
-/// How a batch operator turns labels into rows of class weights.
-struct Mixing {
-  std::optional<int> num_classes;
-  double label_smoothing = 0;
-  /// Whether pixels are averaged, which needs a float dtype.
-  bool blends = false;
-};
+using Mixing = Outline::Mixing;
 
-/// Every Outline is one of these. The rest of it is for built-in operators.
+/// Every Outline is one of these. The rest of it is what the operators have declared.
 struct FullOutline final : Outline {
   FullOutline() = default;  // an aggregate could not reach its base's constructor
 
   /// 1 or 3, if an operator has overruled the loader's `color`.
-  std::optional<int> channels;
+  std::optional<int> channel_count;
   std::optional<Normalization> normalization;
   /// Unless it is empty, what each level of each channel becomes, whatever the dtype's usual scale.
   std::vector<float> values;
@@ -40,16 +35,19 @@ struct FullOutline final : Outline {
   bool resized = false;
   /// Whether some operator does more than move pixels about and normalise them.
   bool changes_colors = false;
-  /// What some operator needs of the loader.
-  bool needs_boxes = false;
-  bool needs_bucket = false;
+  /// The name of an operator that needs boxes, and of one that needs a bucket.
+  std::optional<std::string> boxes_needed_by;
+  std::optional<std::string> bucket_needed_by;
   /// How many operators change the size in a pass of their own: pads, rotations that expand, and
   /// every resize but the first.
   int reshapes = 0;
-  /// That of the last operator.
+  /// The reach of the last operator.
   Reach reach = Reach::output;
 };
 
 inline FullOutline& full(Outline& outline) { return static_cast<FullOutline&>(outline); }
+inline const FullOutline& full(const Outline& outline) {
+  return static_cast<const FullOutline&>(outline);
+}
 
 }  // namespace pinfeed::detail

@@ -52,10 +52,11 @@ std::string Placement::describe(std::span<const View> views) const {
                             : host_helps               ? "host or device"
                                                        : "device";
   const std::string rest = has_device ? "device" : start;
+  const std::string for_masks =
+      std::ranges::any_of(targets, &Target::on_device) ? "device" : "host";
+  const std::size_t column = std::max({start.size(), rest.size(), for_masks.size()}) + 2;
   const auto line = [&](const std::string& place, const std::string& what) {
-    return text("  ", place,
-                std::string(std::max(start.size(), rest.size()) + 2 - place.size(), ' '), what,
-                "\n");
+    return text("  ", place, std::string(column - place.size(), ' '), what, "\n");
   };
   std::string printed =
       text("On ", device, ". Operators joined by + are fused.\n", line(start, "decode"));
@@ -66,6 +67,10 @@ std::string Placement::describe(std::span<const View> views) const {
     for (const PrintedStage& stage : stages_of(view)) {
       printed += line(stage.in_prefix ? start : rest, stage.operators);
     }
+  }
+  if (!targets.empty()) printed += text("targets, which follow ", views.front().name, ":\n");
+  for (const Target& target : targets) {
+    printed += line(target.on_device ? "device" : "host", target.name);
   }
   printed.pop_back();
   return printed;

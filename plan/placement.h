@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "plan/view.h"
 
@@ -18,6 +19,11 @@ constexpr std::array<std::string_view, 7> kHostReasonNames{
 /// What runs where, and why. It is decided once, when a loader is made. The batch writer follows
 /// it, and `describe` and the report read it.
 struct Placement {
+  struct Target {
+    std::string name;
+    bool on_device;
+  };
+
   /// The device's name.
   std::string device;
   /// Whether a device writes the batch, and runs what follows each view's last crop or resize.
@@ -28,9 +34,11 @@ struct Placement {
   bool host_helps = false;
   /// The first operator that only the host can run. The host decodes each sample that gets it.
   std::optional<std::string> host_operator{};
+  /// The fields that follow the first view, such as masks and boxes.
+  std::vector<Target> targets{};
 
   void note_operators(std::span<const View> views);
-  /// The stages of each view: what is fused, and where it runs.
+  /// The stages of each view: what is fused, and where it runs. Then the targets.
   std::string describe(std::span<const View> views) const;
 };
 

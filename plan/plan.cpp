@@ -8,6 +8,7 @@
 #include "core/arithmetic.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
+#include "plan/operators/arguments.h"
 
 namespace pinfeed {
 namespace {
@@ -59,6 +60,9 @@ FullPlan& FullPlan::on_levels(Plan& plan) {
     throw std::logic_error(
         "an operator works on levels after Normalize: move it before, and have its outline call "
         "works_on");
+  }
+  if (full(plan).finish.mixes()) {
+    throw std::logic_error("an operator works on levels after mixing, which must come last");
   }
   return full(plan);
 }
@@ -147,6 +151,7 @@ void Plan::crop(Rect rect) {
 void Plan::resize(Size size, Interpolation interpolation) {
   FullPlan& self = FullPlan::on_levels(*this);
   detail::check_size(size);
+  detail::require_choice("Plan::resize: interpolation", interpolation, Interpolation::hamming);
   if (size == self.size_) return;
   Resample* step = &self.open_resample();
   if (step->resizes()) step = &self.append_identity();
@@ -186,6 +191,7 @@ void FullPlan::flip(bool horizontally) {
 
 void Plan::pad(Padding padding, PaddingMode mode, Fill fill) {
   FullPlan& self = FullPlan::on_levels(*this);
+  detail::require_choice("Plan::pad: mode", mode, PaddingMode::symmetric);
   const auto [left, top, right, bottom] = padding;
   const auto [least, most] = std::minmax({left, top, right, bottom});
   if (least < -2 * detail::kMaxSide || most > 2 * detail::kMaxSide) {

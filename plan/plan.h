@@ -8,27 +8,29 @@
 
 namespace pinfeed::detail {
 
-/// Every Plan is one of these. The rest of it is for built-in operators, and for those who carry it
-/// out.
+/// Every Plan is one of these. The rest of it is for the code that carries it out.
 class FullPlan final : public Plan {
  public:
   /// Starts again, for an upright image of this size.
   void reset(Size image, int channel_count = 3);
-  void append(decltype(Step::action) action) { steps.push_back({std::move(action), size_}); }
-  void set_channels(int channel_count) { channels_ = channel_count; }
-  /// As the image's mode has it.
-  Pixel pixel_of(Fill fill) const;
 
   std::vector<Step> steps;
   Finish finish;
-  /// Nothing unless the loader has a use for them.
+  /// Nothing unless a field or an operator needs boxes, keypoints or the matrix.
   std::optional<Landmarks> landmarks;
   std::optional<Size> bucket_size;
 
  private:
   friend class pinfeed::Plan;
-  /// The plan, for a step that cannot follow Normalize.
+  /// The plan, for a step that cannot follow Normalize or mixing.
   static FullPlan& on_levels(Plan& plan);
+  void append(decltype(Step::action) action) { steps.push_back({std::move(action), size_}); }
+  /// `kind` and `arguments` are as effect_kinds.h has them.
+  static void append_effect(Plan& plan, int kind, std::vector<int> arguments = {}) {
+    on_levels(plan).append(Effect{kind, std::move(arguments)});
+  }
+  /// For a gray image, the fill's gray.
+  Pixel pixel_of(Fill fill) const;
   /// The step that the next crop or flip merges into.
   Resample& open_resample();
   Resample& append_identity();

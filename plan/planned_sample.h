@@ -10,9 +10,9 @@ namespace pinfeed::detail {
 /// All that will happen to one sample, with every random draw made. It is a plain value, drawn from
 /// the image's header alone and kept until its batch is delivered.
 struct PlannedSample {
-  /// Of the image when upright.
+  /// The image's size after its EXIF orientation.
   Size image;
-  /// For each view.
+  /// A plan for each view.
   std::vector<FullPlan> views;
 
   /// Replaces what it held, and reuses that memory.

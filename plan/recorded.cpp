@@ -1,8 +1,9 @@
 #include "plan/recorded.h"
 
 #include <stdexcept>
+#include <tuple>
+#include <utility>
 
-#include "plan/operators/adjust.h"
 #include "plan/outline.h"
 
 namespace pinfeed::detail {
@@ -77,35 +78,33 @@ void play_step(Playback& numbers, Plan& plan) {
     case RecordedStep::perspective:
       return play_warp(numbers, plan, &Plan::perspective);
     case RecordedStep::brightness:
-      return adjust_brightness(plan, numbers.next());
+      return plan.adjust_brightness(numbers.next());
     case RecordedStep::contrast:
-      return adjust_contrast(plan, numbers.next());
+      return plan.adjust_contrast(numbers.next());
     case RecordedStep::saturation:
-      return adjust_saturation(plan, numbers.next());
+      return plan.adjust_saturation(numbers.next());
     case RecordedStep::sharpness:
-      return adjust_sharpness(plan, numbers.next());
+      return plan.adjust_sharpness(numbers.next());
     case RecordedStep::hue:
-      return adjust_hue(plan, numbers.next());
+      return plan.adjust_hue(numbers.next());
     case RecordedStep::gray:
-      return to_gray(plan);
+      return plan.grayscale(plan.channels());
     case RecordedStep::autocontrast:
-      return autocontrast(plan);
+      return plan.autocontrast();
     case RecordedStep::equalize:
-      return equalize(plan);
+      return plan.equalize();
     case RecordedStep::permute:
-      return permute_channels(plan, numbers.several<3, int>());
-    case RecordedStep::look_up: {
-      const auto pixels = numbers.several<256, int>();
-      return look_up(plan, {pixels.begin(), pixels.end()});
-    }
+      return plan.permute_channels(numbers.several<3, int>());
+    case RecordedStep::look_up:
+      return plan.look_up(numbers.several<256, Pixel>());
     case RecordedStep::pillow_blur: {
       const auto [x, y] = numbers.several<2>();
-      return pillow_blur(plan, x, y);
+      return plan.pillow_blur(x, y);
     }
     case RecordedStep::gaussian_blur: {
       const Size kernel = numbers.size();
       const auto [x, y] = numbers.several<2>();
-      return gaussian_blur(plan, kernel, x, y);
+      return plan.gaussian_blur(kernel, x, y);
     }
   }
   throw std::logic_error("a recorded plan has an unknown step");
@@ -120,7 +119,7 @@ void play_back(std::span<const double> numbers, Plan& plan) {
 void RecordedView::outline(Outline& outline) const {
   outline.works_on(Reach::image);
   outline.size = size;
-  full(outline).channels = values.size() == 256 ? 1 : 3;
+  full(outline).channel_count = values.size() == 256 ? 1 : 3;
   full(outline).values = values;
 }
 

@@ -27,7 +27,7 @@ enum class RecordedStep {
   autocontrast,
   equalize,
   permute,        ///< the channel that red, green and blue each take
-  look_up,        ///< 256 pixels, as detail::look_up takes them
+  look_up,        ///< 256 pixels, as Plan::look_up takes them
   pillow_blur,    ///< the radius along x, and along y
   gaussian_blur,  ///< the kernel's width and height, and the deviation along x and along y
 };
@@ -38,7 +38,7 @@ void play_back(std::span<const double> numbers, Plan& plan);
 /// Stands in a graph for a view whose plans are recorded.
 struct RecordedView {
   static constexpr std::string_view name = "RecordedView";
-  /// The usual one, by which memory is set aside.
+  /// The usual size of the view, by which memory is set aside.
   Size size;
   /// What each level of each channel becomes in the tensor: 256 values, or three times as many.
   std::vector<float> values;

@@ -1,7 +1,6 @@
 // The primitive steps that a Plan is made of.
 #pragma once
 
-#include <bit>
 #include <variant>
 
 #include "core/host_prelude.h"
@@ -81,8 +80,6 @@ struct Effect {
   const PixelKernel* user = nullptr;  ///< for EFFECT_USER
 };
 
-inline int float_argument(double value) { return std::bit_cast<int>(static_cast<float>(value)); }
-
 struct CallStep {
   const HostFunction* function;
   Random random;
@@ -132,11 +129,7 @@ double farthest(const Matrix& m, Size result);
 constexpr double kFarthestShown = 0x1p29;
 constexpr Matrix kOnlyFill{0, 0, -1, 0, 0, -1};
 
-/// Throws std::invalid_argument for a filter that only resizes have.
-void check_warp_filter(Interpolation interpolation);
-
-/// No side of a view, at any step, may be longer.
-constexpr int kMaxSide = 1 << 20;
+constexpr int kMaxSide = Plan::max_side;
 constexpr std::size_t kMaxViewPixels = std::size_t{1} << 28;
 
 /// Throws SampleError for a side that is not from 1 to kMaxSide.

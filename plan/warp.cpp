@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
 
+#include "plan/operators/arguments.h"
 #include "plan/plan.h"
 
 namespace pinfeed {
@@ -18,16 +18,11 @@ double detail::farthest(const Matrix& m, Size result) {
   return most;
 }
 
-void detail::check_warp_filter(Interpolation interpolation) {
-  if (interpolation <= Interpolation::bicubic) return;
-  throw std::invalid_argument("interpolation must be nearest, bilinear or bicubic for a warp");
-}
-
 void Plan::perspective(const std::array<double, 8>& m, Size size, Interpolation interpolation,
                        Fill fill) {
   detail::FullPlan& self = detail::FullPlan::on_levels(*this);
   detail::check_size(size);
-  detail::check_warp_filter(interpolation);
+  detail::require_warp_filter(interpolation);
   // Corners that lie on one line give no numbers, or huge ones. The image is then a speck.
   if (!std::ranges::all_of(m, [](double value) { return std::fabs(value) < 1e30; })) {
     return warp(detail::kOnlyFill, size, interpolation, fill);
@@ -52,7 +47,7 @@ void Plan::warp(const detail::Matrix& m, Size size, Interpolation interpolation,
 void detail::FullPlan::append_warp(const Matrix& m, Size result, Interpolation interpolation,
                                    Fill fill) {
   check_size(result);
-  check_warp_filter(interpolation);
+  require_warp_filter(interpolation);
   if (result == size_ && m == Matrix{1, 0, 0, 0, 1, 0}) return;
   const bool shows_image = farthest(m, result) < kFarthestShown;
   append(WarpStep{shows_image ? m : kOnlyFill, result, interpolation, pixel_of(fill)});

@@ -47,7 +47,7 @@ struct RowInput {
 
 /// How a row was made.
 struct WrittenRow {
-  /// Nothing if the device decodes it.
+  /// Why the host decoded the row; nothing if the device decodes it.
   std::optional<HostReason> host_reason;
   bool resized_on_device = false;
   /// The part of write_row's time that went to the plan's steps, and not to decoding.
@@ -100,7 +100,7 @@ class BatchWriter {
   virtual std::unique_ptr<OpenBatch> begin(std::span<std::byte> slot, std::size_t rows) = 0;
 };
 
-/// Its decoder threads write the tensors themselves, which come from `pool`.
+/// For the host. The decoder threads write the tensors themselves, which come from `pool`.
 std::unique_ptr<BatchWriter> host_writer(const BatchSpec& spec, BufferPool& pool);
 
 /// Batches take turns on `queues`, and at most `most_launched` are launched and not yet complete.

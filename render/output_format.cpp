@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "core/text.h"
-#include "plan/operators/drop_in.h"
+#include "plan/divide_levels.h"
 #include "plan/view.h"
 
 namespace pinfeed::detail {
@@ -79,7 +79,7 @@ OutputFormat::OutputFormat(const View& view, std::optional<DType> wanted, Layout
     : PictureFormat{
           wanted.value_or(view.outline.normalization || blends(view.outline) ? DType::float32
                                                                              : DType::uint8),
-          memory_layout, view.outline.channels.value_or(channel_count)} {
+          memory_layout, view.outline.channel_count.value_or(channel_count)} {
   const std::optional<Normalization>& normalization = view.outline.normalization;
   if (normalization) {
     require_unit_scale("mean", normalization->mean);

@@ -41,6 +41,10 @@ CONFINED = {
     r"benchmark/": ("benchmark/", "python/bench_core.cpp"),
     r"jpeglib\.h|png\.h|webp/": ("decoders/", "benchmark/"),
 }
+# Built-in operators have what outside ones have: the public headers. Besides those they may include
+# their own folder, and these, which hold only arithmetic and the joining of messages.
+OPERATORS = "plan/operators/"
+PLAIN_HEADERS = ("core/arithmetic.h", "core/draws.h", "core/text.h")
 
 
 def layer_of(path: str) -> str | None:
@@ -48,6 +52,10 @@ def layer_of(path: str) -> str | None:
     if public:
         return next((name for name, own in OWNERS.items() if public[1].startswith(own)), None)
     return path.partition("/")[0]
+
+
+def is_open_to_operators(path: str) -> bool:
+    return path.startswith(("pinfeed/", OPERATORS)) or path in PLAIN_HEADERS
 
 
 def faults_in(file: Path) -> Iterator[str]:
@@ -59,11 +67,13 @@ def faults_in(file: Path) -> Iterator[str]:
     for quote, path in re.findall(r'^\s*#\s*include\s*(["<])([^">]+)', file.read_text(), re.M):
         if any(re.match(what, path) and not name.startswith(at) for what, at in CONFINED.items()):
             yield f"{path} must not be included here"
-        elif quote == '"' and "/" in path:
+        elif "/" in path and (quote == '"' or Path(path).exists()):
             if not any(Path(root, path).exists() for root in (".", "include", file.parent)):
                 yield f"there is no {path}"
             elif name.startswith("include/") and not path.startswith("pinfeed/"):
                 yield f"a public header includes {path}, which is private"
+            elif name.startswith((OPERATORS, *PLAIN_HEADERS)) and not is_open_to_operators(path):
+                yield f"{path} is private, and operators use only the public interface"
             elif layer_of(path) not in {layer, *MAY_USE[layer]}:
                 yield f"{layer} must not depend on {path}"
 

@@ -18,7 +18,7 @@ bool has_every_block(Bytes file);
 /// A Huffman table of T.81's annex K, as 16 counts and then the symbols.
 Bytes standard_code(bool is_ac, bool for_chroma);
 
-/// Of the headers that this was built with.
+/// libjpeg-turbo's version, from the headers that the library was built with.
 std::string libjpeg_version();
 
 }  // namespace pinfeed::detail

@@ -45,7 +45,7 @@ class ValueImage {
  public:
   ValueImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw = {});
 
-  /// When upright.
+  /// The image's size after its EXIF orientation.
   Size size() const;
   int bands() const;
 

@@ -174,9 +174,11 @@ void Submitter::repair_views(std::span<const std::size_t> flagged, QueuedBatch& 
   queued.repaired = repairer_.redo(job, flagged);
   check_records(recipe_, job);
   if (all_sizes() == before) {
-    for (const auto& [row, pictures] : queued.repaired) {
-      for (std::size_t i = 0; i < wanted_views_.size(); ++i) {
-        queued.uploads.rewrite(queued.views[i], row, pictures[wanted_views_[i]]);
+    for (std::size_t i = 0; i < wanted_views_.size(); ++i) {
+      const Size canvas = canvas_of(recipe_, job, wanted_views_[i]);
+      for (const auto& [row, pictures] : queued.repaired) {
+        queued.uploads.write_row(queued.views[i], row, pictures[wanted_views_[i]],
+                                 recipe_.batching(), canvas);
       }
     }
     return;

@@ -28,10 +28,10 @@ struct QueuedBatch {
   std::uint32_t lane_number = 0;
   std::shared_ptr<Job> job;
   Delivery delivery;
-  /// For each view that is a field.
+  /// The tensors of each view that is a field.
   std::vector<Tensors> views;
   Uploads uploads;
-  /// Queued uploads read them.
+  /// Kept here because queued uploads read these rows.
   RepairedRows repaired;
   /// The start and end of the slot's transfer, if it has one.
   std::pair<EventPtr, EventPtr> upload;

@@ -31,20 +31,17 @@ Tensors Uploads::upload(std::span<const MadePicture* const> rows, const Batching
   for (const MadePicture* row : rows) specs.push_back(row->format.spec({}, row->size));
   Tensors field = batching.lists() ? make_list(specs)
                                    : Tensors{make(rows.front()->format.spec(rows.size(), canvas))};
-  for (std::size_t row = 0; row < rows.size(); ++row) rewrite(field, row, *rows[row]);
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    write_row(field, row, *rows[row], batching, canvas);
   return field;
 }
 
-void Uploads::rewrite(const Tensors& field, std::size_t row, const MadePicture& picture) {
-  const Shape& shape = field.front().shape();
-  const bool is_listed = shape.size() == 3;
+void Uploads::write_row(const Tensors& field, std::size_t row, const MadePicture& picture,
+                        const Batching& batching, Size canvas) {
+  const bool is_listed = batching.lists();
   std::span<const std::byte> bytes = picture.bytes;
-  if (!is_listed) {
-    const std::size_t down = picture.format.layout == Layout::nhwc ? 1 : 2;
-    const Size canvas(static_cast<int>(shape[down]), static_cast<int>(shape[down + 1]));
-    if (canvas != picture.size) {
-      bytes = copies_.emplace_back(picture.format.padded(bytes, picture.size, canvas));
-    }
+  if (!is_listed && canvas != picture.size) {
+    bytes = copies_.emplace_back(picture.format.padded(bytes, picture.size, canvas));
   }
   queue_.stream().write(field[is_listed ? row : 0].memory(Access::read_write),
                         is_listed ? 0 : row * bytes.size(), bytes.data(), bytes.size());

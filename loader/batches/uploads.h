@@ -19,14 +19,15 @@ class Uploads {
   Tensors make_list(std::span<const TensorSpec> specs) {
     return TensorList(*pool_, specs, queue_).rows;
   }
-  /// It holds on to `on_host`.
+  /// Keeps `on_host` alive for the copy. On the host it is returned as it is.
   Tensor upload(const Tensor& on_host);
-  /// A list, in one copy.
+  /// A tensor for each row, all uploaded in one copy.
   Tensors upload(std::span<const MadeArray* const> rows);
   /// A field from all of its rows. Unless they are listed, they have one format and fill `canvas`.
   Tensors upload(std::span<const MadePicture* const> rows, const Batching& batching, Size canvas);
-  /// Replaces one row of such a field with a picture of the same size.
-  void rewrite(const Tensors& field, std::size_t row, const MadePicture& picture);
+  /// Writes one row of a field that was made with the same `batching` and `canvas`.
+  void write_row(const Tensors& field, std::size_t row, const MadePicture& picture,
+                 const Batching& batching, Size canvas);
 
  private:
   Device queue_;

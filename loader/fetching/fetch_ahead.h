@@ -30,7 +30,8 @@ class FetchAhead {
   void extend();
 
   /// For a while, local files are fetched ahead too, into the kernel's page cache. That hides
-  /// whether they still need it, so it then stops to see. Only this is safe on any thread.
+  /// whether reads are still slow, so it ends after some batches unless this is called again. Only
+  /// this method is safe on any thread.
   void note_slow_storage() { slow_batches_left_ = locator_.can_locate() ? 128 : 0; }
 
  private:

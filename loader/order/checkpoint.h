@@ -12,7 +12,7 @@ namespace pinfeed::detail {
 
 /// What a checkpoint knows its dataset and its sampler by.
 struct Fingerprint {
-  /// Reads a few samples.
+  /// It reads a few samples, so it may be slow.
   static Fingerprint of(const Recipe& recipe);
 
   std::uint64_t samples = 0;

@@ -32,7 +32,7 @@ class Order {
   Order(const Sampling& sampling, const LoaderOptions& options, std::uint64_t seed,
         std::uint64_t epoch, std::shared_ptr<const GivenOrder> given = {});
 
-  /// From position 0.
+  /// How many batches this rank gets in the whole epoch.
   std::size_t batches() const;
   /// Whether the epoch has a step that starts at `cursor`.
   bool has_step_at(const Cursor& cursor) const;
@@ -87,16 +87,16 @@ struct Span {
   std::uint64_t start = 0;  ///< of the step
   std::size_t size = 0;
   Cursor next;  ///< where the following step starts
-  /// Under AspectBuckets.
+  /// The size of the batch's images, if the sampler is AspectBuckets.
   std::optional<Size> bucket{};
 
-  std::uint64_t position(std::size_t sample) const {
-    return start + sample * order->world_size + order->rank;
+  std::uint64_t position(std::size_t row) const {
+    return start + row * order->world_size + order->rank;
   }
   bool ends_epoch() const { return next.epoch != order->epoch; }
-  /// A sample's neighbours in the batch, going round at the ends.
-  std::size_t before(std::size_t sample) const { return (sample + size - 1) % size; }
-  std::size_t after(std::size_t sample) const { return (sample + 1) % size; }
+  /// A row's neighbours in the batch, going round at the ends.
+  std::size_t before(std::size_t row) const { return (row + size - 1) % size; }
+  std::size_t after(std::size_t row) const { return (row + 1) % size; }
 };
 
 }  // namespace pinfeed::detail

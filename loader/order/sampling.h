@@ -26,14 +26,14 @@ class Sampling {
   /// whole runs of neighbouring samples. 0 for any other sampler.
   std::uint64_t block_window() const { return blocks_ ? blocks_->window() : 0; }
 
-  /// If so, it has no positions of its own.
+  /// An external sampler has no positions here: its order is given for each epoch.
   bool is_external() const { return std::holds_alternative<ExternalSampler>(options_.sampler); }
   /// Throws unless it is external, and `order` can be run.
   void check(const GivenOrder& order) const;
   bool is_random() const;
   std::uint64_t positions() const { return positions_; }
   std::size_t index_at(std::uint64_t seed, std::uint64_t epoch, std::uint64_t position) const;
-  /// What a checkpoint knows it by.
+  /// Describes the sampler, so that a checkpoint can refuse another.
   std::string identity() const;
 
  private:

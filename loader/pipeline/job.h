@@ -18,9 +18,9 @@ namespace pinfeed::detail {
 /// All that is known of one sample besides its pixels.
 struct Record {
   std::size_t index = 0;
-  std::vector<Value> columns;  ///< as Recipe::columns
+  std::vector<Value> columns;  ///< one for each of Recipe::columns
   PlannedSample planned;
-  std::vector<TargetRow> targets;  ///< as Recipe::fields, if it makes targets
+  std::vector<TargetRow> targets;  ///< one for each of Recipe::fields, if any is a target
   WrittenRow written;
   std::exception_ptr error;
   /// The bad samples that gave way to this one, in turn.
@@ -71,12 +71,12 @@ struct Job {
   /// Draws what happens to the sample in this row, whose image has this size.
   void plan(const Recipe& recipe, std::size_t row, Size image, const Objects& objects,
             PlannedSample& planned) const;
-  /// For the last writer. Returns how much of the slot is used. A failure becomes the batch's
-  /// error.
+  /// The thread that writes the last row calls it. Returns how much of the slot is used. A failure
+  /// becomes the batch's error.
   std::size_t seal() noexcept;
 
   const Span span;
-  /// Later jobs of a loader have higher ones.
+  /// Counts a loader's jobs in the order in which they were scheduled.
   std::uint64_t number = 0;
   /// The thread that takes `unwritten` to 0 seals the batch and commits its slot.
   WriteLease lease;

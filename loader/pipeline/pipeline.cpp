@@ -148,21 +148,20 @@ void Pipeline::schedule(Cursor cursor) {
   dismiss_decoders();
 }
 
-void Pipeline::write(Job& job, std::size_t sample, Reader& reader,
-                     WorkerPool::Loan& loan) noexcept {
+void Pipeline::write(Job& job, std::size_t row, Reader& reader, WorkerPool::Loan& loan) noexcept {
   const Recipe& recipe = resources_.recipe;
-  Record& record = job.records[sample];
+  Record& record = job.records[row];
   record.read_thread = number_of_this_thread;
   try {
-    record.index = job.span.order->index_at(job.span.position(sample));
+    record.index = job.span.order->index_at(job.span.position(row));
     if (resources_.cached) {
       resources_.cached->wait_or_claim(record.index, job.number, stopping_, record.claim);
     }
-    reader.with_replacement(job, sample, [&] {
-      const Fetched read = reader.read(job, sample);
+    reader.with_replacement(job, row, [&] {
+      const Fetched read = reader.read(job, row);
       const auto work = [&](Worker& worker) {
         record.decode_thread = number_of_this_thread;
-        if (!stopping_) worker.write(job, sample, read, ring_level_);
+        if (!stopping_) worker.write(job, row, read, ring_level_);
       };
       loan.run(std::cref(work));  // by reference, so that nothing is allocated
     });
@@ -198,7 +197,7 @@ void Pipeline::decode(std::size_t number) {
     if (task.job == nullptr) return;
     Job& job = *task.job;
     WorkerPool::Loan loan(workers_, number);  // it ends after the commit, which it would delay
-    if (!stopping_) write(job, task.sample, reader, loan);
+    if (!stopping_) write(job, task.row, reader, loan);
     if (--job.unwritten > 0) continue;
     // A slot with skipped samples is dropped. The job may be gone as soon as its slot is committed,
     // so the lease leaves it first.

@@ -49,7 +49,7 @@ class Pipeline {
   void schedule(Cursor cursor);
   void add_decoders(std::size_t total);
   void decode(std::size_t number);
-  void write(Job& job, std::size_t sample, Reader& reader, WorkerPool::Loan& loan) noexcept;
+  void write(Job& job, std::size_t row, Reader& reader, WorkerPool::Loan& loan) noexcept;
   void submit();
   void dismiss_decoders();
   void stop();

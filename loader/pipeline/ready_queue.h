@@ -26,7 +26,7 @@ struct Delivery {
   /// The error is the pipeline's own, and nothing follows it.
   bool fatal = false;
   std::vector<BadSample> replaced{};
-  /// Each with the index of the first sample that it is about.
+  /// Each warning, with the index of the first sample that it is about.
   std::map<std::string, std::size_t> warnings{};
   Counts counts{};
   StageTimes times{};
@@ -78,7 +78,7 @@ class ReadyQueue {
     changed_.notify_all();
   }
 
-  /// While it is held, the consumer gets nothing.
+  /// While the queue is held, the consumer gets no batch.
   void hold(bool held) {
     const std::lock_guard lock(mutex_);
     held_ = held;

@@ -15,7 +15,7 @@ struct Job;
 /// One row of a job. With no job, it tells a thread to end.
 struct Task {
   Job* job = nullptr;
-  std::size_t sample = 0;
+  std::size_t row = 0;
 };
 
 /// Hands out the rows of jobs, first in, first out. A thread takes the lock once for each job, and

@@ -120,7 +120,7 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
     views.push_back({"image", {}, {}});
   }
   for (const View& view : views) {
-    follows_landmarks |= view.outline.needs_boxes;
+    follows_landmarks |= view.outline.boxes_needed_by.has_value();
     if (is_raw()) continue;
     formats.emplace_back(view, options.dtype, options.layout, channels());
     if (view.outline.mixing) mixed_view = formats.size() - 1;
@@ -133,6 +133,10 @@ Recipe::Recipe(std::shared_ptr<const Source> samples, const Graph& graph, Loader
   placement = {options.device.info().name, !options.device.is_host() && !is_raw(),
                why_host_only(options), options.decode == Decode::automatic};
   placement.note_operators(views);
+  for (const FieldSpec& field : fields) {
+    if (!field.is_target() || field.kind == Kind::raw_view) continue;
+    placement.targets.push_back({field.name, holds_masks(field) && !options.device.is_host()});
+  }
   sampling.fill_buckets(*source, decoding);
 }
 
@@ -159,12 +163,14 @@ bool Recipe::is_list(const FieldSpec& field) const {
   return field.is_of_objects() || (has_pictures && batching().lists());
 }
 
+bool Recipe::holds_masks(const FieldSpec& field) const {
+  return field.kind == Kind::instances ||
+         (field.kind == Kind::companion &&
+          targets.companions[field.which].kind == CompanionSpec::Kind::masks);
+}
+
 std::size_t Recipe::mask_fields() const {
-  return std::ranges::count_if(fields, [&](const FieldSpec& field) {
-    return field.kind == Kind::instances ||
-           (field.kind == Kind::companion &&
-            targets.companions[field.which].kind == CompanionSpec::Kind::masks);
-  });
+  return std::ranges::count_if(fields, [&](const FieldSpec& field) { return holds_masks(field); });
 }
 
 std::unique_ptr<CachedSource> Recipe::open_cache() const {

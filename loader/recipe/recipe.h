@@ -37,8 +37,9 @@ struct Recipe {
   /// How that view mixes labels, if they are asked for. With no `num_classes`, labels are vectors.
   std::optional<Mixing> label_mixing;
   Placement placement;
-  /// Whether some field is TargetMaker's, and whether plans carry Landmarks.
+  /// Whether TargetMaker makes some field.
   bool makes_targets = false;
+  /// Whether plans carry Landmarks.
   bool follows_landmarks = false;
 
   int channels() const { return options.color == Color::gray ? 1 : 3; }
@@ -52,11 +53,12 @@ struct Recipe {
   bool has_cache() const {
     return (options.cache.memory | options.cache.device | options.cache.disk) != 0;
   }
-  /// Null if it has none.
+  /// Null if the options ask for no cache.
   std::unique_ptr<CachedSource> open_cache() const;
 
  private:
   void choose_fields();
+  bool holds_masks(const FieldSpec& field) const;
 };
 
 }  // namespace pinfeed::detail

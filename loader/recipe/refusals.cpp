@@ -21,18 +21,19 @@ void refuse_unsound_targets(const TargetSpec& targets) {
 }
 
 void refuse_unmet_needs(const Recipe& recipe, const FullOutline& outline) {
-  if (outline.needs_boxes && !recipe.targets.boxes) {
-    throw std::invalid_argument("RandomIoUCrop needs a source with boxes, such as Coco or Yolo");
+  if (outline.boxes_needed_by && !recipe.targets.boxes) {
+    throw std::invalid_argument(*outline.boxes_needed_by +
+                                " needs a source with boxes, such as Coco or Yolo");
   }
-  if (outline.needs_bucket && !std::holds_alternative<AspectBuckets>(recipe.options.sampler)) {
-    throw std::invalid_argument("FitBucket needs the sampler AspectBuckets");
+  if (outline.bucket_needed_by && !std::holds_alternative<AspectBuckets>(recipe.options.sampler)) {
+    throw std::invalid_argument(*outline.bucket_needed_by + " needs the sampler AspectBuckets");
   }
 }
 
 void refuse_colors(const View& view, const GraphData& graph) {
   for (const Link& link : view.chain) {
     const FullOutline& after = graph.nodes[link.node].outline;
-    if (!after.changes_colors && !after.mixing && !after.channels) continue;
+    if (!after.changes_colors && !after.mixing && !after.channel_count) continue;
     throw std::invalid_argument(text(link.op.name(), " works on 8-bit colours; under color 'raw' ",
                                      "only geometry and Normalize apply"));
   }

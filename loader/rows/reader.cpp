@@ -83,9 +83,9 @@ void Reader::free_if_outsized() {
   if (high_water_.exceeds_need(sample_.bytes.size() + companion_bytes(sample_))) sample_ = {};
 }
 
-void Reader::replace_or_throw(Job& job, std::size_t sample, const SampleError& error) const {
+void Reader::replace_or_throw(Job& job, std::size_t row, const SampleError& error) const {
   constexpr std::size_t kMostInARow = 1000;
-  Record& record = job.records[sample];
+  Record& record = job.records[row];
   BadSample bad{static_cast<std::int64_t>(record.index), recipe_.source->name(record.index),
                 error.reason()};
   if (recipe_.options.on_error == OnError::raise)
@@ -96,7 +96,7 @@ void Reader::replace_or_throw(Job& job, std::size_t sample, const SampleError& e
         text(bad.reason, ". The ", kMostInARow, " samples tried before it were bad too"));
   }
   record.replaced.push_back(std::move(bad));
-  record.index = job.span.order->stand_in(job.span.position(sample), record.replaced.size());
+  record.index = job.span.order->stand_in(job.span.position(row), record.replaced.size());
 }
 
 }  // namespace pinfeed::detail

@@ -46,9 +46,9 @@ class Reader {
   /// and the policy allows, it puts another in the record and calls again. Otherwise it names the
   /// error and throws it.
   template <class Use>
-  void with_replacement(Job& job, std::size_t sample, const Use& use) {
+  void with_replacement(Job& job, std::size_t row, const Use& use) {
     const Finally done([&] { free_if_outsized(); });
-    for (Record& record = job.records[sample];;) {
+    for (Record& record = job.records[row];;) {
       try {
         record.warnings.clear();
         const HeldWarnings held(record.warnings);
@@ -57,14 +57,14 @@ class Reader {
         cached_->bypass(record.index);
       } catch (const SampleError& error) {
         record.claim.release();
-        replace_or_throw(job, sample, error);
+        replace_or_throw(job, row, error);
       }
     }
   }
 
  private:
   std::optional<KeptImage> fetch(Job& job, Record& record);
-  void replace_or_throw(Job& job, std::size_t sample, const SampleError& error) const;
+  void replace_or_throw(Job& job, std::size_t row, const SampleError& error) const;
 
   void free_if_outsized();
 

@@ -34,7 +34,7 @@ class RecentSteps {
   static constexpr std::size_t kMost = 200;
 
   void add(const LoopStep& step);
-  /// It leaves out pauses, such as validation, which would make any wait look small.
+  /// The sum leaves out pauses, such as validation, which would make any wait look small.
   Period sum() const;
 
  private:

@@ -17,7 +17,7 @@ class Statistics {
 
   /// Says that nothing is prefetched, so the wait for the next batch shows no stage to be slow.
   void note_cold_start() { cold_ = true; }
-  /// The consumer gets it now.
+  /// Call it at the moment when the consumer gets the batch.
   void add(const Delivery& delivery, double waited_s);
 
   LoaderStats summary() const;

@@ -22,7 +22,7 @@ class TargetMaker {
   TargetRow make_companion(const CompanionSpec& spec, const Sample& file,
                            const PlannedSample& planned);
   PackedMasks pack_mask(const ValueImage& mask, const FullPlan& plan);
-  /// Without `view` they are left in their own units, one band after another.
+  /// Without `view` the values are left in the file's units, one band after another.
   MadePicture make_planes(const ValueImage& image, std::span<const Step> steps, const View* view);
 
   struct Memory {

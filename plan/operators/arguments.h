@@ -1,15 +1,15 @@
-// Checks that operators share. Each throws std::invalid_argument, and is written so that NaN fails.
+// Checks of arguments, which operators make of theirs and a Plan of its own. Each throws
+// std::invalid_argument, and is written so that NaN fails.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <iomanip>
 #include <stdexcept>
 #include <string_view>
 
 #include "core/text.h"
-#include "pinfeed/operators/geometry.h"
-#include "plan/outline.h"
-#include "plan/plan.h"
+#include "pinfeed/plan.h"
 
 namespace pinfeed::detail {
 
@@ -23,7 +23,7 @@ inline void require_within(std::string_view name, double value, double low, doub
 inline void require_probability(double p) { require_within("p", p, 0, 1); }
 
 inline void require_size(Size size) {
-  for (const int side : {size.height, size.width}) require_within("size", side, 1, kMaxSide);
+  for (const int side : {size.height, size.width}) require_within("size", side, 1, Plan::max_side);
 }
 
 inline void require_range(std::string_view name, Range range) {
@@ -56,22 +56,41 @@ inline void require_fill(Fill fill) {
 
 inline void require_padding(Padding padding) {
   for (const int side : {padding.left, padding.top, padding.right, padding.bottom}) {
-    require_within("padding", side, -kMaxSide, kMaxSide);
+    require_within("padding", side, -Plan::max_side, Plan::max_side);
   }
 }
 
-inline void outline_padding(Outline& outline, Padding padding) {
-  outline.works_on(Reach::geometry);
-  if (std::max({padding.left, padding.top, padding.right, padding.bottom}) > 0) {
-    ++full(outline).reshapes;
+inline void require_channels(std::string_view name, int count) {
+  if (count != 1 && count != 3) {
+    throw std::invalid_argument(text(name, " must be 1 or 3, not ", count));
   }
 }
 
-/// A warp reads other pixels as a filter does, but only moves them.
-inline void outline_warp(Outline& outline) {
-  const bool changes_colors = full(outline).changes_colors;
-  outline.works_on(Reach::image);
-  full(outline).changes_colors = changes_colors;
+/// For a number that was cast to an enum whose last value is `last`.
+template <class Enum>
+void require_choice(std::string_view name, Enum value, Enum last) {
+  require_within(name, static_cast<int>(value), 0, static_cast<int>(last));
+}
+
+inline void require_warp_filter(Interpolation interpolation) {
+  if (interpolation >= Interpolation::nearest && interpolation <= Interpolation::bicubic) return;
+  throw std::invalid_argument("interpolation must be nearest, bilinear or bicubic for a warp");
+}
+
+constexpr double kMaxBlurRadius = 256;
+
+inline void require_blur_kernel(std::string_view name, Size kernel) {
+  for (const int side : {kernel.height, kernel.width}) {
+    require_within(name, side, 1, 1023);
+    if (side % 2 == 0) throw std::invalid_argument(text(name, " must be odd, not ", side));
+  }
+}
+
+/// Nothing if the image is large enough for a Gaussian blur to reflect its edges.
+inline std::optional<std::string> why_too_small(Size image, Size kernel) {
+  if (image.width > kernel.width / 2 && image.height > kernel.height / 2) return {};
+  return text("the image is ", describe(image), ", too small for a GaussianBlur kernel ",
+              describe(kernel));
 }
 
 /// torchvision draws in float32, and so rounds a value that is given as a range of one.

@@ -1,17 +1,11 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
-#include "plan/operators/adjust.h"
+#include "pinfeed/operators/geometry.h"
 #include "plan/operators/arguments.h"
+#include "plan/operators/padding.h"
 
 namespace pinfeed {
-
-void detail::pad_around(Plan& plan, Size size, Fill fill) {
-  const int lack_x = size.width - plan.size().width;
-  const int lack_y = size.height - plan.size().height;
-  plan.pad({lack_x / 2, lack_y / 2, (lack_x + 1) / 2, (lack_y + 1) / 2}, PaddingMode::constant,
-           fill);
-}
 
 void CenterCrop::outline(Outline& outline) const {
   outline.works_on(Reach::geometry);

@@ -2,51 +2,9 @@
 
 #include <utility>
 
-#include "plan/operators/adjust.h"
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {
-namespace detail {
-
-void adjust_brightness(Plan& plan, double factor) {
-  full(plan).append(Effect{kernel::EFFECT_BRIGHTNESS, {float_argument(factor)}});
-}
-
-void adjust_contrast(Plan& plan, double factor) {
-  full(plan).append(Effect{kernel::EFFECT_CONTRAST, {float_argument(factor)}});
-}
-
-void adjust_saturation(Plan& plan, double factor) {
-  full(plan).append(Effect{kernel::EFFECT_SATURATION, {float_argument(factor)}});
-}
-
-void solarize(Plan& plan, double threshold) {
-  full(plan).append(Effect{kernel::EFFECT_SOLARIZE, {static_cast<int>(std::ceil(threshold))}});
-}
-
-void posterize(Plan& plan, int bits) {
-  full(plan).append(Effect{kernel::EFFECT_POSTERIZE, {(0xff00 >> bits & 255) * 0x010101}});
-}
-
-void autocontrast(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_AUTOCONTRAST}); }
-
-void equalize(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_EQUALIZE}); }
-
-void adjust_hue(Plan& plan, double turns) {
-  full(plan).append(Effect{kernel::EFFECT_HUE, {static_cast<int>(turns * 255)}});
-}
-
-void to_gray(Plan& plan) { full(plan).append(Effect{kernel::EFFECT_GRAY}); }
-
-void permute_channels(Plan& plan, std::array<int, 3> order) {
-  full(plan).append(Effect{kernel::EFFECT_PERMUTE, {8 * order[0], 8 * order[1], 8 * order[2]}});
-}
-
-void look_up(Plan& plan, std::vector<int> pixels) {
-  full(plan).append(Effect{kernel::EFFECT_LOOK_UP, std::move(pixels)});
-}
-
-}  // namespace detail
 
 void ColorJitter::outline(Outline& outline) const {
   outline.works_on(contrast ? Reach::image : Reach::pixel);
@@ -60,35 +18,28 @@ void ColorJitter::plan(Plan& plan, Random& random) const {
   struct Change {
     std::optional<Range> range;
     double neutral;
-    void (*apply)(Plan&, double);
+    void (Plan::*apply)(double);
   };
-  std::array<Change, 4> changes{{{brightness, 1, detail::adjust_brightness},
-                                 {contrast, 1, detail::adjust_contrast},
-                                 {saturation, 1, detail::adjust_saturation},
-                                 {hue, 0, detail::adjust_hue}}};
+  std::array<Change, 4> changes{{{brightness, 1, &Plan::adjust_brightness},
+                                 {contrast, 1, &Plan::adjust_contrast},
+                                 {saturation, 1, &Plan::adjust_saturation},
+                                 {hue, 0, &Plan::adjust_hue}}};
   for (std::size_t i = changes.size() - 1; i > 0; --i) {
     std::swap(changes[i], changes[random.below(i + 1)]);
   }
   for (const auto& [range, neutral, apply] : changes) {
     if (range && (range->low != neutral || range->high != neutral)) {
-      apply(plan, detail::draw(*range, random));
+      (plan.*apply)(detail::draw(*range, random));
     }
   }
 }
 
 void Grayscale::outline(Outline& outline) const {
-  outline.works_on(Reach::pixel);
-  if (num_output_channels != 1 && num_output_channels != 3) {
-    throw std::invalid_argument(
-        detail::text("num_output_channels must be 1 or 3, not ", num_output_channels));
-  }
-  detail::full(outline).channels = num_output_channels;
+  detail::require_channels("num_output_channels", num_output_channels);
+  outline.grays(num_output_channels);
 }
 
-void Grayscale::plan(Plan& plan, Random& /*random*/) const {
-  detail::to_gray(plan);
-  detail::full(plan).set_channels(num_output_channels);
-}
+void Grayscale::plan(Plan& plan, Random& /*random*/) const { plan.grayscale(num_output_channels); }
 
 void RandomGrayscale::outline(Outline& outline) const {
   outline.works_on(Reach::pixel);
@@ -96,7 +47,7 @@ void RandomGrayscale::outline(Outline& outline) const {
 }
 
 void RandomGrayscale::plan(Plan& plan, Random& random) const {
-  if (random.chance(p)) detail::to_gray(plan);
+  if (random.chance(p)) plan.grayscale(plan.channels());
 }
 
 void RandomSolarize::outline(Outline& outline) const {
@@ -106,7 +57,7 @@ void RandomSolarize::outline(Outline& outline) const {
 }
 
 void RandomSolarize::plan(Plan& plan, Random& random) const {
-  if (random.chance(p)) detail::solarize(plan, threshold);
+  if (random.chance(p)) plan.solarize(threshold);
 }
 
 void RandomPosterize::outline(Outline& outline) const {
@@ -116,7 +67,7 @@ void RandomPosterize::outline(Outline& outline) const {
 }
 
 void RandomPosterize::plan(Plan& plan, Random& random) const {
-  if (random.chance(p)) detail::posterize(plan, bits);
+  if (random.chance(p)) plan.posterize(bits);
 }
 
 void RandomAutocontrast::outline(Outline& outline) const {
@@ -125,7 +76,7 @@ void RandomAutocontrast::outline(Outline& outline) const {
 }
 
 void RandomAutocontrast::plan(Plan& plan, Random& random) const {
-  if (random.chance(p)) detail::autocontrast(plan);
+  if (random.chance(p)) plan.autocontrast();
 }
 
 void RandomEqualize::outline(Outline& outline) const {
@@ -134,7 +85,7 @@ void RandomEqualize::outline(Outline& outline) const {
 }
 
 void RandomEqualize::plan(Plan& plan, Random& random) const {
-  if (random.chance(p)) detail::equalize(plan);
+  if (random.chance(p)) plan.equalize();
 }
 
 void RandomInvert::outline(Outline& outline) const {
@@ -143,7 +94,7 @@ void RandomInvert::outline(Outline& outline) const {
 }
 
 void RandomInvert::plan(Plan& plan, Random& random) const {
-  if (random.chance(p)) detail::solarize(plan, 0);
+  if (random.chance(p)) plan.solarize(0);
 }
 
 }  // namespace pinfeed

@@ -1,15 +1,15 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
+#include "pinfeed/operators/geometry.h"
 #include "pinfeed/operators/scales.h"
-#include "plan/operators/arguments.h"
 
 namespace pinfeed {
 
 void FitBucket::outline(Outline& outline) const {
   outline.resizes();
   outline.size.reset();
-  detail::full(outline).needs_bucket = true;
+  outline.needs_bucket(name);
 }
 
 void FitBucket::plan(Plan& plan, Random& draws) const {

@@ -2,14 +2,14 @@
 
 #include "core/arithmetic.h"
 #include "pinfeed/operators/scales.h"
-#include "plan/operators/adjust.h"
 #include "plan/operators/arguments.h"
+#include "plan/operators/padding.h"
 
 namespace pinfeed {
 
 void LetterBox::outline(Outline& outline) const {
   outline.resizes();
-  detail::outline_padding(outline, 1);
+  outline.pads();
   detail::require_size(size);
   detail::require_fill(fill);
   outline.size = size;

@@ -1,4 +1,6 @@
+#include "pinfeed/operators/geometry.h"
 #include "plan/operators/arguments.h"
+#include "plan/operators/padding.h"
 
 namespace pinfeed {
 
@@ -8,7 +10,8 @@ void Pad::outline(Outline& outline) const {
   detail::require_fill(fill);
   if (!outline.size) return;
   const Size input = *outline.size;
-  outline.size = detail::padded(input, padding);
+  outline.size =
+      Size{input.height + padding.top + padding.bottom, input.width + padding.left + padding.right};
   if (std::min(outline.size->height, outline.size->width) < 1) {
     throw std::invalid_argument(
         detail::text("padding leaves nothing of its input, which is ", detail::describe(input)));

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "pinfeed/operators/warps.h"
-#include "plan/operators/adjust.h"
+#include "plan/operators/affine.h"
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {
@@ -35,10 +35,10 @@ std::array<double, 8> map_to_corners(const std::array<detail::Point, 4>& points,
 }  // namespace
 
 void RandomPerspective::outline(Outline& outline) const {
-  detail::outline_warp(outline);
+  outline.warps();
   detail::require_within("distortion_scale", distortion_scale, 0, 1);
   detail::require_probability(p);
-  detail::check_warp_filter(interpolation);
+  detail::require_warp_filter(interpolation);
   detail::require_fill(fill);
 }
 

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "plan/operators/adjust.h"
+#include "plan/operators/affine.h"
 #include "plan/operators/arguments.h"
 #include "plan/operators/learned_policies.h"
 
@@ -56,27 +56,27 @@ void make_change(Plan& plan, Change change, Magnitude magnitude, const Extremes&
     case Change::rotate:
       return rotate(plan, signed_up_to(most.degrees), interpolation, fill);
     case Change::brightness:
-      return adjust_brightness(plan, 1 + signed_up_to(most.factor));
+      return plan.adjust_brightness(1 + signed_up_to(most.factor));
     case Change::color:
-      return adjust_saturation(plan, 1 + signed_up_to(most.factor));
+      return plan.adjust_saturation(1 + signed_up_to(most.factor));
     case Change::contrast:
-      return adjust_contrast(plan, 1 + signed_up_to(most.factor));
+      return plan.adjust_contrast(1 + signed_up_to(most.factor));
     case Change::sharpness:
-      return adjust_sharpness(plan, 1 + signed_up_to(most.factor));
+      return plan.adjust_sharpness(1 + signed_up_to(most.factor));
     case Change::posterize: {
       const auto bins_for_a_bit =
           static_cast<float>(std::max(magnitude.bins - 1.0, 1.0) / most.bits_lost);
-      return posterize(plan, static_cast<int>(std::nearbyint(8 - static_cast<float>(magnitude.bin) /
-                                                                     bins_for_a_bit)));
+      return plan.posterize(
+          static_cast<int>(std::nearbyint(8 - static_cast<float>(magnitude.bin) / bins_for_a_bit)));
     }
     case Change::solarize:
-      return solarize(plan, 255 * magnitude.between(1, 0));
+      return plan.solarize(255 * magnitude.between(1, 0));
     case Change::autocontrast:
-      return autocontrast(plan);
+      return plan.autocontrast();
     case Change::equalize:
-      return equalize(plan);
+      return plan.equalize();
     case Change::invert:
-      return solarize(plan, 0);
+      return plan.solarize(0);
   }
 }
 
@@ -87,7 +87,7 @@ Change any_change(Random& random) {
 
 void require_policy(Outline& outline, Interpolation interpolation, Fill fill, int bins) {
   outline.works_on(Reach::image);
-  check_warp_filter(interpolation);
+  require_warp_filter(interpolation);
   require_fill(fill);
   require_within("num_magnitude_bins", bins, 1, 1 << 20);
 }
@@ -97,6 +97,7 @@ void require_policy(Outline& outline, Interpolation interpolation, Fill fill, in
 
 void AutoAugment::outline(Outline& outline) const {
   detail::require_policy(outline, interpolation, fill, detail::kLearnedBins);
+  detail::require_choice("policy", policy, AutoAugmentPolicy::svhn);
 }
 
 void AutoAugment::plan(Plan& plan, Random& random) const {

@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "pinfeed/error.h"
+#include "pinfeed/operators/geometry.h"
 #include "plan/operators/arguments.h"
+#include "plan/operators/padding.h"
 
 namespace pinfeed {
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "pinfeed/operators/geometry.h"
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {
@@ -51,7 +52,7 @@ void RandomIoUCrop::outline(Outline& outline) const {
   }
   detail::require_within("trials", trials, 1, 10'000);
   outline.size.reset();
-  detail::full(outline).needs_boxes = true;
+  outline.needs_boxes(name);
 }
 
 void RandomIoUCrop::plan(Plan& plan, Random& random) const {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/arithmetic.h"
+#include "pinfeed/operators/geometry.h"
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "pinfeed/error.h"
+#include "pinfeed/operators/geometry.h"
 #include "pinfeed/operators/scales.h"
 #include "plan/operators/arguments.h"
 
@@ -15,18 +17,13 @@ Size times(Size size, Real factor) {
   return {side(size.height), side(size.width)};
 }
 
-void outline_any_size(Outline& outline) {
-  outline.resizes();
-  outline.size.reset();
-}
-
 }  // namespace
 
 void RandomResize::outline(Outline& outline) const {
-  outline_any_size(outline);
-  detail::require_within("min_size", min_size, 1, detail::kMaxSide - 1);
-  detail::require_within("max_size", max_size, min_size + 1, detail::kMaxSide);
-  detail::full(outline).least_side = min_size;
+  detail::require_within("min_size", min_size, 1, Plan::max_side - 1);
+  detail::require_within("max_size", max_size, min_size + 1, Plan::max_side);
+  outline.resizes(min_size);
+  outline.size.reset();
 }
 
 void RandomResize::plan(Plan& plan, Random& random) const {
@@ -34,10 +31,11 @@ void RandomResize::plan(Plan& plan, Random& random) const {
 }
 
 void RandomShortestSize::outline(Outline& outline) const {
-  outline_any_size(outline);
+  outline.resizes();
+  outline.size.reset();
   if (min_size.empty()) throw std::invalid_argument("min_size is empty");
-  for (const int side : min_size) detail::require_within("min_size", side, 1, detail::kMaxSide);
-  if (max_size) detail::require_within("max_size", *max_size, 1, detail::kMaxSide);
+  for (const int side : min_size) detail::require_within("min_size", side, 1, Plan::max_side);
+  if (max_size) detail::require_within("max_size", *max_size, 1, Plan::max_side);
 }
 
 void RandomShortestSize::plan(Plan& plan, Random& random) const {
@@ -49,12 +47,13 @@ void RandomShortestSize::plan(Plan& plan, Random& random) const {
 }
 
 void ScaleJitter::outline(Outline& outline) const {
-  outline_any_size(outline);
+  outline.resizes();
+  outline.size.reset();
   for (const int side : {target_size.height, target_size.width}) {
-    detail::require_within("target_size", side, 1, detail::kMaxSide);
+    detail::require_within("target_size", side, 1, Plan::max_side);
   }
   detail::require_range("scale_range", scale_range);
-  detail::require_within("scale_range", scale_range.high, 0, detail::kMaxSide);
+  detail::require_within("scale_range", scale_range.high, 0, Plan::max_side);
 }
 
 void ScaleJitter::plan(Plan& plan, Random& random) const {
@@ -66,7 +65,7 @@ void ScaleJitter::plan(Plan& plan, Random& random) const {
 }
 
 void RandomZoomOut::outline(Outline& outline) const {
-  detail::outline_padding(outline, 1);
+  outline.pads();
   detail::require_fill(fill);
   detail::require_range("side_range", side_range, 1, 1024);
   detail::require_probability(p);
@@ -76,7 +75,10 @@ void RandomZoomOut::outline(Outline& outline) const {
 void RandomZoomOut::plan(Plan& plan, Random& random) const {
   if (!random.chance(p)) return;
   const Size canvas = times(plan.size(), static_cast<float>(detail::draw(side_range, random)));
-  detail::check_size(canvas);
+  if (std::max(canvas.height, canvas.width) > Plan::max_side) {
+    throw SampleError(detail::text("RandomZoomOut would make it ", detail::describe(canvas),
+                                   "; a side must be from 1 to ", Plan::max_side));
+  }
   const int spare_x = canvas.width - plan.size().width;
   const int spare_y = canvas.height - plan.size().height;
   const auto left = static_cast<int>(random.uniform(0, spare_x));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "pinfeed/operators/geometry.h"
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {
@@ -28,9 +29,9 @@ Size scaled(const Resize& op, Size from) {
 }  // namespace
 
 void Resize::outline(Outline& outline) const {
-  outline.resizes();
+  int least_side = 0;
   const std::optional<Size> before = std::exchange(outline.size, std::nullopt);
-  if (max_size) detail::require_within("max_size", *max_size, 1, detail::kMaxSide);
+  if (max_size) detail::require_within("max_size", *max_size, 1, Plan::max_side);
   if (const auto* exact = std::get_if<Size>(&size)) {
     detail::require_size(*exact);
     if (max_size) throw std::invalid_argument("max_size needs size to be one number, or none");
@@ -40,10 +41,11 @@ void Resize::outline(Outline& outline) const {
     if (max_size && *max_size <= *shorter) {
       throw std::invalid_argument("max_size must be greater than size");
     }
-    if (!max_size) detail::full(outline).least_side = *shorter;
+    if (!max_size) least_side = *shorter;
   } else if (!max_size) {
     throw std::invalid_argument("it needs size or max_size");
   }
+  outline.resizes(least_side);
   if (before) detail::require_size(*(outline.size = scaled(*this, *before)));
 }
 

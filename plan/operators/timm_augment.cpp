@@ -1,11 +1,11 @@
 // The changes, magnitudes and weights are those of timm 1.0's rand_augment_transform.
 #include <algorithm>
+#include <array>
 #include <charconv>
-#include <vector>
 
 #include "core/draws.h"
 #include "pinfeed/operators/policies.h"
-#include "plan/operators/adjust.h"
+#include "plan/operators/affine.h"
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {
@@ -52,8 +52,8 @@ const TimmSet& timm_set(std::string_view name) {
   throw std::invalid_argument(detail::text("'t", name, "' is not t3a, t3aw or tweights"));
 }
 
-std::vector<int> lighter_below_middle(int added) {
-  std::vector<int> pixels(256);
+std::array<Pixel, 256> lighter_below_middle(int added) {
+  std::array<Pixel, 256> pixels{};
   for (int level = 0; level < 256; ++level) {
     pixels[level] = (level < 128 ? level + added : level) * 0x010101;
   }
@@ -67,7 +67,7 @@ void make_timm_change(Plan& plan, TimmChange change, double share, bool increasi
   const auto factor = [&] {
     return increasing ? std::max(0.1, 1 + up_to(0.9)) : share * 1.8 + 0.1;
   };
-  const auto warp = [&](const detail::Matrix& m) {
+  const auto warp = [&](const std::array<double, 6>& m) {
     plan.warp(m, plan.size(), interpolation, fill);
   };
   const auto steps = [&](int most) {
@@ -76,28 +76,27 @@ void make_timm_change(Plan& plan, TimmChange change, double share, bool increasi
   };
   switch (change) {
     case TimmChange::autocontrast:
-      return detail::autocontrast(plan);
+      return plan.autocontrast();
     case TimmChange::equalize:
-      return detail::equalize(plan);
+      return plan.equalize();
     case TimmChange::invert:
-      return detail::solarize(plan, 0);
+      return plan.solarize(0);
     case TimmChange::rotate:
       return detail::rotate(plan, up_to(30), interpolation, fill);
     case TimmChange::posterize:
-      return detail::posterize(plan, std::clamp(steps(4), 0, 8));
+      return plan.posterize(std::clamp(steps(4), 0, 8));
     case TimmChange::solarize:
-      return detail::solarize(plan, std::clamp(steps(256), 0, 256));
+      return plan.solarize(std::clamp(steps(256), 0, 256));
     case TimmChange::solarize_add:
-      return detail::look_up(plan,
-                             lighter_below_middle(std::min(128, static_cast<int>(share * 110))));
+      return plan.look_up(lighter_below_middle(std::min(128, static_cast<int>(share * 110))));
     case TimmChange::color:
-      return detail::adjust_saturation(plan, factor());
+      return plan.adjust_saturation(factor());
     case TimmChange::contrast:
-      return detail::adjust_contrast(plan, factor());
+      return plan.adjust_contrast(factor());
     case TimmChange::brightness:
-      return detail::adjust_brightness(plan, factor());
+      return plan.adjust_brightness(factor());
     case TimmChange::sharpness:
-      return detail::adjust_sharpness(plan, factor());
+      return plan.adjust_sharpness(factor());
     case TimmChange::shear_x:
       return warp({1, up_to(0.3), 0, 0, 1, 0});
     case TimmChange::shear_y:
@@ -107,10 +106,10 @@ void make_timm_change(Plan& plan, TimmChange change, double share, bool increasi
     case TimmChange::shift_y:
       return warp({1, 0, 0, 0, 1, up_to(0.45) * plan.size().height});
     case TimmChange::desaturate:
-      return detail::adjust_saturation(plan, 1 - std::min(0.5 + 0.5 * share, 1.0));
+      return plan.adjust_saturation(1 - std::min(0.5 + 0.5 * share, 1.0));
     case TimmChange::blur: {
       const double radius = std::min(0.1 + 1.9 * share, 2.0);
-      return detail::pillow_blur(plan, radius, radius);
+      return plan.pillow_blur(radius, radius);
     }
   }
 }
@@ -169,7 +168,7 @@ void TimmAugment::read_section(std::string_view section) {
 
 void TimmAugment::outline(Outline& outline) const {
   outline.works_on(Reach::image);
-  detail::check_warp_filter(interpolation_);
+  detail::require_warp_filter(interpolation_);
   detail::require_fill(fill_);
 }
 

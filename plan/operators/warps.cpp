@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "core/arithmetic.h"
-#include "plan/operators/adjust.h"
+#include "plan/operators/affine.h"
 #include "plan/operators/arguments.h"
 
 namespace pinfeed {
@@ -19,12 +18,12 @@ Point middle_of(Size size) { return {size.width * 0.5, size.height * 0.5}; }
 
 void require_warp(Outline& outline, Range degrees, Interpolation interpolation, Fill fill,
                   const std::optional<Point>& center) {
-  outline_warp(outline);
+  outline.warps();
   require_range("degrees", degrees, -kMaxDegrees, kMaxDegrees);
-  check_warp_filter(interpolation);
+  require_warp_filter(interpolation);
   require_fill(fill);
   for (const double at : center.value_or(Point{}))
-    require_within("center", at, -kMaxSide, kMaxSide);
+    require_within("center", at, -Plan::max_side, Plan::max_side);
 }
 
 }  // namespace
@@ -89,8 +88,7 @@ void RandomRotation::outline(Outline& outline) const {
   detail::require_warp(outline, degrees, interpolation, fill, center);
   if (!expand) return;
   outline.size.reset();
-  detail::full(outline).reach = Reach::geometry;
-  ++detail::full(outline).reshapes;
+  outline.pads();
 }
 
 void RandomRotation::plan(Plan& plan, Random& random) const {

@@ -1,5 +1,6 @@
 #include "pinfeed/pinfeed.h"
-#include "plan/operators/drop_in.h"
+#include "plan/divide_levels.h"
+#include "plan/operators/pad_then_crop.h"
 #include "python/bindings/bindings.h"
 
 namespace pinfeed::python {

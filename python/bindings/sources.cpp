@@ -47,11 +47,10 @@ py::array decode_one(const std::string& name, const std::optional<std::string_vi
 
 /// For each field of targets, what it holds: a companion's kind, or else its own name.
 py::dict target_kinds(const Source& source) {
-  constexpr std::array kCompanionKinds{"masks", "images", "planes"};
   const TargetSpec spec = source.target_spec();
   py::dict kinds;
   for (const CompanionSpec& companion : spec.companions) {
-    kinds[to_str(companion.name)] = kCompanionKinds.at(static_cast<std::size_t>(companion.kind));
+    kinds[to_str(companion.name)] = py::cast(companion.kind).attr("name");
   }
   for (const auto& [name, is_there] : {std::pair{"boxes", spec.boxes},
                                        {"box_labels", spec.box_labels},

@@ -22,10 +22,10 @@ struct Budget {
   /// What a row usually takes in a slot if the host brings it to its views' sizes.
   std::size_t host_row_bytes = 0;
   std::size_t slot_bytes = 0;
-  /// For decoding JPEGs. It starts with the rows' statuses.
+  /// The scratch in which JPEGs are decoded. It starts with the rows' statuses.
   std::size_t scratch_bytes = 0;
   std::size_t status_bytes = 0;
-  /// For the images between passes.
+  /// The work area, which holds the images between passes.
   std::size_t work_bytes = 0;
   /// For the rows of the largest view that is erased or mixed, if its size is known.
   std::size_t levels_bytes = 0;

@@ -86,7 +86,7 @@ std::size_t ViewPasses::Pass::groups() const {
 }
 
 std::size_t ViewPasses::Pass::histograms() const {
-  constexpr std::size_t kLeastPixels = 8192;  // for each
+  constexpr std::size_t kLeastPixels = 8192;  // for each histogram
   constexpr std::size_t kMost = 64;
   if (!effect || !kernel::needs_tables(effect->kind)) return 0;
   return std::clamp<std::size_t>(input.area() / kLeastPixels, 1, kMost);

@@ -40,7 +40,8 @@ class ViewPasses {
   /// The part of the input that it reads. For planes, that is a part of the stored image.
   Rect footprint() const { return footprint_; }
   Room room() const;
-  /// For its histograms, and for the two images that its passes write in turn.
+  /// The work area that it needs for its histograms, and for the two images that its passes write
+  /// in turn.
   std::size_t work_bytes() const { return work_[0] + work_[1] + work_[2]; }
   PackedView pack(std::span<std::byte> slot, std::size_t offset, kernel::DeviceImage input,
                   std::size_t row) const;

@@ -238,9 +238,6 @@ void check_companions(const CompanionFolders& companions) {
     };
     require(!name.empty(), "needs a name");
     require(names.insert(name).second, "is given twice");
-    require(given.scale >= 1, "must have a scale of at least 1");
-    require(given.scale == 1 || given.kind == CompanionSpec::Kind::images,
-            "has a scale, which only images can");
     require(!given.naming.replace || !given.naming.replace->first.empty(),
             "replaces an empty text; suffix= adds to a name");
   }

@@ -48,5 +48,14 @@ TEST_P(Targets, FollowAnOperatorThatDoesNotKnowOfThem) {
   EXPECT_EQ(seen, 9U);
 }
 
+TEST_P(Targets, AreListedWhenTheLoaderIsDescribed) {
+  const Loader loader(std::make_shared<AnnotatedSource>(std::vector<Size>(1, {20, 30})), {ZoomIn{}},
+                      {.batch_size = 1, .device = device, .decode = Decode::host});
+  const std::string lines =
+      device.is_host() ? "  host  mask\n  host  boxes" : "  device  mask\n  host    boxes";
+  EXPECT_TRUE(loader.describe().ends_with("targets, which follow image:\n" + lines))
+      << loader.describe();
+}
+
 }  // namespace
 }  // namespace pinfeed::test::targets

@@ -6,7 +6,7 @@
 
 namespace pinfeed::detail {
 
-/// Those that are built in. A file may name any other.
+/// The compressions that are built in. A file may name any other.
 enum class TiffCompression {
   none = 1,
   lzw = 5,
@@ -15,7 +15,8 @@ enum class TiffCompression {
   old_deflate = 32946
 };
 
-/// No data grows by more. 0 if the compression is not built in.
+/// No data decompresses to more than this many times its size. 0 if the compression is not built
+/// in.
 std::size_t best_tiff_ratio(TiffCompression compression);
 std::string describe(TiffCompression compression);
 

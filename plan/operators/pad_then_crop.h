@@ -1,21 +1,11 @@
-// Operators that only pinfeed.torch uses, to follow torchvision's first API.
+// An operator that only pinfeed.torch uses, to follow torchvision's first API.
 #pragma once
 
 #include <string_view>
 
 #include "pinfeed/operators/geometry.h"
-#include "plan/outline.h"
 
 namespace pinfeed::detail {
-
-/// Marks a view whose floats are level / 255, as torchvision's ToTensor makes them. Other views
-/// follow its ToDtype, whose level * (1 / 255) can differ in the last bit.
-struct DivideLevels {
-  static constexpr std::string_view name = "DivideLevels";
-
-  static void outline(Outline& outline) { full(outline).reach = Reach::output; }
-  static void plan(Plan& /*plan*/, Random& /*random*/) {}
-};
 
 /// Pads, and only then pads further if the crop needs it. RandomCrop adds the two up first, which
 /// shows with reflections and with negative padding. Their draws are the same.
