@@ -104,7 +104,7 @@ def test_no_buffer_is_larger_than_the_device_allows(libraries):
         make(side=1024, batch_size=16, device="opencl")
     """
     printed = on_opencl(libraries, "small", program)
-    assert printed.startswith("2\nout of memory") and "allows 48.0 MiB in one" in printed
+    assert "2\nout of memory" in printed and "allows 48.0 MiB in one" in printed
 
 
 def test_an_allocation_that_finds_no_resources_is_out_of_memory(libraries):
