@@ -100,6 +100,12 @@ void write_sections(std::string_view key, const SectionMaker& sections, const In
   out(word(crc));
 }
 
+std::optional<Index> fresh_index(const std::filesystem::path& entry, std::string_view key,
+                                 const std::function<bool(const Index&)>& is_fresh) {
+  std::optional<Index> index = map_index(entry, key);
+  return index && is_fresh(*index) ? index : std::nullopt;
+}
+
 }  // namespace
 
 Index::Index(std::vector<std::string> sections) {
@@ -150,10 +156,7 @@ Index cached_index(std::string_view key, const std::function<bool(const Index&)>
                    const std::function<BuiltIndex()>& build, NewEntries* made) {
   const std::filesystem::path entry = cache_entry("indexes", key);
   if (entry.empty()) return build().index;
-  const auto load = [&] {
-    std::optional<Index> index = map_index(entry, key);
-    return index && is_fresh(*index) ? index : std::nullopt;
-  };
+  const auto load = [&] { return fresh_index(entry, key, is_fresh); };
   if (const auto index = load()) return *index;
   const EntryLock lock(entry);
   if (const auto index = load()) return *index;
@@ -174,10 +177,7 @@ Index cached_index(std::string_view key, const std::function<bool(const Index&)>
 Index streamed_index(std::string_view key, const std::function<bool(const Index&)>& is_fresh,
                      const SectionMaker& build) {
   if (const std::filesystem::path entry = cache_entry("indexes", key); !entry.empty()) {
-    const auto load = [&] {
-      std::optional<Index> index = map_index(entry, key);
-      return index && is_fresh(*index) ? index : std::nullopt;
-    };
+    const auto load = [&] { return fresh_index(entry, key, is_fresh); };
     if (const auto index = load()) return *index;
     const EntryLock lock(entry);
     if (const auto index = load()) return *index;
