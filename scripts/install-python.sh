@@ -12,9 +12,10 @@ if ! "$python" -c 'import pip' &>/dev/null; then
   "${PYTHON:-python3}" -m venv "$venv"
 fi
 
+# The pip of Ubuntu 22.04 cannot pass settings to a build, so it is renewed too.
 if ! "$python" -c 'import packaging, tomli, uv' &>/dev/null; then
   echo "Installing into $venv: packaging tomli uv"
-  "$python" -m pip install --quiet packaging tomli uv
+  "$python" -m pip install --quiet "pip>=23.1" packaging tomli uv
 fi
 
 unmet=$("$python" "$(dirname "$0")/unmet_requirements.py" "$job")

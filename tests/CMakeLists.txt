@@ -21,8 +21,8 @@ target_compile_definitions(pinfeed-turns PRIVATE "OPENCL_CALLS=IN_TURN(clFinish)
 # scripts/fuzz.sh builds the fuzzers. This target shows them to clang-tidy.
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)
 add_library(pinfeed-fuzzer OBJECT EXCLUDE_FROM_ALL ${fuzzers})
-# Each defines the same function, so they cannot share a unity file.
-set_source_files_properties(${fuzzers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Each defines this function, so a unity file must give it another name in each.
+set_target_properties(pinfeed-fuzzer PROPERTIES UNITY_BUILD_UNIQUE_ID LLVMFuzzerTestOneInput)
 target_include_directories(pinfeed-fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(pinfeed-fuzzer PRIVATE pinfeed::pinfeed)
 
