@@ -70,6 +70,9 @@ std::string why_unusable(const cl::Device& device) {
   if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) {
     return "it has " + version + ", and pinfeed needs 1.2";
   }
+  if (version.ends_with("x86_64-pc-linux-gnu-generic")) {
+    return "this PoCL is older than the CPU, and can compile nothing for it";
+  }
   if (device.getInfo<CL_DEVICE_AVAILABLE>() == 0) return "it is not available";
   if (device.getInfo<CL_DEVICE_COMPILER_AVAILABLE>() == 0) return "it has no compiler";
   const bool has_long =

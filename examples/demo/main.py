@@ -76,7 +76,7 @@ def train(source: pf.ImageFolder, classes: int) -> float:
 
 def run(data: Path | None, output: Path) -> None:
     if DEVICE == "cpu":
-        print("No OpenCL device. For one, install your GPU's driver, or PoCL (pocl-opencl-icd).")
+        print("No usable OpenCL device. For one, install your GPU's driver, or a recent PoCL.")
     device = next(d for d in pf.devices() if d.kind == DEVICE)
     print(f"Device: {device.name} ({device.id})")
 

@@ -15,12 +15,15 @@ from pathlib import Path
 import pytest
 
 import pinfeed as pf
+from comparisons import old_pillow
 from generated.pictures import write_noise, write_texture
 from servers import environment, programs, seaweedfs
 from servers.nginx import Nginx
 from servers.proxy import Proxy, forward
 
 environment.isolate()
+if old_pillow.IS_INSTALLED:
+    old_pillow.resize_as_pillow_13()
 # For the processes that tests start. Idle threads of PyTorch and OpenBLAS spin, and slow the rest.
 os.environ["OMP_NUM_THREADS"] = "1"
 
@@ -74,6 +77,11 @@ def missing(what):
     if os.environ.get("CI"):
         pytest.fail(f"{what} is missing")
     pytest.skip(f"{what} is missing", allow_module_level=True)
+
+
+def pytest_runtest_setup(item):
+    if old_pillow.IS_INSTALLED and item.get_closest_marker("records"):
+        missing("Pillow 13")
 
 
 def device_id(kind):

@@ -14,6 +14,8 @@ import public_pipelines  # noqa: E402
 
 from comparisons.like_pytorch import assert_like_pytorch  # noqa: E402
 
+pytestmark = pytest.mark.records
+
 # torchvision's blur is within a level, which Normalize and half precision then scale.
 TOLERANCES = {"dinov2": 0.02}
 
