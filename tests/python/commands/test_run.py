@@ -9,6 +9,8 @@ import pytest
 from optional import require
 from processes.training import PROGRAMS, free_port, run, torchrun
 
+pytestmark = pytest.mark.records
+
 RUN = ["-m", "pinfeed", "run"]
 
 

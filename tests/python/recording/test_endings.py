@@ -21,6 +21,8 @@ to_tensor = require("torchvision.transforms.functional").to_tensor
 from comparisons.like_pytorch import Each, assert_same, installed  # noqa: E402
 from pinfeed._recording.delivery.renderer import Renderer  # noqa: E402
 
+pytestmark = pytest.mark.records
+
 
 def held():
     """Child processes, pinfeed's threads, and batches' shared memory."""

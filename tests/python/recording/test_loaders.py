@@ -21,6 +21,8 @@ from comparisons.like_pytorch import (  # noqa: E402
     seed_everything,
 )
 
+pytestmark = pytest.mark.records
+
 data = torch.utils.data
 CHAIN = T.Compose([T.RandomResizedCrop(12), T.RandomHorizontalFlip(), T.ToTensor()])
 Pair = collections.namedtuple("Pair", ["first", "second"])

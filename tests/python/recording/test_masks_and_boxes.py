@@ -23,7 +23,10 @@ import pinfeed as pf  # noqa: E402
 from comparisons.like_pytorch import Each, assert_like_pytorch  # noqa: E402
 from pinfeed._recording import tally  # noqa: E402
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
+pytestmark = [
+    pytest.mark.records,
+    pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools"),
+]
 DataLoader = torch.utils.data.DataLoader
 COUNT = 6
 MASK_MODES = ["P", "L", "I;16"]
