@@ -29,7 +29,7 @@ HWY_INLINE Levels predict(Levels left, Levels above, Levels corner) {
 template <PngFilter kFilter>
 HWY_INLINE void unfilter_with(const std::uint8_t* row, std::size_t channels, const Pixel* above,
                               Pixel* out, std::size_t width) {
-  const hn::CappedTag<std::int16_t, sizeof(Pixel)> levels;
+  const HWY_CAPPED(std::int16_t, sizeof(Pixel)) levels;
   const hn::Rebind<std::uint8_t, decltype(levels)> bytes;
   // This goes round once, unless the CPU has no vectors.
   for (std::size_t c = 0; c < channels; c += hn::Lanes(levels)) {

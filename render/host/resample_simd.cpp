@@ -91,7 +91,7 @@ HWY_INLINE void blend_pair(SixteenBytes /*d*/, const std::uint8_t* in, std::ptrd
 // NOLINTEND(portability-simd-intrinsics)
 
 #else
-using ColumnTag = hn::CappedTag<std::int32_t, 4 * sizeof(Pixel)>;
+using ColumnTag = HWY_CAPPED(std::int32_t, 4 * sizeof(Pixel));
 using RowTag = hn::ScalableTag<std::int32_t>;
 #endif
 

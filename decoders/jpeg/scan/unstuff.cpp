@@ -14,7 +14,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr std::size_t kPrefetchBytes = 4096;
 
 Unstuffed unstuff_for_target(std::span<const std::uint8_t> from, std::uint8_t* to) {
-  const hn::CappedTag<std::uint8_t, kUnstuffOverrun> d;
+  const HWY_CAPPED(std::uint8_t, kUnstuffOverrun) d;
   const std::size_t lanes = hn::Lanes(d);
   std::size_t read = 0;
   std::size_t written = 0;
