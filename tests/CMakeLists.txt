@@ -1,11 +1,14 @@
 find_package(GTest CONFIG QUIET)
 pinfeed_require("${GTest_FOUND}" "GoogleTest" libgtest-dev)
 
-file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+set(PINFEED_TEST_FOLDERS "*" CACHE STRING "The folders of tests/ to build, as a list of patterns")
+list(TRANSFORM PINFEED_TEST_FOLDERS APPEND /*_test.cpp OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns} support/*.cpp)
 add_executable(pinfeed-tests ${sources})
 target_include_directories(pinfeed-tests PRIVATE ${PROJECT_SOURCE_DIR})
-# The time goes into the library, and optimising GoogleTest's macros doubles the build.
-target_compile_options(pinfeed-tests PRIVATE -O0)
+# The time goes into the library, and optimising GoogleTest's macros doubles the build. So does
+# checking them for undefined behaviour.
+target_compile_options(pinfeed-tests PRIVATE -O0 -fno-sanitize=undefined)
 target_link_libraries(pinfeed-tests PRIVATE
   pinfeed::pinfeed GTest::gtest JPEG::JPEG OpenCL::OpenCL pinfeed::hwy)
 # device/image2d_test.cpp stands between the library and these, to play a driver that lacks images.
