@@ -5,8 +5,9 @@
 #include <csetjmp>
 #include <cstdio>
 // jpeglib.h needs the headers above.
-#include <jerror.h>
 #include <jpeglib.h>
+// jerror.h numbers its messages by the version that jpeglib.h states, so it must come second.
+#include <jerror.h>
 #include <bit>
 #include <numeric>
 #include <vector>
