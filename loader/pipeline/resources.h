@@ -14,7 +14,7 @@ struct Resources {
         cached(recipe.open_cache()),
         device_pool(recipe.options.device),
         scratch_pool(recipe.options.device),
-        lanes{recipe.options.device.with_new_queue(), recipe.options.device.with_new_queue()},
+        lanes(two_queues(recipe.options.device)),
         writer(recipe.placement.has_device
                    ? device_writer(recipe.batch_spec(), lanes, kMostBatchesAhead, device_pool,
                                    scratch_pool)
@@ -22,6 +22,13 @@ struct Resources {
         ring(recipe.options.device,
              {writer->slot_bytes(), recipe.options.depth, recipe.options.transfer}),
         submitter(recipe, lanes, host_pool, device_pool, early_reads, tracer) {}
+
+  static std::vector<Device> two_queues(const Device& device) {
+    // In a braced list, GCC 11 would leak the first if the second threw.
+    const Device first = device.with_new_queue();
+    const Device second = device.with_new_queue();
+    return {first, second};
+  }
 
   const Recipe& recipe;
   EarlyReads early_reads;
