@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(pinfeed VERSION 0.1.0 LANGUAGES CXX)
+project(pinfeed VERSION 0.2.0 LANGUAGES CXX)
 
 option(PINFEED_TESTS "Build the C++ tests" OFF)
 option(PINFEED_BENCHMARK "Build pinfeed-bench" ${PROJECT_IS_TOP_LEVEL})
