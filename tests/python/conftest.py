@@ -80,7 +80,7 @@ def missing(what):
 
 
 def pytest_runtest_setup(item):
-    if old_pillow.IS_INSTALLED and item.get_closest_marker("records"):
+    if old_pillow.IS_INSTALLED and item.get_closest_marker("pillow_13"):
         missing("Pillow 13")
 
 

@@ -71,6 +71,7 @@ def test_every_format_has_a_row(folder, capsys):
     ]
 
 
+@pytest.mark.pillow_13
 def test_every_script_has_a_row_with_and_without_recording(folder, capsys):
     require("timm")
     before = pf.torch.stats()

@@ -9,7 +9,7 @@ import pytest
 from optional import require
 from processes.training import PROGRAMS, free_port, run, torchrun
 
-pytestmark = pytest.mark.records
+pytestmark = pytest.mark.pillow_13
 
 RUN = ["-m", "pinfeed", "run"]
 

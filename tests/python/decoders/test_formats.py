@@ -124,6 +124,7 @@ def test_truncation_is_allowed_without_pillows_switch(monkeypatch, format):
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.pillow_13
 def test_max_pixels_counts_and_pillows_limit_does_not(monkeypatch, format):
     data = saved(noise("RGB", 20, 10), format)
     expected = reference(data)

@@ -48,6 +48,7 @@ ENTRIES += [[(3, "H", [6, 3, 1])], [(3, "H", [])], [(3, "H", [3]), (3, "H", [8])
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.pillow_13
 def test_an_orientation_of_any_type_reads_as_in_pillow(kind):
     for order, entries in itertools.product("<>", ENTRIES):
         data = encoded(NOISE, kind, exif=exif(order, *entries))

@@ -17,7 +17,7 @@ import calls  # noqa: E402
 from comparisons.like_pytorch import Each, assert_like_pytorch  # noqa: E402
 from pinfeed._recording.calls import patches  # noqa: E402
 
-pytestmark = pytest.mark.records
+pytestmark = pytest.mark.pillow_13
 
 F, DataLoader = calls.F, torch.utils.data.DataLoader
 SAVED_AS = {

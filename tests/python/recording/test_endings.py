@@ -21,7 +21,7 @@ to_tensor = require("torchvision.transforms.functional").to_tensor
 from comparisons.like_pytorch import Each, assert_same, installed  # noqa: E402
 from pinfeed._recording.delivery.renderer import Renderer  # noqa: E402
 
-pytestmark = pytest.mark.records
+pytestmark = pytest.mark.pillow_13
 
 
 def held():

@@ -27,7 +27,7 @@ from torchvision.transforms.functional import normalize, to_tensor  # noqa: E402
 from comparisons.like_pytorch import Each, assert_like_pytorch, installed  # noqa: E402
 from pinfeed._recording import tally  # noqa: E402
 
-pytestmark = pytest.mark.records
+pytestmark = pytest.mark.pillow_13
 
 DataLoader = torch.utils.data.DataLoader
 

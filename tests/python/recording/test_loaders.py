@@ -21,7 +21,7 @@ from comparisons.like_pytorch import (  # noqa: E402
     seed_everything,
 )
 
-pytestmark = pytest.mark.records
+pytestmark = pytest.mark.pillow_13
 
 data = torch.utils.data
 CHAIN = T.Compose([T.RandomResizedCrop(12), T.RandomHorizontalFlip(), T.ToTensor()])

@@ -24,7 +24,7 @@ from comparisons.like_pytorch import Each, assert_like_pytorch  # noqa: E402
 from pinfeed._recording import tally  # noqa: E402
 
 pytestmark = [
-    pytest.mark.records,
+    pytest.mark.pillow_13,
     pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools"),
 ]
 DataLoader = torch.utils.data.DataLoader

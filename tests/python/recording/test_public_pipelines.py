@@ -14,7 +14,7 @@ import public_pipelines  # noqa: E402
 
 from comparisons.like_pytorch import assert_like_pytorch  # noqa: E402
 
-pytestmark = pytest.mark.records
+pytestmark = pytest.mark.pillow_13
 
 # torchvision's blur is within a level, which Normalize and half precision then scale.
 TOLERANCES = {"dinov2": 0.02}

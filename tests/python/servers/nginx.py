@@ -74,7 +74,7 @@ class Nginx:
     def start(self):
         log = self._folder / "error.log"
         with log.open("w") as output:
-            command = [self._program, "-p", self._folder, "-c", "nginx.conf", "-e", "stderr"]
+            command = [self._program, "-p", self._folder, "-c", "nginx.conf"]
             self._process = subprocess.Popen(command, stdout=output, stderr=output)
         wait_for_port(self.tls_port, lambda: self._process.poll() is None, log)
 

@@ -32,6 +32,7 @@ def runs(launcher, tmp_path_factory):
 
 
 @pytest.mark.parametrize("world_size", [1, 2])
+@pytest.mark.pillow_13
 def test_the_validation_tensors_are_the_same(runs, world_size):
     ours, theirs = (
         [torch.load(runs / f"{name}{world_size}" / f"{rank}.pt") for rank in range(world_size)]

@@ -17,6 +17,7 @@ from torchvision.datasets import ImageFolder  # noqa: E402
 
 from comparisons.like_pytorch import assert_same, own_draws, seed_everything  # noqa: E402
 
+pytestmark = pytest.mark.pillow_13
 data = torch.utils.data
 CROP = T.Compose([T.RandomResizedCrop(8), T.ToTensor()])
 
