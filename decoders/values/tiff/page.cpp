@@ -31,7 +31,7 @@ bool hides_a_stack(const TiffDirectory& tags) {
   const auto says = [&](std::string_view words) { return note.find(words) != note.npos; };
   return tags.number(TiffTag::slices, 1) > 1 ||
          (note.starts_with("ImageJ=") && says("\nimages=") && !says("\nimages=1\n")) ||
-         (note.starts_with("{\"shape\"") && says("\"truncated\": true"));
+         (note.starts_with("{") && says("\"shape\"") && says("\"truncated\": true"));
 }
 
 TiffDirectory main_tiff_directory(Bytes file) {

@@ -193,6 +193,10 @@ def test_a_tiff_of_several_full_pages_is_refused_but_overviews_are_not():
         tifffile.imwrite(file, np.stack([values] * 5), **options)
         with pytest.raises(pf.SampleError, match="several full-size pages"):
             planes_of(file.getvalue())
+    file, as_older_releases = io.BytesIO(), '{"truncated": true, "shape": [5, 9, 11]}'
+    tifffile.imwrite(file, values, description=as_older_releases, metadata=None)
+    with pytest.raises(pf.SampleError, match="several full-size pages"):
+        planes_of(file.getvalue())
     file = io.BytesIO()
     with tifffile.TiffWriter(file) as writer:
         writer.write(values[::4, ::4], subfiletype=1)
