@@ -28,7 +28,7 @@ def dtype_name(dtype: Any) -> Any:
     return np.dtype(dtype).name if isinstance(dtype, type | np.dtype) else dtype
 
 
-def check_framework(framework: str, dtype: Any) -> None:
+def check_framework(framework: str, dtype: Any, layout: str) -> None:
     if framework in ("torch", "jax"):
         _require(framework, f"framework={framework!r}")
     elif framework not in ("numpy", "native"):
@@ -37,6 +37,11 @@ def check_framework(framework: str, dtype: Any) -> None:
         )
     if framework == "numpy" and dtype == "bfloat16":
         numpy_bfloat16()
+    jax_is_old = framework == "jax" and importlib.import_module("jax").__version_info__ < (0, 8)
+    if jax_is_old and layout == "channels_last":
+        raise ValueError(
+            "JAX before 0.8 misreads layout='channels_last': use 'nhwc' or 'nchw', or a newer JAX"
+        )
 
 
 def current_cuda_device(framework: str) -> int | None:

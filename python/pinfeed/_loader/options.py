@@ -51,7 +51,7 @@ def native_options(given: Mapping[str, Any]) -> _native.LoaderOptions:
             setattr(options, name, integer(name, given[name], *bounds))
     dtype = dtype_name(given["dtype"])
     options.dtype = None if dtype is None else choice("dtype", dtype, _native.DType)
-    check_framework(given["framework"], dtype)
+    check_framework(given["framework"], dtype, given["layout"])
     options.use_cache(*native_sizes(given["cache"]))
     if given["framework"] == "jax":
         options.use_int32()

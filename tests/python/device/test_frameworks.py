@@ -121,6 +121,10 @@ def test_a_copy_is_exported_only_when_it_is_allowed(folder, device):
 def test_jax_gets_every_format_and_its_integers_as_int32(folder, device, dtype, layout):
     jax = require("jax")
     options = {"fields": FIELDS, "dtype": getattr(jax.numpy, dtype), "layout": layout}
+    if layout == "channels_last" and jax.__version_info__ < (0, 8):
+        with pytest.raises(ValueError, match="misreads"):
+            first_batch(folder, framework="jax", device=device, **options)
+        return
     batch = first_batch(folder, framework="jax", device=device, **options)
     assert [field.dtype.name for field in batch] == [dtype, "int32", "int32", "bool", "int32"]
     for field, expected in zip(batch, first_batch(folder, **options), strict=True):
