@@ -147,6 +147,8 @@ def test_kept_samples_serve_the_first_epoch(release, device, tmp_path):
 @each_release_with("commit")
 def test_the_cpp_of_its_manual_compiles(release, tmp_path):
     page = f"{release['commit']}:{release.get('cpp manual', 'docs/cpp.md')}"
+    if not shutil.which("git"):
+        missing("git")
     shown = subprocess.run(["git", "-C", ROOT, "show", page], capture_output=True)
     if shown.returncode != 0:
         missing("the release's commit")

@@ -73,7 +73,7 @@ def test_a_loader_made_before_set_device_leaves_the_first_gpu_alone(libraries, d
         sys.modules["torch"] = types.SimpleNamespace(cuda=cuda, from_dlpack=None)
         loader = make(device="{device}", framework="torch", decode="device", transfer="copy")
         loader.load_state_dict({{**loader.state_dict(), "epoch": 3}})
-        print(loader.device.id)
+        print(loader.device.id, flush=True)
         current = 1
         print(len(loader), loader.device.id, loader.epoch, "V100" in str(loader))
     """

@@ -140,8 +140,9 @@ def test_control_characters_are_escaped_in_every_message(tmp_path, capfd):
     assert loader.errors[0].name == str(bad)
 
     pf.WebDataset(write_tar(bad.with_name("a.tgz"), labelled([0]), "w:gz"))
-    _cli.main(["preview", str(tmp_path), "-o", str(tmp_path / "sheet.png")])
-    printed = capfd.readouterr().err
+    with pytest.warns(UserWarning) as caught:
+        _cli.main(["preview", str(tmp_path), "-o", str(tmp_path / "sheet.png")])
+    printed = capfd.readouterr().err + str(caught[0].message)
     assert printed.count(ESCAPED) == 2 and "\x1b" not in printed
 
 
