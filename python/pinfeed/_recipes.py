@@ -19,6 +19,9 @@ import pinfeed as pf
 
 Chain = list[Any]
 
+TIMM_OPTIONS = {"interpolation": Resampling.BICUBIC, "magnitude_max": 9.999}
+"""At a magnitude of exactly 10, timm posterizes to 0 bits, which Pillow 13 refuses."""
+
 
 @dataclass(frozen=True)
 class View:
@@ -41,8 +44,7 @@ def _operator(ops: ModuleType, defined: dict[str, Any], classes: int | None = No
     name = arguments.pop("operator")
     if name == "TimmAugment" and ops is not pf:
         timm = importlib.import_module("timm.data.auto_augment")
-        options = {"interpolation": Resampling.BICUBIC}
-        return timm.rand_augment_transform(pf.TimmAugment.config, options)
+        return timm.rand_augment_transform(pf.TimmAugment.config, dict(TIMM_OPTIONS))
     if "transforms" in defined:
         arguments["transforms"] = [_operator(ops, each, classes) for each in defined["transforms"]]
     if "interpolation" in defined:

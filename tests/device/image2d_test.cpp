@@ -270,7 +270,7 @@ TEST_P(ImagePool, PicksTheSmallestImageThatIsHighAndWideEnough) {
     stock(pool, size);
   }
   stock(pool, 10, DType::float16);
-  pool.acquire(10 * 10 * 4);
+  pool.acquire(std::size_t{10} * 10 * 4);
   const Image2D image(pool, 10, DType::uint8);
   EXPECT_EQ(image.size(), Size(10));
   EXPECT_EQ(image.allocated_size(), Size(11));

@@ -16,6 +16,7 @@ from torchvision import transforms as T
 from pinfeed import IMAGENET_MEAN, IMAGENET_STD, Error
 from pinfeed._bench import core
 from pinfeed._bench.contender import Batches, Contender, Feed, device_name
+from pinfeed._recipes import TIMM_OPTIONS
 from pinfeed.torch import install, uninstall
 
 _PREFETCH_FACTOR = 2  # PyTorch's default
@@ -49,7 +50,7 @@ def _distorted(blur: float, solarize: float = 0, **options: Any) -> Any:
 
 
 def _randaugment() -> Load:
-    settings = {"translate_const": 100, "interpolation": Image.Resampling.BICUBIC}
+    settings = {"translate_const": 100, **TIMM_OPTIONS}
     policy = import_module("timm.data").rand_augment_transform("rand-m9-mstd0.5-inc1", settings)
     return _with_pillow(_cropped(policy))
 

@@ -215,7 +215,7 @@ def test_eight_processes_start_at_once_on_one_empty_cache(folder, tmp_path, kind
         line, rest = (tmp_path / "kernels" / name).read_bytes().split(b"\n", 1)
         size = int(line.split()[2])
         assert line == b"pinfeed-cache 1 %d %d" % (size, zlib.crc32(rest[size:]))
-        assert name == f"{zlib.crc32(rest[:size]):x}-{size}"
+        assert name == f"{zlib.crc32(rest[:size]):x}-{size:x}"
     later = subprocess.run(command, input="", stdout=subprocess.PIPE, check=True, **options)
     assert later.stdout.split() == expected
     assert entries() == written, "an entry was unusable, and was replaced"

@@ -125,6 +125,8 @@ def test_the_verdict_follows_the_run():
 
 
 def test_kept_pixels_of_which_little_is_used_are_transfer(gpu):
+    if not gpu["device"].startswith("cuda"):
+        pytest.skip("under NVIDIA's OpenCL the threads copy from the cache, and are as busy")
     # Whole rows cross the bus from the cache, with no work for the threads and little for kernels.
     distinct = pf.Arrays(np.random.default_rng(0).integers(0, 256, (128, 1024, 1024, 3), np.uint8))
     options = {"batch_size": 64, "cache": "auto", **gpu}

@@ -6,10 +6,12 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torchvision.transforms import v2
 
 import pinfeed as pf
 from generated.pictures import write_noise
+from optional import require
 from pinfeed import _native
 from pinfeed._bench import core, dataloader
 from pinfeed._cli import main
@@ -146,3 +148,11 @@ def test_too_little_shared_memory_is_refused_before_any_round(capsys, folder, mo
     monkeypatch.setattr(shutil, "disk_usage", lambda path: docker)
     assert main(["bench", str(folder), "--recipe", "dino", "--compare", "--threads", "1"]) == 1
     assert "1020 MiB of /dev/shm for dino" in capsys.readouterr().err
+
+
+def test_timms_own_operators_never_ask_pillow_for_no_bits():
+    require("timm")
+    *_, augment = RECIPES["timm"](v2).views["image"].levels
+    (posterize,) = [op for op in augment.ops if op.name == "PosterizeIncreasing"]
+    posterize.prob, posterize.magnitude = 1, 100  # a draw far past the limit
+    assert posterize(Image.new("L", (1, 1), 255)).getpixel((0, 0)) == 128
