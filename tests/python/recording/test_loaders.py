@@ -94,6 +94,15 @@ def test_spawned_workers(paths):
     assert assert_like_pytorch(make) == (20, 0)
 
 
+def test_workers_need_no_memfd_create_which_condas_python_lacks(paths, monkeypatch):
+    def make():
+        options = {"num_workers": 1, "multiprocessing_context": "fork"}
+        return data.DataLoader(Each(paths, cropped), 5, **options)
+
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    assert assert_like_pytorch(make) == (20, 0)
+
+
 @pytest.mark.parametrize("workers", [0, 2])
 def test_a_sample_of_any_structure_with_several_files_and_sizes(paths, workers, device):
     def sample(path):

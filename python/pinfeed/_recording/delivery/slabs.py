@@ -7,6 +7,7 @@ the main process is done with it.
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 import mmap
 import os
@@ -36,6 +37,17 @@ def _starts(lengths: Sequence[int]) -> list[int]:
     return list(itertools.accumulate(padded, initial=_ALIGNMENT))
 
 
+def _nameless_file() -> int:
+    """As `os.memfd_create`, which conda's builds of Python lack."""
+    close_on_exec = 1
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(
+        b"pinfeed-batch", close_on_exec
+    )
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 class WorkersSlabs:
     def __init__(self) -> None:
         self._slabs: list[mmap.mmap] = []
@@ -46,7 +58,7 @@ class WorkersSlabs:
         number = next((i for i, slab in enumerate(self._slabs) if slab[0] == 0), len(self._slabs))
         descriptor = None
         if number == len(self._slabs) or len(self._slabs[number]) < size:
-            with open(os.memfd_create("pinfeed-batch"), "rb") as file:
+            with open(_nameless_file(), "rb") as file:
                 os.ftruncate(file.fileno(), 2 * size)  # what is never written costs nothing
                 self._slabs[number : number + 1] = [mmap.mmap(file.fileno(), 0)]
                 descriptor = reduction.DupFd(file.fileno())
