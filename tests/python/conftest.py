@@ -9,6 +9,7 @@ PINFEED_REQUIRE_GPU=1   the devices under test must be GPUs
 import contextlib
 import gc
 import importlib.util
+import multiprocessing
 import os
 from pathlib import Path
 
@@ -22,6 +23,8 @@ from servers.nginx import Nginx
 from servers.proxy import Proxy, forward
 
 environment.isolate()
+# The default until Python 3.14. Many datasets of the tests are closures, which cannot be pickled.
+multiprocessing.set_start_method("fork", force=True)
 if old_pillow.IS_INSTALLED:
     old_pillow.resize_as_pillow_13()
 # For the processes that tests start. Idle threads of PyTorch and OpenBLAS spin, and slow the rest.

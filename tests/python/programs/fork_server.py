@@ -1,6 +1,7 @@
 """Imports PyTorch, and then forks scripts for `forked_ranks.py`: a line of JSON in, a line out."""
 
 import json
+import multiprocessing
 import os
 import runpy
 import sys
@@ -12,6 +13,7 @@ for stream in 1, 2:
 
 import torchvision  # noqa: E402, F401
 
+multiprocessing.set_start_method("fork")  # so that workers, too, import nothing again
 ended = {}
 
 
