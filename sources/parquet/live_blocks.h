@@ -25,9 +25,8 @@ class LiveBlocks {
     std::uint64_t version;
     std::uint64_t offset;
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees a null pointer in the defaulted
-    // body
-    auto operator<=>(const Key&) const = default;
+    // clang-tidy 14 takes the 0 in the generated body for a null pointer.
+    auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr)
   };
   using Make = std::function<std::shared_ptr<BlockPart>()>;
 
