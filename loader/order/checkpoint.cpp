@@ -1,10 +1,10 @@
 #include "loader/order/checkpoint.h"
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "core/hashing/digest.h"
+#include "core/spelling/number.h"
 #include "core/text.h"
 #include "loader/fetching/sweep.h"
 #include "pinfeed/error.h"
@@ -137,11 +137,9 @@ Checkpoint Checkpoint::from_json(std::string_view text_of_it, const Fingerprint&
     Checkpoint checkpoint{0, {count_in(state, "epoch"), count_in(state, "position")}};
     if (Cursor& next = checkpoint.next; expected.buckets != nullptr && next.position > 0)
       next.taken = taken_from_buckets(state.at("buckets"), *expected.buckets, next.position);
-    const auto seed = state.at("seed").get<std::string>();
-    const auto [end, error] =
-        std::from_chars(seed.data(), seed.data() + seed.size(), checkpoint.seed);
-    if (error != std::errc() || end != seed.data() + seed.size())
-      refuse_state("its 'seed' is not a number");
+    const auto seed = spelled_number<std::uint64_t>(state.at("seed").get<std::string>());
+    if (!seed) refuse_state("its 'seed' is not a number");
+    checkpoint.seed = *seed;
     return checkpoint;
   } catch (const json::exception& error) {
     const std::string_view what = error.what();  // after the library's own "[code] "

@@ -1,13 +1,13 @@
 #include "loader/recipe/recipe.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <iostream>
 #include <stdexcept>
 
 #include "circular_buffer/staging.h"
 #include "core/arithmetic.h"
+#include "core/spelling/number.h"
 #include "core/text.h"
 #include "loader/batches/mixed_labels.h"
 #include "loader/recipe/refusals.h"
@@ -27,10 +27,8 @@ void require_count(std::string_view name, std::uint64_t value, std::uint64_t mos
 std::optional<std::size_t> count_in_environment(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
   if (value == nullptr || *value == '\0') return {};
-  const std::string_view digits = value;
-  std::size_t count = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), count);
-  if (error != std::errc() || end != digits.end()) {
+  const auto count = spelled_number<std::size_t>(value);
+  if (!count) {
     throw std::invalid_argument(text("the environment's ", name, " is '", value, "', not a count"));
   }
   return count;
