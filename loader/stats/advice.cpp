@@ -29,6 +29,11 @@ std::string what_needs_the_host(const Placement& placement) {
   return *placement.host_operator + " runs only on the host: use built-in operators instead.";
 }
 
+/// JPEG cannot hold raw values, and is no remedy for images that come from the cache.
+bool jpeg_would_help(const Counts& counts, const LoaderOptions& options) {
+  return options.color != Color::raw && counts.cache_hits <= counts.images / 2;
+}
+
 Advice on_decoders(const StageTimes& times, const Counts& counts, const Recipe& recipe) {
   const LoaderOptions& options = recipe.options;
   Advice advice;
@@ -46,7 +51,7 @@ Advice on_decoders(const StageTimes& times, const Counts& counts, const Recipe& 
         text(std::lround(100 * share), "% of the images cannot be decoded on the device. ", why));
   };
   kept(HostReason::transforms, what_needs_the_host(recipe.placement));
-  kept(HostReason::format, "Store them as baseline JPEG.");
+  if (jpeg_would_help(counts, options)) kept(HostReason::format, "Store them as baseline JPEG.");
   kept(HostReason::no_room, "They did not fit: lower batch_size, or store smaller images.");
   advice.push_back(more_threads(options));
   if (options.readers == 0 && times.blocked_s > times.host_work_s() / 5) {
@@ -58,7 +63,9 @@ Advice on_decoders(const StageTimes& times, const Counts& counts, const Recipe& 
 
 Advice on_bus(const Counts& counts, const LoaderOptions& options) {
   Advice advice;
-  if (options.decode == Decode::host || counts.on_host(HostReason::format) > counts.images / 2) {
+  const bool sends_pixels =
+      options.decode == Decode::host || counts.on_host(HostReason::format) > counts.images / 2;
+  if (sends_pixels && options.color != Color::raw) {
     advice.emplace_back(
         "Load baseline JPEGs with decode=\"device\": they then cross the bus compressed.");
   }

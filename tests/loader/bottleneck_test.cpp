@@ -100,5 +100,22 @@ TEST(Report, GivesTheRemedyForTheLimit) {
   }
 }
 
+TEST(Report, AdvisesJpegOnlyWhereItWouldHelp) {
+  const auto advises_jpeg = [](const StageTimes& times, Color color, std::uint64_t cache_hits) {
+    LoaderOptions options{.batch_size = 7, .threads = 4};
+    options.color = color;
+    const detail::Recipe recipe(noise_source(1), {CenterCrop{8}}, options);
+    detail::Counts counts{.images = 100, .cache_hits = cache_hits};
+    counts.on_host(detail::HostReason::format) = 100;
+    const std::string report = detail::report_on({10, 1, 0.5, times, counts}, {}, recipe);
+    return report.find("baseline JPEG") != std::string::npos;
+  };
+  EXPECT_TRUE(advises_jpeg({.decode_s = 4}, Color::rgb, 0));
+  EXPECT_FALSE(advises_jpeg({.decode_s = 4}, Color::rgb, 100));
+  EXPECT_FALSE(advises_jpeg({.decode_s = 4}, Color::raw, 0));
+  EXPECT_TRUE(advises_jpeg({.upload_s = 1}, Color::rgb, 0));
+  EXPECT_FALSE(advises_jpeg({.upload_s = 1}, Color::raw, 0));
+}
+
 }  // namespace
 }  // namespace pinfeed::test
