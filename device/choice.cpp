@@ -43,8 +43,7 @@ const DeviceInfo& find_best() {
 
 std::string why_none(bool is_cuda) {
   if (is_cuda) return cuda_failure() + "; check nvidia-smi and CUDA_VISIBLE_DEVICES";
-  return "install your GPU's OpenCL driver (1.2 or later, with 64-bit integers), or "
-         "pocl-opencl-icd to run on the CPU";
+  return opencl_failure();
 }
 
 }  // namespace

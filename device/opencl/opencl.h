@@ -9,6 +9,8 @@ namespace pinfeed::detail {
 
 /// GPUs first. Empty if there is no driver.
 const std::vector<DeviceInfo>& opencl_devices();
+/// Why there is no device, and the remedy. Empty if there is one.
+std::string opencl_failure();
 Device open_opencl(int index);
 Device adopt_opencl(cl_command_queue queue);
 /// Retains a buffer of `device`'s context.

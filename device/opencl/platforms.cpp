@@ -39,7 +39,8 @@ bool is_gpu(const cl::Device& device) {
   return (type & CL_DEVICE_TYPE_GPU) != 0 && (type & CL_DEVICE_TYPE_CPU) == 0;
 }
 
-std::vector<cl::Device> find_devices() {
+/// Every device of every driver, usable or not.
+std::vector<cl::Device> list_devices() {
   std::vector<cl_platform_id> platforms = list_platforms(clGetPlatformIDs);
   for (cl_platform_id platform : nvidia_platforms()) {
     if (std::ranges::count(platforms, platform) == 0) platforms.push_back(platform);
@@ -48,10 +49,14 @@ std::vector<cl::Device> find_devices() {
   for (cl_platform_id platform : platforms) {
     std::vector<cl::Device> devices;
     cl::Platform(platform).getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    for (const cl::Device& device : devices) {
-      if (why_unusable(device).empty()) found.push_back(device);
-    }
+    found.insert(found.end(), devices.begin(), devices.end());
   }
+  return found;
+}
+
+std::vector<cl::Device> usable_devices() {
+  std::vector<cl::Device> found = list_devices();
+  std::erase_if(found, [](const cl::Device& device) { return !why_unusable(device).empty(); });
   std::stable_partition(found.begin(), found.end(), is_gpu);
   return found;
 }
@@ -120,7 +125,7 @@ DeviceInfo describe(const cl::Device& device, int index) {
 // Neither list is ever destroyed, because drivers may shut down before static destructors run.
 const std::vector<cl::Device>& opencl_handles() {
   static const ForkGuard fork_guard;
-  static const auto* const handles = new std::vector(find_devices());
+  static const auto* const handles = new std::vector(usable_devices());
   if (fork_guard.forked()) refuse_after_fork("OpenCL");
   return *handles;
 }
@@ -134,6 +139,18 @@ const std::vector<DeviceInfo>& opencl_devices() {
     return list;
   }();
   return *infos;
+}
+
+std::string opencl_failure() {
+  if (!opencl_handles().empty()) return {};
+  std::string causes;
+  for (const cl::Device& device : list_devices()) {
+    causes += text(device.getInfo<CL_DEVICE_NAME>(), " cannot be used, because ",
+                   why_unusable(device), "; ");
+  }
+  if (!causes.empty()) return causes + "install a newer driver";
+  return "install your GPU's OpenCL driver (1.2 or later, with 64-bit integers), or "
+         "pocl-opencl-icd to run on the CPU";
 }
 
 }  // namespace pinfeed::detail

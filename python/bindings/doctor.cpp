@@ -5,6 +5,7 @@
 #include "core/stopwatch.h"
 #include "decoders/jpeg/libjpeg.h"
 #include "device/cuda/cuda.h"
+#include "device/opencl/opencl.h"
 #include "pinfeed/circular_buffer.h"
 #include "pinfeed/loader.h"
 #include "python/bindings/bindings.h"
@@ -53,6 +54,7 @@ void bind_doctor(py::module_& module) {
   });
   module.def("nvrtc_version", &detail::nvrtc_version, ReleaseGil());
   module.def("cuda_failure", &detail::cuda_failure, ReleaseGil());
+  module.def("opencl_failure", &detail::opencl_failure, ReleaseGil());
   module.def("runs_kernels", &runs_kernels, ReleaseGil());
   module.def("transfer_rate", &transfer_rate, ReleaseGil());
 }

@@ -54,10 +54,7 @@ def _advice(report: dict[str, Any]) -> list[str]:
             "CUDA_VISIBLE_DEVICES, and start containers with --gpus all."
         )
     if "opencl" not in kinds:
-        advice.append(
-            "No OpenCL device. Install your GPU's OpenCL driver, or pocl-opencl-icd to run on the "
-            "CPU. device='cpu' needs neither."
-        )
+        advice.append(f"No OpenCL device: {_native.opencl_failure()}. device='cpu' needs none.")
     elif not any(device["is_gpu"] for device in devices if device["kind"] == "opencl"):
         advice.append(
             "device='opencl' runs on the CPU here, and is slower than device='cpu'. For a GPU, "

@@ -98,6 +98,12 @@ def test_an_embedded_device_is_listed_only_with_64_bit_integers(libraries):
     assert on_opencl(libraries, "embedded64", program) == "True\n"
 
 
+def test_a_device_that_is_not_listed_is_named_with_the_cause(libraries):
+    printed = on_opencl(libraries, "embedded", "make(device='opencl')")
+    assert "cannot be used, because it has the embedded profile" in printed
+    assert "pocl-opencl-icd" not in printed
+
+
 def test_no_buffer_is_larger_than_the_device_allows(libraries):
     program = """
         print(len(list(make(device="opencl", decode="device"))))
