@@ -42,9 +42,9 @@ CONFINED = {
     r"jpeglib\.h|png\.h|webp/": ("decoders/", "benchmark/"),
 }
 # Built-in operators have what outside ones have: the public headers. Besides those they may include
-# their own folder, and these, which hold only arithmetic and the joining of messages.
+# their own folder, and these, which hold only arithmetic and conversions to and from text.
 OPERATORS = "plan/operators/"
-PLAIN_HEADERS = ("core/arithmetic.h", "core/draws.h", "core/text.h")
+PLAIN_HEADERS = ("core/arithmetic.h", "core/draws.h", "core/spelling/number.h", "core/text.h")
 
 
 def layer_of(path: str) -> str | None:

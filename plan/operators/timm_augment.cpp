@@ -1,9 +1,9 @@
 // The changes, magnitudes and weights are those of timm 1.0's rand_augment_transform.
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "core/draws.h"
+#include "core/spelling/number.h"
 #include "pinfeed/operators/policies.h"
 #include "plan/operators/affine.h"
 #include "plan/operators/arguments.h"
@@ -143,9 +143,9 @@ void TimmAugment::read_section(std::string_view section) {
   }
   const std::string_view key = section.substr(0, section.find_first_of("0123456789"));
   const std::string_view digits = section.substr(key.size());
-  double value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-  const bool is_number = error == std::errc() && end == digits.end();
+  const std::optional<double> number = detail::spelled_number(digits);
+  const bool is_number = number.has_value();
+  const double value = number.value_or(0);
   const bool is_count = is_number && value < 1e6 && digits.find('.') == std::string_view::npos;
   if (key == "mstd" && is_number) {
     deviation_ = value;
