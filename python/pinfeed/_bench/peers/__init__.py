@@ -24,6 +24,8 @@ PACKAGES = {
 """The name that each is imported by."""
 _STREAMING = ("webdataset", "litdata")
 """These have `remote_contenders(work, served)` too."""
+_TRAINING = ("dali",)
+"""These can feed the model of --train."""
 
 
 def contenders(dataset: core.Dataset, settings: core.Settings, scratch: Path) -> list[Contender]:
@@ -59,8 +61,10 @@ def _of_each(
     for name in filter(settings.compares_with, names):
         if not _is_installed(PACKAGES[name]):
             reason = "it is not installed"
-        elif (settings.train and name != "dali") or "basic" not in settings.chosen_recipes():
-            reason = "it runs only --recipe basic, without --train"
+        elif "basic" not in settings.chosen_recipes():
+            reason = "it runs only --recipe basic"
+        elif settings.train and name not in _TRAINING:
+            reason = "it runs only without --train"
         else:
             try:
                 found += prepare(name)
