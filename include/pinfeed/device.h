@@ -35,7 +35,7 @@ enum class Transfer {
 std::string_view name_of(Transfer transfer);
 
 /// How hard to look for each kernel's best work-group size. It is measured on the first batch, is
-/// kept in the kernel cache, and never changes a result.
+/// kept in the cache folder, and never changes a result.
 enum class Tuning {
   automatic,  ///< fast on a GPU, else off
   off,
@@ -63,7 +63,7 @@ class Device {
   /// The host.
   Device();
   /// "cpu", "opencl[:N]", "cuda[:N]", or "auto" for a GPU if there is one and else the host.
-  /// Under "auto" the ranks of one machine take its GPUs in turn, by LOCAL_RANK. Throws DeviceError
+  /// Under "auto" the ranks of one machine take its GPUs in turn, by local rank. Throws DeviceError
   /// if a named device is missing, and std::invalid_argument for any other name.
   static Device open(std::string_view id);
   /// The caller's in-order queue, with its context and device. They are retained.

@@ -41,7 +41,7 @@ enum class Decode {
 enum class OnError {
   raise,
   /// Another sample of the epoch takes its place, with its own index and label. Which one depends
-  /// on the position alone.
+  /// only on the seed, the epoch and the position.
   replace,
 };
 
@@ -70,7 +70,7 @@ struct LoaderOptions {
   /// "boxes", "box_labels", "instances", "keypoints" and "column:NAME". By default the views, then
   /// those that the source has of its companions, "boxes", "box_labels" and "label".
   std::vector<std::string> fields{};
-  /// By default float32 after Normalize, else uint8. Floats without Normalize span 0 to 1.
+  /// By default float32 with Normalize or MixUp, else uint8. Floats without Normalize span 0 to 1.
   std::optional<DType> dtype{};
   Layout layout = Layout::nchw;
   Color color = Color::rgb;
@@ -78,8 +78,8 @@ struct LoaderOptions {
   Decode decode = Decode::automatic;
   Transfer transfer = Transfer::automatic;
   Tuning tuning = Tuning::automatic;
-  /// The dtype of "index" and of integer columns: int64 or int32. A value that does not fit is a
-  /// bad sample.
+  /// The dtype of "index", integer columns, masks and box labels: int64 or int32. An index or a
+  /// column that does not fit is its batch's SampleError, even under OnError::replace.
   DType integer_dtype = DType::int64;
   /// Decoder threads. 0 means default_threads().
   std::size_t threads = 0;
@@ -124,7 +124,7 @@ struct LoaderStats {
   ///   "keeping_up"  Decode::automatic, and there was time
   ///   "device"      it is a CPU under Decode::automatic, or too small for the kernels
   ///   "format"      not a JPEG of a kind that the device decodes, or Color::raw
-  ///   "transforms"  an operator that only the host runs, such as Lambda
+  ///   "transforms"  an operator that only the host runs, such as Lambda, or an extreme shrink
   ///   "no_room"     the ring slot or the scratch was full, or the image is too large for them
   ///   "flagged"     the device found the scan damaged, or lost its place in it
   std::map<std::string, std::uint64_t> host_reasons;
@@ -164,9 +164,9 @@ class LoaderState;
 class Epoch {
  public:
   /// The next batch, or nothing at the end. A batch with a bad sample throws in its turn, and the
-  /// next call goes on after it. After a failure of the device or of a server, the next call tries
-  /// the same batch again. `while_waiting` is called about 20 times a second during a wait, and may
-  /// throw to end the wait; no batch is lost by that.
+  /// next call goes on after it. A failure of a disk or of the device may cost its batch too. After
+  /// a server's, the next call tries the same batch again. `while_waiting` is called about 20 times
+  /// a second during a wait, and may throw to end the wait; no batch is lost by that.
   std::optional<Batch> next(const std::function<void()>& while_waiting = {});
 
   struct Taken {

@@ -131,6 +131,7 @@ using HostFunction = std::function<void(const HostCall&)>;
 ///
 /// An argument out of range throws std::invalid_argument, and a size that the image cannot take a
 /// SampleError. After normalize, any step but flipping, erasing and mixing throws std::logic_error.
+/// A fill's levels are clamped.
 class Plan {
  public:
   /// No side may be longer, at any step.

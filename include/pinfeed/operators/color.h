@@ -1,4 +1,4 @@
-// Operators on levels. Neighbours among them are fused into one pass.
+// Operators on levels. One that needs only each pixel is fused with the change before it.
 #pragma once
 
 #include <optional>

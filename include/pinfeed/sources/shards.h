@@ -3,7 +3,7 @@
 // Each entry of `shards` or `files` is a file, a folder of them, or a pattern with wildcards and
 // braces, such as "train-{000..146}.tar", and any of those may be a URL. Gzipped files are unpacked
 // once, into the cache. A file that is missing, truncated or damaged so that samples could be lost
-// is a SourceError.
+// is a SourceError. A web server cannot list its files, so an http(s) URL takes only braces.
 #pragma once
 
 #include <cstdint>
