@@ -11,7 +11,8 @@ namespace pinfeed::detail {
 /// A decoder that can often give a region for less than the whole image costs.
 class Codec : public Decoder {
  public:
-  /// Nothing for a file that only `decode` can read, or can judge. `scratch` is the thread's own.
+  /// Decodes `region` into `buffer`. Returns nothing if the file is unusual or damaged, and the
+  /// caller then uses `decode`. `scratch` is the calling thread's working memory.
   virtual std::optional<ImageView> decode_region(const ImageHeader& header, Rect region,
                                                  ImageBuffer& buffer,
                                                  std::vector<std::uint8_t>& scratch) const = 0;

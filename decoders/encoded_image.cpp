@@ -13,7 +13,8 @@ namespace pinfeed {
 namespace detail {
 namespace {
 
-/// Enough to recognise a web page, or a pointer to a file that was never fetched.
+/// The start of a file, for an error message. It is enough to recognise a web page, or a pointer to
+/// a file that was never fetched.
 std::string first_characters(Bytes bytes) {
   std::string shown;
   for (const std::uint8_t byte : bytes.first(std::min<std::size_t>(bytes.size(), 24))) {

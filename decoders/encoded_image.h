@@ -12,7 +12,7 @@
 
 namespace pinfeed::detail {
 
-/// A thread's room for decoding.
+/// One thread's working memory for decoding.
 struct DecodeBuffers {
   ImageBuffer stored;
   ImageBuffer upright;
@@ -29,7 +29,7 @@ void check_pixel_count(Size size, const DecodeOptions& options);
 class EncodedImage {
  public:
   EncodedImage(Bytes bytes, const DecodeOptions& options, std::optional<RawImage> raw = {});
-  /// For a scan or planes from the cache, which it borrows.
+  /// Borrows an image that the cache keeps as a scan or as planes.
   EncodedImage(const KeptImage& kept, const DecodeOptions& options);
 
   /// The image's size after its EXIF orientation.
@@ -38,20 +38,21 @@ class EncodedImage {
   /// Decodes `region` of the upright image, and as little else as the format allows.
   ImageView decode(Rect region, DecodeBuffers& buffers) const;
 
-  /// The same, for a region of the stored image.
+  /// Decodes `region` of the image as it is stored, before its EXIF orientation.
   ImageView decode_stored(Rect region, DecodeBuffers& buffers) const;
 
-  /// If the host decodes this image and it is a baseline JPEG, that also leaves it in `body`.
+  /// Asks a later decode on the host to also write the scan and its seek index to `body`, for the
+  /// cache. Only a baseline JPEG does so.
   void index_while_decoding(IndexedBody& body) { to_index_ = &body; }
 
   const ImageHeader& header() const { return header_; }
-  /// Empty for an image from the cache.
+  /// The file's bytes, which are empty for an image from the cache.
   Bytes bytes() const { return file_.bytes; }
-  /// Null unless it is from the cache.
+  /// The cache's entry, or null if the image is not from the cache.
   const KeptImage* kept() const { return kept_; }
-  /// Null if it is not a JPEG.
+  /// The JPEG's header, or null for another format.
   const JpegHeader* jpeg() const { return jpeg_ ? &*jpeg_ : nullptr; }
-  /// Null for a JPEG, and for pixels that are raw or kept.
+  /// The decoder that took the file. It is null for a JPEG, raw pixels and an image from the cache.
   const Decoder* decoder() const { return decoder_; }
   Orientation orientation() const { return orientation_; }
 
@@ -67,12 +68,12 @@ class EncodedImage {
   Orientation orientation_;
   IndexedBody* to_index_ = nullptr;
   const KeptImage* kept_ = nullptr;
-  // Otherwise exactly one of these is set. JPEG is no Decoder, because it is decoded by region or
-  // on a device.
+  // For an image that is not from the cache, exactly one of the next three is set. A scan from the
+  // cache sets jpeg_ too. JPEG has no Decoder, because it is decoded by region or on a device.
   std::optional<RawImage> raw_;
   std::optional<JpegHeader> jpeg_;
   const Decoder* decoder_ = nullptr;
-  const Codec* codec_ = nullptr;  // decoder_, if that is built in
+  const Codec* codec_ = nullptr;  // the same object as decoder_, if that is built in
 };
 
 }  // namespace pinfeed::detail

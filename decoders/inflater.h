@@ -17,7 +17,7 @@ class Inflater {
   static constexpr std::size_t kBestRatio = 1032;
 
   Inflater();
-  /// Returns how many bytes it wrote. Nothing if the stream is damaged, or does not fit.
+  /// Returns how many bytes it wrote, or nothing if the stream is damaged or does not fit `out`.
   std::optional<std::size_t> inflate(Bytes packed, std::span<std::uint8_t> out);
 
  private:

@@ -15,7 +15,7 @@ std::optional<Size> look_over_jpeg(Bytes file) {
   kernel::ScanImage image{};
   const auto describe = header.progressive ? describe_frame : describe_scan;
   if (!describe(header, Rect::of(header.size), image)) {
-    // CMYK and unusual samplings are libjpeg-turbo's, which checks the tables for the first pixel.
+    // libjpeg-turbo decodes CMYK and unusual subsampling. One pixel makes it check the tables.
     if (!header.plain) return {};
     ImageBuffer buffer;
     decode_jpeg(file, header, {0, 0, 1, 1}, buffer);

@@ -14,14 +14,15 @@
 
 namespace pinfeed::detail {
 
-/// All of its numbers are multiples of Mover::kUnitBytes.
+/// One copy between `memory` and scratch. Its offsets and its size are multiples of
+/// Mover::kUnitBytes.
 struct Move {
   Memory* memory = nullptr;  ///< null for the slot
   std::size_t offset = 0;
   std::size_t in_scratch = 0;
   std::size_t bytes = 0;  ///< 0 if there is nothing to move
 
-  /// The room that it takes in a work list.
+  /// The room that a move of `bytes` bytes takes in a work list.
   static std::size_t assignments(std::size_t bytes) {
     return divide_up(bytes, Mover::kPieceBytes) * sizeof(Mover::Piece) / sizeof(kernel::Assignment);
   }
@@ -44,7 +45,8 @@ class BodyParts {
   BodyParts(const KeptBody& body, std::span<std::byte> slot)
       : body_(body), slot_(slot), in_slot_(offset_in(slot, body.host)) {}
 
-  /// Returns where the part will start, from the start of the first.
+  /// Adds `bytes` bytes of the body, from offset `from`. Returns their offset from the start of the
+  /// first part.
   std::size_t add(std::size_t from, std::size_t bytes) {
     parts_.at(count_++) = {nullptr, from, bytes_, bytes};
     assignments_ += Move::assignments(bytes);

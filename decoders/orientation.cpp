@@ -54,8 +54,8 @@ struct TiffBytes {
     return value;
   }
 
-  /// The first value of a directory's entry. Nothing if the entry holds none, or they lie outside.
-  /// As in Pillow, any type of number will do, and bytes and text are no numbers.
+  /// Returns the first value of a directory's entry, or nothing if the entry has none or they lie
+  /// outside the block. As in Pillow, any type of number will do. Bytes and text give 0.
   std::optional<double> value_of(std::size_t entry) const {
     enum { kByte = 1, kText = 2, kRatio = 5, kOpaque = 7, kSignedRatio = 10, kFloat, kDouble };
     constexpr std::array<std::size_t, 17> kSizes{0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8};
@@ -90,8 +90,8 @@ std::optional<int> exif_orientation(std::span<const std::uint8_t> tiff) {
   for (std::size_t entry = directory + 2; entry + kEntryBytes <= end; entry += kEntryBytes) {
     const auto value = read.unsigned_at(entry, 2) == kTag ? read.value_of(entry) : std::nullopt;
     if (!value) continue;
-    const bool is_turn = *value >= 1 && *value <= 8 && *value == std::floor(*value);
-    return is_turn ? static_cast<int>(*value) : 1;
+    const bool is_valid = *value >= 1 && *value <= 8 && *value == std::floor(*value);
+    return is_valid ? static_cast<int>(*value) : 1;
   }
   return {};
 }

@@ -28,7 +28,8 @@ struct Orientation {
 /// The orientation tag of an EXIF block (from its TIFF header on), or of an XMP packet.
 std::optional<int> exif_orientation(std::span<const std::uint8_t> tiff);
 std::optional<int> xmp_orientation(std::span<const std::uint8_t> packet);
-/// EXIF's, else XMP's, else 1. Either may be empty, and `exif` may keep its JPEG prefix.
+/// The orientation that `exif` states, or else `xmp`, or else 1. Either may be empty, and `exif`
+/// may keep its JPEG prefix.
 int stated_orientation(std::span<const std::uint8_t> exif, std::span<const std::uint8_t> xmp);
 
 }  // namespace pinfeed::detail

@@ -1,4 +1,5 @@
-// How the host tells kernels where things lie. Both sides compile this file. Offsets are in bytes.
+// How the host tells kernels where things lie. The host and the kernels both compile this file.
+// Offsets are in bytes.
 #pragma once
 
 // For kernels, whose buffers are named `slot` and `scratch`.
@@ -33,6 +34,6 @@ typedef struct {
   Window window[3];
   // Chroma has one sample for every 1 << shift of luma's.
   uint shift_x, shift_y;
-  uint smooth;  // whether it is interpolated or repeated
+  uint smooth;  // whether chroma is interpolated, and not repeated
   uint is_rgb;  // whether three planes are red, green and blue instead of Y, Cb and Cr
 } DeviceImage;

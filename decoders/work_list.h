@@ -17,10 +17,10 @@ namespace kernel {
 struct Room {
   std::size_t slot_bytes = 0;
   std::size_t scratch_bytes = 0;
-  std::size_t assignments = 0;  ///< at most, in all work lists
+  std::size_t assignments = 0;  ///< an upper bound, over all work lists
 };
 
-/// Where that data was given room.
+/// The offsets at which one row's data was given room.
 struct Place {
   std::size_t slot = 0;
   std::size_t scratch = 0;

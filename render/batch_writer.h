@@ -16,7 +16,7 @@
 
 namespace pinfeed::detail {
 
-/// What holds for all of a loader's batches. What it refers to outlives the writer.
+/// The settings that all of a loader's batches share. Whatever it refers to outlives the writer.
 struct BatchSpec {
   std::span<const View> views;
   std::span<const OutputFormat> formats;  ///< for each view
@@ -28,7 +28,7 @@ struct BatchSpec {
   Device device;
   Tuning tuning;
   Batching batching;
-  /// What OpenBatch::stow is usually given for one row.
+  /// The usual number of bytes that OpenBatch::stow is given for one row.
   std::size_t stowed_bytes;
 };
 
@@ -39,9 +39,9 @@ struct RowInput {
   const PlannedSample& planned;
   /// The calling thread's working memory.
   Renderer& renderer;
-  /// Whether batches are so far ahead that the host can spare the device this sample.
+  /// Whether the loader is so far ahead that the host can decode this sample in the device's place.
   bool host_has_time;
-  /// Set if the cache would like the device to leave the scan with it.
+  /// If this is set, the device should also copy the sample's scan to the cache.
   ScanKeeper* keeper = nullptr;
 };
 
@@ -52,7 +52,7 @@ struct WrittenRow {
   bool resized_on_device = false;
   /// The part of write_row's time that went to the plan's steps, and not to decoding.
   double augment_s = 0;
-  /// Whether the device will fill the room that the keeper gave.
+  /// Whether the device will fill the room in the cache that RowInput::keeper reserved.
   bool fills_cache = false;
 };
 
@@ -72,7 +72,8 @@ class OpenBatch : public Lender {
  public:
   virtual ~OpenBatch() = default;
 
-  /// Room in the slot, for a file that the device is likely to decode as it is.
+  /// Gives room in the slot, into which to read a file that the device is likely to decode as it
+  /// is. Returns null if there is none.
   std::uint8_t* lend(std::size_t /*size*/) override { return nullptr; }
 
   /// Copies something that a kernel will read into the slot. Returns its offset there, or nothing
@@ -87,7 +88,8 @@ class OpenBatch : public Lender {
   /// reads this object. One thread launches all of a writer's batches, and completes them in order.
   virtual std::vector<Tensors> launch(const Launch& launch,
                                       std::span<const std::size_t> wanted) = 0;
-  /// Called once that work is done. Returns, in order, the rows that the host must make again.
+  /// Called once the device's work is done. Returns, in order, the rows that the host must make
+  /// again.
   virtual std::vector<std::size_t> complete() = 0;
 };
 
@@ -96,15 +98,16 @@ class BatchWriter {
   virtual ~BatchWriter() = default;
 
   virtual std::size_t slot_bytes() const = 0;
-  /// Safe on any thread.
+  /// Opens a batch of `rows` rows in `slot`. It is safe on any thread.
   virtual std::unique_ptr<OpenBatch> begin(std::span<std::byte> slot, std::size_t rows) = 0;
 };
 
-/// For the host. The decoder threads write the tensors themselves, which come from `pool`.
+/// Makes the writer for the host. The decoder threads write the tensors themselves, which come from
+/// `pool`.
 std::unique_ptr<BatchWriter> host_writer(const BatchSpec& spec, BufferPool& pool);
 
-/// Batches take turns on `queues`, and at most `most_launched` are launched and not yet complete.
-/// It throws if a batch cannot fit the device.
+/// Makes the writer for a device. Batches take turns on `queues`, and at most `most_launched` are
+/// launched and not yet complete. It throws if a batch cannot fit the device.
 std::unique_ptr<BatchWriter> device_writer(const BatchSpec& spec, std::span<const Device> queues,
                                            std::size_t most_launched, BufferPool& tensor_pool,
                                            BufferPool& scratch_pool);

@@ -18,7 +18,7 @@ struct Batching {
 
   bool pads() const { return unequal == Unequal::pad; }
   bool lists() const { return unequal == Unequal::list; }
-  /// The size that has room for each of these, with the batch's padding. Throws SampleError if a
+  /// The size that has room for each of `rows`, with the batch's padding. Throws SampleError if a
   /// padded row would have too many pixels.
   Size canvas_for(std::span<const Size> rows) const;
 };
@@ -31,11 +31,12 @@ struct PictureFormat {
 
   bool planar() const { return layout == Layout::nchw; }
   std::size_t sample_bytes(Size size) const { return size.area() * channels * size_of(dtype); }
-  /// Without `samples`, it is of one picture and has no axis for the batch.
+  /// Describes a tensor of `samples` pictures. Without `samples`, the tensor is one picture and has
+  /// no axis for the batch.
   TensorSpec spec(std::optional<std::size_t> samples, Size size) const;
   /// Zeroes all of a sample of size `canvas` that lies below or to the right of `picture`.
   void clear_padding(Size picture, Size canvas, std::byte* sample) const;
-  /// A dense picture, as a sample of size `canvas`.
+  /// Copies a dense picture to the top left of a zeroed sample of size `canvas`.
   std::vector<std::byte> padded(std::span<const std::byte> dense, Size picture, Size canvas) const;
 };
 

@@ -6,8 +6,8 @@
 
 namespace pinfeed::detail {
 
-/// A smooth resize along one axis. The operations and their order are Pillow's, so that each weight
-/// rounds as its does.
+/// The weights of a smooth resize along one axis. The operations and their order are Pillow's, so
+/// that each weight rounds as it does in Pillow.
 class FilterWeights {
  public:
   FilterWeights(int from, int to, Interpolation interpolation);
@@ -15,7 +15,7 @@ class FilterWeights {
   /// Output `i` reads the inputs from first(i) up to end(i).
   int first(int i) const;
   int end(int i) const;
-  /// Appends the weight of each of those. They add up to 1.
+  /// Appends the weight of each input of output `i`. The weights add up to 1.
   void append(int i, std::vector<double>& weights) const;
 
  private:

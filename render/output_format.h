@@ -22,7 +22,8 @@ struct OutputFormat : PictureFormat {
 
   /// Entry 256 * channel + level holds the element's bits.
   std::array<std::uint32_t, 768> table{};
-  /// The same before rounding to the dtype, for what is still to be erased or mixed.
+  /// The same entries before rounding to the dtype, for pixels that are still to be erased or
+  /// mixed.
   std::array<float, 768> values{};
 
   /// Writes one sample on the host, at the top left of `canvas`.

@@ -60,8 +60,9 @@ void fill_smooth(Filter& filter) {
   }
 }
 
-/// Crops of a dataset come in a few hundred lengths, so filters are remembered for the whole
-/// process: 2,048 of at most 32 KiB, of which every eighth may have 128 KiB.
+/// Crops of a dataset come in a few hundred lengths, so filters are cached for the whole process.
+/// The cache has 2,048 entries of at most 32 KiB. Long filters use only every eighth entry, and may
+/// take 128 KiB.
 std::shared_ptr<const Filter> filter_for(int from, int to, Interpolation interpolation) {
   struct Entry {
     std::mutex mutex;

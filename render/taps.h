@@ -10,8 +10,9 @@ namespace pinfeed::detail {
 
 struct Filter;
 
-/// An Axis as a table that the host and the kernels both read. Output i has one row: the first
-/// input that it reads, counted from begin(), then count() weights for that input and the next.
+/// An Axis as a table that the host and the kernels both read. Each output has one row: the first
+/// input that it reads, counted from begin(), and then count() weights, for that input and those
+/// after it.
 class Taps {
  public:
   explicit Taps(const Axis& axis);

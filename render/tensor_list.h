@@ -10,7 +10,7 @@ namespace pinfeed::detail {
 /// A tensor for each row of a batch, all in one buffer. A buffer for each would cost more in
 /// allocations, events and copies than the pixels do.
 struct TensorList {
-  /// They are uninitialised. `queue` is the one that uses them first.
+  /// The tensors are uninitialised. `queue` is the one that uses them first.
   TensorList(BufferPool& pool, std::span<const TensorSpec> specs, const Device& queue);
 
   std::vector<std::size_t> offsets;  ///< of each row in `whole`, and then of its end

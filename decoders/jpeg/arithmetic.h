@@ -1,4 +1,5 @@
-// What libjpeg-turbo computes, for the host's baseline decoder and for kernels.
+// The inverse DCT and the colour conversion, bit for bit as in libjpeg-turbo. The host's decoders
+// and the kernels both compile this file.
 #pragma once
 
 // The 8-point inverse DCT of Loeffler, Ligtenberg and Moschytz with 13-bit constants, rounded where

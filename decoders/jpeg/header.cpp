@@ -24,7 +24,8 @@ class MarkerWalk {
   MarkerWalk(Bytes file, std::size_t from) : file_(file), at_(from) {}
   std::size_t position() const { return at_; }
 
-  /// The next marker, leaving out those that stand inside a scan. Nothing at the end of the file.
+  /// Returns the next marker, or nothing at the end of the file. It passes over stuffing and
+  /// restart markers, which stand inside a scan.
   std::optional<int> marker() {
     while (at_ + 1 < file_.size()) {
       const void* found = std::memchr(&file_[at_], 0xff, file_.size() - 1 - at_);
@@ -38,7 +39,7 @@ class MarkerWalk {
     return {};
   }
 
-  /// The body of the marker just found. Nothing if the file ends within it.
+  /// Returns the body of the marker just found, or nothing if the file ends within that body.
   std::optional<Bytes> segment() {
     if (at_ + 2 > file_.size()) return {};
     const std::size_t length = std::max(big_endian(file_, at_), 2);
@@ -97,7 +98,7 @@ bool read_huffman_tables(Bytes body, JpegHeader& header) {
   return true;
 }
 
-/// Notes what a segment says about decoding. False if it is unknown or malformed.
+/// Notes what a segment says about decoding. Returns false if the segment is unknown or malformed.
 bool read_other_segment(int marker, Bytes body, JpegHeader& header) {
   using namespace std::string_view_literals;
   if (body.empty()) return false;  // its length may have been 0 or 1, which is an error for a table

@@ -12,7 +12,8 @@
 
 namespace pinfeed::detail {
 
-/// Each scan of a progressive file visits every block. Encoders write about ten.
+/// A file with more scans is refused, because each scan of a progressive file visits every block.
+/// Encoders write about ten.
 inline constexpr int kMaxScans = 500;
 
 /// A JPEG that may be sound, of a kind that libjpeg-turbo 2.1 lacks. Another decoder may take it.
@@ -30,11 +31,10 @@ struct JpegHeader {
   int scan_components = 0;
   std::size_t scan_offset = 0;  ///< of the first entropy-coded byte
 
-  // For describe_scan(). The spans point into the file.
-  /// Huffman-coded, with no segment that is unknown or malformed.
+  /// Whether the file is Huffman-coded, and has no segment that is unknown or malformed.
   bool plain = true;
-  Bytes frame;  ///< three bytes for each component
-  Bytes scan;   ///< two bytes for each component, then three
+  Bytes frame;  ///< the frame header's three bytes for each component
+  Bytes scan;   ///< the scan header's two bytes for each component, and its last three
   std::array<Bytes, 4> quantizers;
   std::array<std::array<Bytes, 4>, 2> huffman;  ///< DC, then AC
   int restart_interval = 0;
@@ -47,13 +47,15 @@ struct JpegHeader {
 bool is_jpeg(Bytes file);
 /// Throws SampleError if there is no whole header.
 JpegHeader read_jpeg_header(Bytes file);
-/// What follows a scan: another, the end marker, or something that is libjpeg-turbo's to judge.
+/// What follows a scan: another scan, the end marker, or something that is left to libjpeg-turbo.
 enum class AfterScan { scan, end, unusual };
-/// Reads on from `from`, within a scan. If another follows, `header` comes to describe that one.
+/// Reads on from offset `from`, which is within a scan. If another scan follows, `header` is
+/// updated to describe it.
 AfterScan read_next_scan(Bytes file, std::size_t from, JpegHeader& header);
 /// Whether the file ends within a scan, or between scans.
 bool lacks_end_marker(Bytes file, const JpegHeader& header);
-/// Counts by markers alone, so that refusing a file costs no decoding.
+/// Whether the file has over kMaxScans scans. It counts markers, so that refusing a file costs no
+/// decoding.
 bool has_too_many_scans(Bytes file, const JpegHeader& header);
 
 }  // namespace pinfeed::detail

@@ -18,7 +18,8 @@
 namespace pinfeed::detail {
 namespace {
 
-/// One for each file: a reused decompressor would lend the last file's tables to a file without.
+/// libjpeg's state for one file. It is never reused, because it would lend the last file's tables
+/// to a file that lacks its own.
 struct Decompressor {
   jpeg_decompress_struct info{};
   jpeg_error_mgr errors{};
@@ -26,8 +27,8 @@ struct Decompressor {
   std::jmp_buf escape{};
   std::array<char, JMSG_LENGTH_MAX> message{};
   bool met_the_end = false;
-  bool wanted_more = false;      // after it met the end of the file
-  unsigned components_seen = 0;  // a bit for each
+  bool wanted_more = false;      // whether it needed more data after the end of the file
+  unsigned components_seen = 0;  // a bit for each component that some scan has held
 
   Decompressor() {
     info.err = jpeg_std_error(&errors);
@@ -70,8 +71,9 @@ struct Decompressor {
   }
 };
 
-/// Columns near a crop's edge differ from a whole decode: smooth upsampling looks one chroma sample
-/// to each side and needs three to run at all, and progressive block smoothing looks two blocks.
+/// How many columns to decode on each side of a crop, because those near the edge differ from a
+/// whole decode. Smooth upsampling looks one chroma sample to each side and needs three to run at
+/// all, and progressive block smoothing looks two blocks.
 int margin(const jpeg_decompress_struct& info) {
   if (info.progressive_mode != 0) return 3 * DCTSIZE * info.max_h_samp_factor;
   return info.max_h_samp_factor == 1 ? 0 : 2 * info.max_h_samp_factor;
@@ -137,7 +139,7 @@ bool has_every_block(Bytes file) {
   } catch (const SampleError&) {
     return false;
   }
-  // An arithmetic decoder makes up for missing bytes without a word.
+  // An arithmetic decoder makes up missing bytes and gives no warning.
   if (jpeg.wanted_more || info.arith_code != 0) return false;
   if (info.progressive_mode == 0) return std::popcount(jpeg.components_seen) == info.num_components;
   return std::ranges::all_of(std::span(info.coef_bits, info.num_components), [](const auto& bits) {

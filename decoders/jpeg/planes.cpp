@@ -1,7 +1,8 @@
 #include "decoders/jpeg/planes.h"
-#include "core/arithmetic.h"
 
 #include <algorithm>
+
+#include "core/arithmetic.h"
 
 namespace pinfeed::detail::kernel {
 #include "decoders/jpeg/arithmetic.h"
@@ -52,7 +53,7 @@ HWY_FLATTEN bool transform_lanes(int* __restrict coefficients, const int* __rest
         v[x] = row[x * kLanes];
         row[x * kLanes] = zero;
       }
-      kernel::inverse_dct(v.data(), 1, (1 << 17) + (512 << 18), 18);  // each is its level + 384
+      kernel::inverse_dct(v.data(), 1, (1 << 17) + (512 << 18), 18);  // gives each sample plus 384
       std::array<std::uint32_t, 2> words{};
       unsigned all = 0;
       for (std::size_t x = 0; x < 8; ++x) {
@@ -77,7 +78,7 @@ HWY_INLINE const std::uint8_t* samples_at(const kernel::ScanComponent& window, c
 constexpr int kRun = 512;  // pixels that are converted at once
 using ChromaRun = std::array<std::uint8_t, kRun + 4>;
 
-/// The chroma of `count` pixels from (x, y). It may use `room`.
+/// Returns the upsampled chroma of `count` pixels from (x, y). It may lie in `room`.
 HWY_INLINE const std::uint8_t* chroma_run(const kernel::ScanImage& image, std::size_t c,
                                           const Plane& plane, int x, int y, int count,
                                           ChromaRun& room) {

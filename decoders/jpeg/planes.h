@@ -9,7 +9,8 @@
 
 namespace pinfeed::detail {
 
-/// Neighbours in a row, each in its own lane: coefficient i of block b is at kBlocks * i + b.
+/// Neighbouring blocks of a row, each in its own vector lane: coefficient i of block b is at
+/// kBlocks * i + b.
 struct alignas(64) BlockGroup {
   static constexpr std::size_t kBlocks = 8;
   std::array<int, 64 * kBlocks> coefficients{};
@@ -18,17 +19,17 @@ struct alignas(64) BlockGroup {
 /// One component's window of samples.
 struct Plane {
   std::uint32_t* words = nullptr;
-  std::size_t stride = 0;  ///< in words; whole groups
+  std::size_t stride = 0;  ///< words in a row, which is padded to whole groups
   std::array<int, 64> quantizer{};
 };
 
 /// Gives each component's window its place, one after another, and returns the bytes of them all.
 std::size_t place_planes(kernel::ScanImage& image);
-/// Those planes, in `memory`.
+/// The planes that place_planes laid out, starting at `memory`.
 std::array<Plane, 3> planes_in(const kernel::ScanImage& image, std::uint32_t* memory);
 
-/// Writes eight rows from `out`, and clears the group. False if a value is past the ranges of
-/// transform_block in idct.cl.
+/// Runs the inverse DCT on a group, writes its eight rows of samples to `out`, and clears the
+/// group. Returns false if a value is past the ranges of transform_block in idct.cl.
 bool transform_group(BlockGroup& group, const Plane& plane, std::uint32_t* out);
 
 /// Upsamples and converts `region` of the stored image, as pixels.cl does.

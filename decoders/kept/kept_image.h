@@ -17,19 +17,19 @@ namespace pinfeed::detail {
 enum class KeptForm : std::uint32_t {
   scan,    ///< a baseline JPEG's seek index and scan: see jpeg/scan/seek_index.h
   planes,  ///< a byte for each pixel and channel, one channel after another
-  file,    ///< the file itself, where only its own decoder can say what it shows
+  file,    ///< the file itself, for an image that fits neither form above
 };
 
 /// The cache stores these bytes, so a change needs a new kSampleCacheVersion.
 struct KeptLayout {
   KeptForm form = KeptForm::file;
   std::int32_t height = 0, width = 0;  ///< as stored
-  std::int32_t orientation = 1;        ///< EXIF's
+  std::int32_t orientation = 1;        ///< the EXIF tag's value
   std::uint32_t planes = 0;            ///< 1 for gray, or 3
-  std::uint32_t run_mcus = 0;          ///< of the seek index
+  std::uint32_t run_mcus = 0;          ///< MCUs from one seek point to the next
 
   Size size() const { return {height, width}; }
-  /// From one row of a plane to the next.
+  /// The bytes from one row of a plane to the next.
   std::size_t pitch() const { return (static_cast<std::size_t>(width) + 15) / 16 * 16; }
 };
 
@@ -43,10 +43,10 @@ struct KeptBody {
   Memory* memory = nullptr;            ///< null if kernels cannot address it
   std::size_t offset = 0;              ///< in `memory`
   const Device* queue = nullptr;       ///< on which to read it back
-  /// It runs over the end of a pinned range. CUDA refuses a copy to such a place.
+  /// Whether the body runs over the end of a pinned range. CUDA refuses a copy to such a place.
   bool crosses_pinned_end = false;
 
-  /// If only the device has it, this reads it into `buffer`.
+  /// Returns the body's bytes. If only the device has them, it first reads them into `buffer`.
   Bytes on_host(std::vector<std::uint8_t>& buffer) const {
     if (host != nullptr) return {host, size};
     buffer.resize(size + kOverrun);
@@ -58,18 +58,19 @@ struct KeptBody {
 
 struct KeptImage {
   KeptLayout layout;
-  Bytes jpeg_header;  ///< of a scan, with nothing but its tables
+  Bytes jpeg_header;  ///< for a scan: a header with no metadata
   KeptBody body;
 };
 
-/// Thrown for a kept scan that proves to have damage which is libjpeg-turbo's to judge. The caller
-/// goes back to the file.
+/// Thrown when a kept scan proves to be damaged. The caller reads the file again, and leaves it to
+/// libjpeg-turbo.
 struct NeedsTheFile : std::exception {};
 
 /// Lets a device that decodes a scan also leave it in the cache, which costs the host nothing.
 class ScanKeeper {
  public:
-  /// Room that the device can fill, for a body of the size that `image` states, if there is any.
+  /// Reserves room that the device can fill, for a body of the size that `image` states. Returns
+  /// nothing if there is no such room.
   virtual std::optional<KeptBody> reserve(const KeptImage& image) = 0;
 
  protected:

@@ -8,19 +8,19 @@ namespace pinfeed::detail {
 /// An image that the host has brought into the form in which the cache keeps it.
 class PreparedImage {
  public:
-  /// It never refuses an image: a bad one stays a file, whose bytes it borrows. `indexed` is
-  /// what decoding the image has already made of it.
+  /// It never refuses an image: a bad one stays a file, whose bytes it borrows. `indexed` is the
+  /// scan and seek index, if an earlier decode has already made them.
   PreparedImage(const EncodedImage& image, DecodeBuffers& buffers, IndexedBody indexed = {});
   PreparedImage(const PreparedImage&) = delete;
   PreparedImage& operator=(const PreparedImage&) = delete;
 
   const KeptImage& kept() const { return kept_; }
 
-  /// About how large its body would be. This costs nothing.
+  /// Estimates the size of the image's body in the cache, from its header alone.
   static std::size_t expected_bytes(const EncodedImage& image);
 
  private:
-  /// False if the image should take another form.
+  /// These return false if the image should take another form.
   bool try_scan(const EncodedImage& image, DecodeBuffers& buffers, IndexedBody indexed);
   bool try_planes(const EncodedImage& image, DecodeBuffers& buffers);
 

@@ -24,7 +24,7 @@ struct PngChunks {
   bool ends_in_data = false;
 
   std::size_t channels() const;
-  /// With the byte that names its filter, which comes first.
+  /// The bytes in a row, including the first, which names the row's filter.
   std::size_t row_bytes() const { return 1 + (size.width * channels() * depth + 7) / 8; }
   /// The pixel for each gray level or palette index.
   std::array<Pixel, 256> colors() const;

@@ -15,7 +15,7 @@ namespace {
 
 /// Puts libpng's rows in their places. Alpha is dropped, and 16-bit samples give their high byte
 /// unless they are gray and `clips`.
-class PngCanvas final : public PngRowTaker {
+class PngCanvas final : public PngRowSink {
  public:
   PngCanvas(const PngChunks& png, ImageView image, bool clips)
       : png_(png),
@@ -74,7 +74,7 @@ class PngCanvas final : public PngRowTaker {
   const PngChunks& png_;
   ImageView image_;
   bool clips_;
-  int least_ = 65535;  // of 16-bit samples, until they are known to differ in 8 bits too
+  int least_ = 65535;  // the range of 16-bit samples, tracked until they also differ in 8 bits
   int most_ = 0;
   std::array<Pixel, 256> colors_ = png_.colors();
   std::size_t step_ = 0;

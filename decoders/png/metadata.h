@@ -9,7 +9,7 @@ namespace pinfeed::detail {
 /// The places in which a PNG may state its orientation. It borrows the chunks.
 class PngMetadata {
  public:
-  /// Of each kind the last counts, so at most two are ever decompressed.
+  /// Notes a chunk. Only the last of each kind counts, so at most two are ever decompressed.
   void note(std::string_view type, Bytes body);
   int orientation() const;
 

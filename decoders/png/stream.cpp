@@ -18,9 +18,9 @@ namespace {
 /// libpng's push reader, which gives every whole row of a stream that ends early.
 class PngStream {
  public:
-  PngStream(const PngChunks& chunks, PngRowTaker& taker)
+  PngStream(const PngChunks& chunks, PngRowSink& sink)
       : chunks_(chunks),
-        taker_(taker),
+        sink_(sink),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, &fail,
                                     [](png_structp, png_const_charp) {})),
         info_(png_create_info_struct(png_)) {
@@ -38,14 +38,15 @@ class PngStream {
   PngStream& operator=(const PngStream&) = delete;
   ~PngStream() { png_destroy_read_struct(&png_, &info_, nullptr); }
 
-  /// False after an error, which jumps over frames that own nothing.
+  /// Returns false after an error. libpng reports that by longjmp, so the callbacks must own
+  /// nothing.
   bool push(Bytes bytes) {
     if (setjmp(png_jmpbuf(png_)) != 0) return false;
     png_process_data(png_, info_, const_cast<std::uint8_t*>(bytes.data()), bytes.size());
     return true;
   }
-  /// As a data chunk, with a checksum that is not looked at. libpng 1.6.32 refuses one that is
-  /// larger than the image could need, so a long piece goes as several.
+  /// Pushes `piece` as data chunks of at most `most` bytes, whose checksums are not looked at.
+  /// libpng 1.6.32 refuses a chunk that is larger than the image could need.
   bool push_data(Bytes piece, std::size_t most) {
     for (std::size_t size = 0; !piece.empty(); piece = piece.subspan(size)) {
       size = std::min(piece.size(), most);
@@ -79,12 +80,12 @@ class PngStream {
     const int y = interlaced ? PNG_ROW_FROM_PASS_ROW(row, pass) : row;
     const std::size_t stride = interlaced ? PNG_PASS_COL_OFFSET(pass) : 1;
     const std::size_t count = (chunks_.size.width + stride - 1 - x) / stride;
-    taker_.write({samples, x, y, stride, count});
+    sink_.write({samples, x, y, stride, count});
     written_ += count;
   }
 
   const PngChunks& chunks_;
-  PngRowTaker& taker_;
+  PngRowSink& sink_;
   std::size_t written_ = 0;
   std::array<char, 200> message_{};
   png_structp png_;
@@ -106,8 +107,8 @@ std::array<std::uint8_t, 33> png_preamble(const PngChunks& png) {
 
 }  // namespace
 
-void stream_png_rows(const PngChunks& png, bool allow_truncated, PngRowTaker& taker) {
-  PngStream stream(png, taker);
+void stream_png_rows(const PngChunks& png, bool allow_truncated, PngRowSink& sink) {
+  PngStream stream(png, sink);
   if (!stream.push(png_preamble(png))) {
     throw SampleError(text("the PNG is unreadable: ", stream.message()));
   }

@@ -7,7 +7,8 @@ namespace pinfeed::detail {
 
 /// A row, or the part of one that a pass of an interlaced file holds.
 struct PngRow {
-  /// A byte each at depths up to 8, unscaled. Otherwise two, of which the high one comes first.
+  /// Each sample is one unscaled byte at depths up to 8. At 16 it is two, and the high one comes
+  /// first.
   const std::uint8_t* samples;
   int x;  ///< of the first pixel
   int y;
@@ -15,16 +16,16 @@ struct PngRow {
   std::size_t count;   ///< of pixels
 };
 
-class PngRowTaker {
+class PngRowSink {
  public:
   /// It is called from C, so it must not throw.
   virtual void write(const PngRow& row) = 0;
 
  protected:
-  ~PngRowTaker() = default;
+  ~PngRowSink() = default;
 };
 
-/// Throws SampleError if rows are missing, unless `allow_truncated`.
-void stream_png_rows(const PngChunks& png, bool allow_truncated, PngRowTaker& taker);
+/// Gives each row to `sink`. Throws SampleError if rows are missing, unless `allow_truncated`.
+void stream_png_rows(const PngChunks& png, bool allow_truncated, PngRowSink& sink);
 
 }  // namespace pinfeed::detail

@@ -31,7 +31,7 @@ HWY_INLINE void unfilter_with(const std::uint8_t* row, std::size_t channels, con
                               Pixel* out, std::size_t width) {
   const HWY_CAPPED(std::int16_t, sizeof(Pixel)) levels;
   const hn::Rebind<std::uint8_t, decltype(levels)> bytes;
-  // This goes round once, unless the CPU has no vectors.
+  // This loop runs once, unless the CPU has no vectors.
   for (std::size_t c = 0; c < channels; c += hn::Lanes(levels)) {
     auto left = hn::Zero(levels);
     auto corner = hn::Zero(levels);

@@ -74,7 +74,7 @@ NumberType npy_number_type(std::string_view entry) {
                          "; save an array of bools, integers or floats of at most 64 bits"));
 }
 
-/// Height, width and bands.
+/// Returns the height, the width and the number of bands.
 std::array<int, 3> npy_shape(std::string_view entry) {
   const std::string_view tuple = entry.substr(0, entry.find(')') + 1);
   std::array<int, 3> sides{0, 0, 1};

@@ -1,4 +1,4 @@
-// The formats that have no reader of their own, through the decoders of colours.
+// Reads the values of a format that has no reader of its own, through its image decoder.
 #include "decoders/encoded_image.h"
 #include "decoders/values/reader.h"
 

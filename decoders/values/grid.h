@@ -10,7 +10,7 @@
 namespace pinfeed::detail {
 
 struct NumberType {
-  /// NumPy's letters.
+  /// Each kind's value is NumPy's letter for it.
   enum class Kind : char { whole = 'u', signed_whole = 'i', real = 'f' };
 
   Kind kind = Kind::whole;
@@ -42,7 +42,8 @@ struct ValueGrid {
 /// Storage that only grows, so that a thread soon stops allocating.
 class ByteBuffer {
  public:
-  /// With unspecified contents. Earlier ones end.
+  /// Returns `size` bytes with unspecified contents. What earlier calls returned is no longer
+  /// valid.
   std::uint8_t* take(std::size_t size) {
     if (bytes_.size() < size) {
       bytes_.clear();
@@ -55,7 +56,8 @@ class ByteBuffer {
   std::vector<std::uint8_t> bytes_;
 };
 
-/// The first band, in place if it can be. Throws SampleError for a value that is no int32.
+/// Returns the first band as a mask, with no copy if its layout allows. Throws SampleError for a
+/// value that is no int32.
 MaskView grid_to_mask(const ValueGrid& grid, ByteBuffer& buffer);
 void grid_to_planes(const ValueGrid& grid, float* planes);
 

@@ -12,7 +12,7 @@ namespace pinfeed::detail {
 namespace {
 
 /// Gathers libpng's rows into a whole image.
-class PngSamples final : public PngRowTaker {
+class PngSamples final : public PngRowSink {
  public:
   PngSamples(std::uint8_t* samples, const ValueGrid& layout) : samples_(samples), layout_(layout) {}
 
@@ -57,7 +57,8 @@ class PngValueReader final : public ValueReader {
     return ValueGrid::dense(data, size, channels_, header_.layout.type);
   }
 
-  /// In place, from row `start`, and no further right or down than the region goes.
+  /// Unfilters the inflated rows in place, from row `start`, and no further right or down than the
+  /// region goes.
   ValueGrid unfilter(int start, Rect region, ValueScratch& scratch) const {
     const std::size_t pixel_bits = png_.channels() * png_.depth;
     const auto needed = divide_up<std::size_t>((region.x + region.width) * pixel_bits, 8);
@@ -89,8 +90,8 @@ class PngValueReader final : public ValueReader {
     std::uint8_t* samples = scratch.stored.take(size);
     if (allow_truncated_) std::fill_n(samples, size, 0);
     const ValueGrid whole = dense(samples, png_.size);
-    PngSamples taker(samples, whole);
-    stream_png_rows(png_, allow_truncated_, taker);
+    PngSamples sink(samples, whole);
+    stream_png_rows(png_, allow_truncated_, sink);
     return whole;
   }
 

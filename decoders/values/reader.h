@@ -10,7 +10,7 @@ namespace pinfeed::detail {
 
 struct DecodeBuffers;
 
-/// A thread's room, for whichever reader needs it.
+/// One thread's working memory, which all the readers share.
 struct ValueScratch {
   Inflater inflater;
   std::vector<std::uint8_t> inflated;
@@ -39,8 +39,8 @@ class ValueReader {
   ValueHeader header_;
 };
 
-/// Throws SampleError, which calls it `what`, if it has more values than four bands of
-/// `max_pixels`.
+/// Throws SampleError if an image of this size has more values than four bands of `max_pixels`. The
+/// message calls the image `what`.
 void check_value_count(Size size, std::size_t bands, const DecodeOptions& options,
                        const char* what = "the image");
 
@@ -53,7 +53,7 @@ bool is_npy(Bytes file);
 OpenedValues open_npy_values(Bytes file);
 OpenedValues open_raw_values(Bytes pixels, RawImage raw);
 
-/// Whatever EncodedImage reads.
+/// Opens any other format that EncodedImage reads.
 OpenedValues open_decoded_values(Bytes file, const DecodeOptions& options);
 
 }  // namespace pinfeed::detail

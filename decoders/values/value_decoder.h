@@ -10,15 +10,15 @@ enum class ValueUse { mask, planes };
 
 /// What a file says of its numbers.
 struct ValueLayout {
-  /// As planes.
+  /// How many bands it has when read as planes.
   int bands = 1;
   NumberType type;
   /// Whether it has just one band of levels or indices, with or without alpha.
   bool is_mask = true;
 };
 
-/// A second base for a Decoder that can also give the numbers that a file stores. Any other gives
-/// three bands of 8 bits.
+/// A second base class for a Decoder that can also give the numbers that a file stores. A decoder
+/// without it gives three bands of 8 bits.
 class ValueDecoder {
  public:
   virtual ValueLayout value_layout(const ImageHeader& header) const = 0;

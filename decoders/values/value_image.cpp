@@ -34,7 +34,7 @@ OpenedValues open_values(Bytes bytes, const DecodeOptions& options, std::optiona
 
 void check_value_count(Size size, std::size_t bands, const DecodeOptions& options,
                        const char* what) {
-  // No memory holds more, and sums of bytes and bits below it do not overflow.
+  // The cap is more than any memory holds, and keeps counts of bytes and bits from overflowing.
   const std::uint64_t most = 4 * std::min(options.max_pixels, std::uint64_t{1} << 48);
   if (size.area() <= most / bands) return;
   throw SampleError(text(what, " is ", describe(size), " with ", bands,

@@ -25,7 +25,7 @@ struct MaskView {
   int value_bytes = 1;
 };
 
-/// A thread's room for decoding values.
+/// One thread's working memory for decoding values.
 class ValueBuffers {
  public:
   ValueBuffers();

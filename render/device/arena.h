@@ -19,7 +19,8 @@ class Arena {
         in_slot_(SlotUse{}.plus(taken)),
         in_scratch_(taken.scratch_bytes) {}
 
-  /// Nothing if it does not fit, or would leave less than `keep_free` bytes of the slot.
+  /// Reserves `room`. Returns nothing if it does not fit, or would leave less than `keep_free`
+  /// bytes of the slot.
   std::optional<Place> place(Room room, std::size_t keep_free = 0) {
     const auto fits = [&](SlotUse used) {
       const std::size_t lists = (used.assignments + room.assignments) * sizeof(kernel::Assignment);
@@ -30,7 +31,7 @@ class Arena {
     do {
       if (!fits(slot) || scratch + room.scratch_bytes > scratch_bytes_) return {};
     } while (!in_scratch_.compare_exchange_weak(scratch, scratch + room.scratch_bytes));
-    // If another thread has just taken the last of the slot, that scratch stays unused.
+    // If another thread has just taken the last of the slot, the scratch taken above stays unused.
     do {
       if (!fits(slot)) return {};
     } while (!in_slot_.compare_exchange_weak(slot, slot.plus(room)));

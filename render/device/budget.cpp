@@ -75,11 +75,11 @@ Budget::Budget(const BatchSpec& spec) {
   work_bytes = std::min(work_bytes, largest);
   if (spec.placement.host_only) return;
 
-  // A scan takes its file's size and some tables. In scratch it takes about four times that for a
-  // training crop, and eight times for the whole image. Batches vary, so ask for half as much
-  // again; and never for less than one 24-megapixel photograph needs. The memory is the trainer's
-  // loss, so there is a ceiling: at the default depth, slots and scratch together take under a
-  // tenth of a large device.
+  // In the slot, a scan takes its file's size and some tables. In scratch it takes about four times
+  // that for a training crop, and eight times for the whole image. Batches vary, so this asks for
+  // half as much again, and never for less than one 24-megapixel photograph needs. The model being
+  // trained cannot use this memory, so there is a ceiling: at the default depth, slots and scratch
+  // together take under a tenth of a large device.
   const std::size_t file = spec.typical_bytes;
   const std::size_t ceiling = std::min(1024 * kMiB, spec.device.info().memory_bytes / 128);
   const std::size_t scans =

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
 #include "render/batch_writer.h"
 
@@ -17,7 +16,7 @@ struct Budget {
   /// The room that an image's pixels take in a slot.
   static std::size_t pixel_bytes(Size size);
 
-  /// A slot starts with a RowFinish for each row and view, of this size with its patches.
+  /// The size of a RowFinish with its patches. A slot starts with one for each row and view.
   std::size_t finish_bytes = 0;
   /// What a row usually takes in a slot if the host brings it to its views' sizes.
   std::size_t host_row_bytes = 0;
@@ -27,7 +26,8 @@ struct Budget {
   std::size_t status_bytes = 0;
   /// The work area, which holds the images between passes.
   std::size_t work_bytes = 0;
-  /// For the rows of the largest view that is erased or mixed, if its size is known.
+  /// The buffer of RGBX rows that `compose` reads. It suits the largest view of known size that is
+  /// erased or mixed.
   std::size_t levels_bytes = 0;
 };
 

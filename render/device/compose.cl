@@ -1,5 +1,5 @@
-// From rows of RGBX pixels to the batch tensor, with erasing and mixing. Group row y takes the y-th
-// row of the list, and one work-item makes one pixel of it, from that row and the one before.
+// Turns rows of RGBX pixels into the batch tensor, with erasing and mixing. One work-item makes one
+// pixel of the list's row number GROUP_Y, from that row and the one before it.
 
 KERNEL void compose(GLOBAL const uchar* restrict slot, GLOBAL const uint* restrict levels,
                     GLOBAL const uint* restrict table, GLOBAL uchar* restrict batch, uint list,

@@ -1,7 +1,7 @@
 // Colour changes, filters, pads and warps. One work-item makes a few pixels of one pass. An effect
 // that depends on the whole image has its levels counted and its tables made first.
 
-// The host writes this after the file, from the users' kernels.
+// The host generates this function from the users' kernels, and appends it to the program.
 FUNCTION uint user_pixel(int kind, GLOBAL const int* arguments, Picture image, int x, int y);
 
 // One work-group counts the levels of every `histograms`-th run of pixels, into a histogram of its

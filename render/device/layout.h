@@ -13,8 +13,8 @@ namespace pinfeed::detail {
 /// Payloads start on such a boundary, so that threads share no cache line.
 constexpr std::size_t kSlotAlignment = 128;
 
-/// The dense RGBX pixels of `part` of an image. The pass that reads it knows the whole image's
-/// size.
+/// Describes the dense RGBX pixels of `part` of an image. The whole image's size is left for the
+/// pass that reads them to fill in.
 inline kernel::DeviceImage pixels_at(unsigned buffer, std::size_t offset, Rect part) {
   kernel::DeviceImage image{};
   image.buffer = buffer;

@@ -1,8 +1,10 @@
-// What the host writes in a slot for the kernels of this folder. Both sides compile this file.
+// What the host writes in a slot for the kernels of this folder. The host and the kernels both
+// compile this file.
 #pragma once
 
 enum {
-  // Pixels of local memory: for a strip of input and later the output, and for between the passes.
+  // The pixels in resize's two local arrays. One holds a strip of input and later the output, and
+  // the other holds the tile after its first axis is filtered.
   RESIZE_STRIP = 4096,
   RESIZE_BETWEEN = 3584,
   // The pixels that one work-group of `effects` makes.
@@ -11,9 +13,9 @@ enum {
   TABLE_ENTRIES = 768,
 };
 
-// In the axes of the stored image, before EXIF orientation.
+// One axis of a resize. It is an axis of the stored image, before EXIF orientation.
 typedef struct {
-  uint table;  // its offset in the slot; see Taps
+  uint table;  // the offset of its weights in the slot; see Taps
   uint taps;
   int begin, end;  // the inputs that are read at all
   uint outputs;
@@ -28,8 +30,8 @@ typedef struct {
 // One pass over one sample's image: a resize, or an effect and the pointwise ones after it.
 typedef struct {
   DeviceImage input;
-  // Where the sample's share of the work area starts. Its images there count from this, and its
-  // histograms and tables come first.
+  // Where the sample's share of the work area starts. The share begins with histograms and tables,
+  // and the offsets of the sample's images there count from its start.
   uint work;
   // The last pass writes the batch's row, and any other the image at `output` in the work area.
   uint is_last, row, output;

@@ -4,7 +4,7 @@
 
 // One tile's share of an axis.
 typedef struct {
-  GLOBAL const int* table;  // from its first output on
+  GLOBAL const int* table;  // the weights, from the tile's first output on
   uint taps, first, outputs;
   int start;   // the first input that it reads
   int origin;  // what a table entry counts from, relative to start
@@ -68,8 +68,8 @@ FUNCTION void filter_lines(TileAxis axis, bool along_x, uint lines, LOCAL const 
   }
 }
 
-// These two fill a strip. `left` and `width` are multiples of 4, so they may pass the columns that
-// the pass reads, and such pixels get no weight.
+// load_pixels and load_planes fill a strip. `left` and `width` are multiples of 4, so the strip may
+// be wider than the columns that the pass reads. The extra pixels get no weight.
 FUNCTION void load_pixels(Picture image, ResizeAxis columns, int left, int top, uint width,
                           uint height, LOCAL uint* strip) {
   for (uint i = ITEM; i < width * height; i += GROUP_SIZE) {
@@ -136,7 +136,7 @@ KERNEL void resize(GLOBAL const uchar* restrict slot, GLOBAL const uchar* restri
   BARRIER();
 
   const Output output = output_of(pass, work, batch, table, THE_BATCH_SHAPE);
-  const uint width = transposed ? y.outputs : x.outputs;  // of the tile, upright
+  const uint width = transposed ? y.outputs : x.outputs;  // the tile's width in the upright image
   const uint corner =
       transposed ? x.first * output.pitch + y.first : y.first * output.pitch + x.first;
   for (uint i = ITEM; i < x.outputs * y.outputs; i += GROUP_SIZE) {

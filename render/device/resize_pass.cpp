@@ -12,7 +12,7 @@ Axis mirrored(Axis axis, int length) {
   return axis;
 }
 
-/// At most `most`, and such that the last tile is about as full as the others.
+/// A tile's side of at most `most` outputs, such that the last tile is about as full as the others.
 int even_share(int outputs, int most) { return divide_up(outputs, divide_up(outputs, most)); }
 
 }  // namespace

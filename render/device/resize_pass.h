@@ -11,7 +11,7 @@ namespace pinfeed::detail {
 /// A Resample step as resize.cl runs it: in the axes of the stored image, and cut into tiles.
 class ResizePass {
  public:
-  /// Nothing if a single output reads more pixels than a work-group holds.
+  /// Returns nothing if a single output reads more pixels than a work-group holds.
   static std::optional<ResizePass> make(const Resample& step, Size input, Orientation orientation);
 
   /// The part of the stored image that it reads.

@@ -11,7 +11,8 @@ ImageView image_at(std::span<std::byte> slot, std::size_t offset, Size size) {
   return {reinterpret_cast<Pixel*>(&slot[offset]), size, size.width};
 }
 
-/// Where the colour changes, filters and warps start that end a plan and keep its size.
+/// The index of the first of the colour changes, filters and warps that end a plan and keep its
+/// size.
 std::size_t start_of_last_effects(std::span<const Step> steps) {
   const auto is_effect = [](const Step& step) {
     return std::holds_alternative<Effect>(step.action) ||
@@ -51,7 +52,7 @@ std::optional<std::size_t> RowPacker::stow(std::span<const std::byte> bytes) {
 }
 
 WrittenRow RowPacker::write(const RowInput& input) {
-  for (ViewRows& view : views) {  // a bad sample may have been here
+  for (ViewRows& view : views) {  // clears what a bad sample may have left in this row
     view.passes[input.row] = {};
     view.spilled[input.row].clear();
   }

@@ -25,7 +25,7 @@ class RowPacker {
   std::uint8_t* lend(std::size_t size);
   std::optional<std::size_t> stow(std::span<const std::byte> bytes);
   WrittenRow write(const RowInput& input);
-  /// The offset of a RowFinish.
+  /// The offset in the slot of a row's RowFinish for one view.
   std::size_t finish_of(std::size_t view, std::size_t row) const {
     return (view * scans.size() + row) * budget_.finish_bytes;
   }
@@ -34,7 +34,8 @@ class RowPacker {
 
   struct ViewRows {
     std::vector<PackedView> passes;
-    std::vector<std::vector<Pixel>> spilled;  ///< empty for a row that has passes
+    /// Finished pixels of each row that found no room in the slot.
+    std::vector<std::vector<Pixel>> spilled;
   };
   std::vector<std::optional<PackedScan>> scans;  ///< for each row
   std::vector<Gather> gathers;                   ///< for each row
@@ -46,17 +47,18 @@ class RowPacker {
     std::vector<ViewPasses> views;
     Rect region;
     Room room;
-    bool fits = true;  ///< in the work area
+    bool fits = true;  ///< whether every view fits the work area
   };
 
   std::optional<Lowered> lower(const RowInput& input, std::optional<Orientation> planes) const;
   void pack(const Lowered& lowered, std::size_t offset, const kernel::DeviceImage& image,
             std::size_t row);
-  /// Room for something large, which leaves the rows that are still to come their usual share.
+  /// Reserves room for a decoded region, if that leaves the unwritten rows their usual share of the
+  /// slot.
   std::optional<Place> place_region(const Lowered& lowered, std::size_t bytes);
 
   WrittenRow write_image(const RowInput& input);
-  /// Returns why it cannot be done, or nothing if it is done.
+  /// Packs the row as a scan. Returns nothing on success, or else why the host must decode the row.
   std::optional<HostReason> try_scan(const RowInput& input);
   bool try_kept_planes(const RowInput& input);
   bool try_planes(const RowInput& input);

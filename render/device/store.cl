@@ -1,4 +1,5 @@
-// Where a pass reads and writes, and OutputFormat::write for one pixel.
+// Finds where a pass reads and writes, and stores one pixel as OutputFormat::write does on the
+// host.
 
 typedef struct {
   GLOBAL const uint* table;

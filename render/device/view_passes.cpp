@@ -9,7 +9,7 @@
 namespace pinfeed::detail {
 namespace {
 
-/// The step as effects.cl takes it. Nothing if only the host can run it.
+/// Returns the step as effects.cl takes it, or nothing if only the host can run it.
 std::optional<Effect> as_effect(const Step& step, const View& view) {
   if (const auto* warp = std::get_if<WarpStep>(&step.action)) return effect_for(*warp, step.input);
   if (const auto* pad = std::get_if<PadStep>(&step.action)) {
@@ -40,7 +40,7 @@ std::optional<ViewPasses> ViewPasses::lower(std::span<const Step> steps, Size in
     first = end - 1;
     while (first > 0 && steps[first].is_pointwise() && !is_resample(steps[first - 1])) --first;
     const Step& step = steps[first];
-    if (step.output().area() > kMaxViewPixels) return {};  // the host says what is wrong
+    if (step.output().area() > kMaxViewPixels) return {};  // the host's renderer reports the error
 
     Pass pass{step.input, needed};
     if (is_resample(step)) {
@@ -73,10 +73,11 @@ std::optional<ViewPasses> ViewPasses::lower(std::span<const Step> steps, Size in
 
 void ViewPasses::measure_work() {
   for (std::size_t i = 0; i < passes_.size(); ++i) {
-    work_[0] = std::max(work_[0], passes_[i].histograms() * kernel::TABLE_ENTRIES * sizeof(int));
+    histogram_bytes_ =
+        std::max(histogram_bytes_, passes_[i].histograms() * kernel::TABLE_ENTRIES * sizeof(int));
     if (i + 1 == passes_.size()) break;
     const std::size_t bytes = passes_[i].made.size().area() * sizeof(Pixel);
-    work_[1 + i % 2] = std::max(work_[1 + i % 2], round_up(bytes, kSlotAlignment));
+    image_bytes_[i % 2] = std::max(image_bytes_[i % 2], round_up(bytes, kSlotAlignment));
   }
 }
 
@@ -143,7 +144,7 @@ PackedView ViewPasses::pack(std::span<std::byte> slot, std::size_t offset,
     packed.input = input;
     packed.is_last = i + 1 == passes_.size() ? 1 : 0;
     packed.row = row;
-    packed.output = work_[0] + (i % 2 == 0 ? 0 : work_[1]);
+    packed.output = histogram_bytes_ + (i % 2 == 0 ? 0 : image_bytes_[0]);
     packed.made = {pass.made.x, pass.made.y, pass.made.width, pass.made.height};
     if (pass.resize) pass.resize->pack(writer, packed);
     pass.pack_effects(writer, packed);

@@ -15,13 +15,13 @@ namespace pinfeed::detail {
 struct PackedPass {
   std::size_t offset;
   bool resizes;
-  std::size_t groups;      ///< of resize or of effects
-  std::size_t histograms;  ///< groups of count_levels
+  std::size_t groups;      ///< work-groups of the kernel resize, or of effects
+  std::size_t histograms;  ///< work-groups of count_levels
 };
 
 /// One view's passes for one row.
-struct PackedView {  // NOLINT(bugprone-exception-escape): Boost does not say that its moves are
-                     // safe
+// NOLINTNEXTLINE(bugprone-exception-escape): Boost does not say that its moves are safe
+struct PackedView {
   boost::container::small_vector<PackedPass, 5> passes;
   std::size_t work_bytes = 0;
 };
@@ -31,9 +31,9 @@ struct PackedView {  // NOLINT(bugprone-exception-escape): Boost does not say th
 /// plain crop needs no pass.
 class ViewPasses {
  public:
-  /// For steps that start from RGBX pixels of an upright image of size `input`, or, if `planes`
-  /// gives their orientation, from a JPEG's planes. It borrows the steps. Nothing if a step is the
-  /// host's alone.
+  /// Turns steps into passes, and borrows the steps. They start from RGBX pixels of an upright
+  /// image of size `input`, or, if `planes` gives an orientation, from the planes of a stored
+  /// image. Returns nothing if only the host can run one of the steps.
   static std::optional<ViewPasses> lower(std::span<const Step> steps, Size input, const View& view,
                                          std::optional<Orientation> planes = {});
 
@@ -42,7 +42,7 @@ class ViewPasses {
   Room room() const;
   /// The work area that it needs for its histograms, and for the two images that its passes write
   /// in turn.
-  std::size_t work_bytes() const { return work_[0] + work_[1] + work_[2]; }
+  std::size_t work_bytes() const { return histogram_bytes_ + image_bytes_[0] + image_bytes_[1]; }
   PackedView pack(std::span<std::byte> slot, std::size_t offset, kernel::DeviceImage input,
                   std::size_t row) const;
 
@@ -68,7 +68,9 @@ class ViewPasses {
 
   std::vector<Pass> passes_;
   Rect footprint_;
-  std::array<std::size_t, 3> work_{};  // the bytes of the histograms and of the two images
+  // What the passes take in the work area.
+  std::size_t histogram_bytes_ = 0;
+  std::array<std::size_t, 2> image_bytes_{};
 };
 
 }  // namespace pinfeed::detail

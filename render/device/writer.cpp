@@ -67,10 +67,10 @@ struct DeviceWriter : BatchWriter {
   BufferPool& tensor_pool;
   BufferPool& scratch_pool;
   std::optional<DeviceDecoder> decoder;
-  std::optional<Mover> mover;  ///< with the decoder
+  std::optional<Mover> mover;  ///< set if the decoder is
   std::vector<Lane> lanes;
   std::vector<ViewKernels> kernels;  ///< for each view
-  std::unique_ptr<Memory> statuses;  ///< pinned; batches use its parts in turn
+  std::unique_ptr<Memory> statuses;  ///< pinned memory, whose parts the batches use in turn
   const std::size_t most_launched;
   std::size_t statuses_taken = 0;
 };
@@ -170,7 +170,8 @@ class DeviceBatch : public OpenBatch {
     decode_lists_ = writer_.decoder->write_lists(scans, lists);
   }
 
-  /// Leaves each row's planes in scratch. Returns that, or null if no row needs it.
+  /// Queues the work that leaves each row's planes in scratch. Returns the scratch, or null if no
+  /// row needs it.
   Memory* launch_decoding(const Launch& launch, Lane& lane) {
     if (!lane.scratch || !writer_.decoder || !writer_.mover) return nullptr;
     if (decode_lists_.images.count == 0 && gathers_.empty()) return nullptr;
@@ -194,7 +195,7 @@ class DeviceBatch : public OpenBatch {
     return &scratch;
   }
 
-  /// A size that has as many pixels as each row is given.
+  /// A size with as many pixels as each row has room for: the padded size, or the largest row's.
   Size room_of(std::size_t view) const {
     const Batching& batching = writer_.spec.batching;
     return batching.pads() ? batching.canvas_for(sizes_[view])
@@ -243,7 +244,7 @@ class DeviceBatch : public OpenBatch {
   }
 
   DeviceWriter& writer_;
-  std::span<std::byte> slot_;  // until it is sealed
+  std::span<std::byte> slot_;  // written only until the batch is sealed
   std::size_t rows_;
   std::vector<std::vector<Size>> sizes_;  // for each view, of each row
   RowPacker packer_;
@@ -251,7 +252,7 @@ class DeviceBatch : public OpenBatch {
   DecodeLists decode_lists_;
   MoveLists to_cache_;
   std::vector<ViewLists> view_lists_;
-  std::byte* statuses_ = nullptr;  // where the decoder's verdicts arrive, if it has work
+  std::byte* statuses_ = nullptr;  // where the decoder's statuses are read to, if it has work
 };
 
 std::unique_ptr<OpenBatch> DeviceWriter::begin(std::span<std::byte> slot, std::size_t rows) {

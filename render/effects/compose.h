@@ -22,7 +22,7 @@ FUNCTION float mixed(Mix mix, float own, float other, int x, int y) {
   return is_inside(mix.box, x, y) ? other : mix.other == 0 ? own : weighted(mix, own, other);
 }
 
-// `value` is finite, and a level if the type is bytes.
+// Rounds `value` to the dtype. It must be finite, and from 0 to 255 for TYPE_U8.
 FUNCTION uint element_bits(float value, uint type) {
   if (type == TYPE_U8) return (uint)value;
   if (type == TYPE_F16) return half_bits(value);

@@ -37,7 +37,8 @@ FUNCTION uint counted_as(int kind, uint pixel) {
   return kind == EFFECT_CONTRAST ? gray_pixel(pixel) : pixel;
 }
 
-// What table_entry needs to know of one channel's histogram, which it may change.
+// Sums up one channel's histogram in the one number that table_entry needs. It may overwrite
+// `counts`.
 FUNCTION int survey_levels(int kind, LOCAL int* counts) {
   if (kind == EFFECT_CONTRAST) return mean_level(counts);
   return kind == EFFECT_AUTOCONTRAST ? level_range(counts) : accumulate_counts(counts);

@@ -23,7 +23,7 @@ FUNCTION uint sharpen_at(Picture image, int x, int y, float factor) {
   return is_outermost ? pixel_at(image, x, y) : sharpen_inner(image, x, y, factor);
 }
 
-// `at` is less than `length` outside.
+// Mirrors `at` into the image. It must lie less than `length` outside.
 FUNCTION int reflect(int at, int length) { return at < 0 ? -at : min(at, 2 * length - 2 - at); }
 
 // `filter` is a radius, then a 22-bit weight for each distance from 0 to it.

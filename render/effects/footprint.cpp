@@ -13,7 +13,7 @@ class Extent {
  public:
   explicit Extent(int length) : length_(length) {}
 
-  /// One outside the image counts as the nearest inside.
+  /// A coordinate outside the image counts as the nearest one inside.
   void add(std::int64_t at) {
     const auto inside = static_cast<int>(std::clamp<std::int64_t>(at, 0, length_ - 1));
     first_ = std::min(first_, inside);

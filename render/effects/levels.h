@@ -1,7 +1,7 @@
 // Changes to one pixel's levels, in Pillow's arithmetic.
 #pragma once
 
-// From `base` towards `level`, or past it.
+// Moves from `base` towards `level`, or past it if `factor` is over 1.
 FUNCTION int blend_level(int base, int level, float factor) {
   return clamp((int)((float)base + factor * (float)(level - base)), 0, 255);
 }
@@ -22,9 +22,8 @@ FUNCTION uint solarize_pixel(uint pixel, int threshold) {
 
 FUNCTION long as_in_float(long value) { return (long)(float)value; }
 
-// A hue lies `lack` / `chroma` of a sixth of a turn before or, with a `sign` of 1, after sixth
-// number `sixth`. `value` is the highest of the three levels, and `chroma` its lead over the
-// lowest.
+// A colour on the way to HSV. `value` is the highest of its three levels, and `chroma` is the
+// highest minus the lowest. Its hue, in sixths of a turn, is sixth + sign * lack / chroma.
 typedef struct {
   int value, chroma, sixth, sign, lack;
 } Shade;

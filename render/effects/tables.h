@@ -3,7 +3,7 @@
 // levels at once.
 #pragma once
 
-// `counts` is the histogram of the gray levels.
+// The mean gray level, rounded, from the histogram of the gray levels.
 FUNCTION int mean_level(LOCAL const int* counts) {
   long sum = 0, pixels = 0;
   for (int level = 0; level < 256; ++level) {

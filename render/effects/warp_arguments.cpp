@@ -6,7 +6,8 @@
 namespace pinfeed::detail {
 namespace {
 
-/// Pillow adds up the steps, and where that rounds shows.
+/// Appends the input that each output of one axis shows. Pillow steps through the input by repeated
+/// addition, and its rounding errors choose pixels.
 void append_picks(std::vector<int>& arguments, double step, double origin, int length) {
   double at = origin + step * 0.5;
   for (int i = 0; i < length; ++i, at += step) {
@@ -14,7 +15,8 @@ void append_picks(std::vector<int>& arguments, double step, double origin, int l
   }
 }
 
-/// With `bits` fraction bits, in the form that warp_coordinate reads.
+/// Appends one row of a matrix, rounded to `bits` fraction bits, in the form that warp_coordinate
+/// reads.
 void append_row(std::vector<int>& arguments, const double* row, int bits) {
   for (const double value : {row[0], row[1], row[2] + row[0] * 0.5 + row[1] * 0.5}) {
     const auto fixed = static_cast<std::int64_t>(std::floor(std::ldexp(value, bits) + 0.5))
@@ -41,7 +43,8 @@ bool follows_an_edge(const Matrix& m, Size input, Size result) {
   return follows(&m[0], input.width) || follows(&m[3], input.height);
 }
 
-/// For each row of the result, the columns from which and up to which Pillow finds it inside.
+/// For each row of the result, appends the first and the end of the columns that Pillow finds to
+/// lie inside the input.
 void append_spans(std::vector<int>& arguments, const Matrix& m, Size input, Size result) {
   for (int y = 0; y < result.height; ++y) {
     int first = 0;

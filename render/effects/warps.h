@@ -27,14 +27,15 @@ FUNCTION uint pick_at(Picture image, int x, int y, GLOBAL const int* arguments) 
   return (column | row) < 0 ? (uint)arguments[0] : image.pixels[(long)row * image.stride + column];
 }
 
-// One row of the matrix: three numbers with 32 fraction bits, each as its high and low word.
+// Applies one row of the matrix to (x, y). The row is three numbers with 32 fraction bits, each as
+// its high and its low word.
 FUNCTION long warp_coordinate(GLOBAL const int* row, int x, int y) {
   const long one = 1L << 32;
   return (row[0] * one + (uint)row[1]) * x + (row[2] * one + (uint)row[3]) * y +
          (row[4] * one + (uint)row[5]);
 }
 
-// Between the two values, or between the middle two of four.
+// Interpolates linearly between two values, or cubically between the middle two of four.
 FUNCTION float interpolate(const float* v, int taps, float t) {
   if (taps == 2) return v[0] + (v[1] - v[0]) * t;
   return v[1] + t * (v[2] - v[0] +
@@ -68,8 +69,8 @@ FUNCTION uint sample_at(Picture image, long u, long v, int taps) {
                   (int)interpolate(blues, taps, down));
 }
 
-// `arguments` is the fill, the matrix, and whether each row's span of columns that lie inside the
-// image follows.
+// Whether output (x, y), which maps to (u, v), lies outside the input. `arguments` is the fill, the
+// matrix and a flag. If the flag is set, each row's span of columns inside the input follows it.
 FUNCTION bool shows_fill(Picture image, int x, int y, long u, long v, int taps,
                          GLOBAL const int* arguments) {
   return taps > 1 && arguments[13] != 0
@@ -84,7 +85,8 @@ FUNCTION uint warp_at(Picture image, int x, int y, int taps, GLOBAL const int* a
                                                         : sample_at(image, u, v, taps);
 }
 
-// With 32 fraction bits, of which 23 count. Both numbers are positive, and `below` is under 2^40.
+// Divides to a result with 32 fraction bits, of which 23 count. Neither number is negative, and
+// `below` is from 1 to under 2^40.
 FUNCTION long quotient(long above, long below) {
   const long whole = above / below;
   return whole << 32 | ((above - whole * below) << 23) / below << 9;

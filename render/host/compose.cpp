@@ -51,7 +51,8 @@ void compose_box(const OutputFormat& format, const Layer& own, const Layer& othe
 
 }  // namespace
 
-// The table gives the same bits, so only the parts that it gets wrong take the long way.
+// The format's table gives the same bits as the float arithmetic. So the image is written through
+// the table, and only its erased and mixed parts are computed again in floats.
 void compose(const OutputFormat& format, const Layer& own, const Layer& other, Size canvas,
              std::byte* sample) {
   format.clear_padding(own.image.size, canvas, sample);

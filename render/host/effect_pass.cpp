@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <utility>
+#include <vector>
 
 // The loops are plain C++. Highway compiles them for each instruction set, and picks at run time.
 #undef HWY_TARGET_INCLUDE
@@ -10,7 +11,6 @@
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
 #include <hwy/highway.h>
-#include <vector>
 
 HWY_BEFORE_NAMESPACE();
 namespace pinfeed::detail::HWY_NAMESPACE {
@@ -191,7 +191,8 @@ constexpr auto row_changers(std::integer_sequence<int, kKinds...> /*kinds*/) {
   return std::array{&change_row<kKinds>...};
 }
 
-/// A row at a time, so that it stays in the cache. `first` is null if `out` holds its result.
+/// Runs a pass a row at a time, so that the row stays in the CPU's cache. `first` is null if `out`
+/// already holds the first effect's result.
 void run_rows(const Effect* first, const int* tables, std::span<const Step> pointwise,
               pixels::Picture image, ImageView out) {
   static constexpr auto kMakers =

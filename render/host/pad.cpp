@@ -1,7 +1,8 @@
 #include "render/host/pad.h"
-#include "render/effects/shared.h"
 
 #include <algorithm>
+
+#include "render/effects/shared.h"
 
 namespace pinfeed::detail {
 

@@ -5,7 +5,7 @@
 
 namespace pinfeed::detail {
 
-/// `out` has the padded size.
+/// Copies `in` to `out`, which has the padded size, and fills the margins.
 void pad(const PadStep& step, ImageView in, ImageView out);
 
 }  // namespace pinfeed::detail

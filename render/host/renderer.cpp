@@ -52,7 +52,7 @@ void Renderer::end_sample() {
   decode_buffers_ = {};
   decoded_ = {};
   resampler_ = {};
-  turns_ = {};
+  step_buffers_ = {};
   malloc_trim(0);  // a decoder's library may have left its own memory with the allocator
 }
 
@@ -74,7 +74,7 @@ ImageView Renderer::render(std::span<const Step> steps, ImageView target) {
     const auto next = [&](Size size) {
       check_area(size);
       most_pixels_ = std::max(most_pixels_, size.area());
-      return image = fills_target ? target : turns_[turn++ % 2].reshape(size);
+      return image = fills_target ? target : step_buffers_[turn++ % 2].reshape(size);
     };
     const ImageView in = image;
     if (const auto* resample = std::get_if<Resample>(&action)) {

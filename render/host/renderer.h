@@ -19,8 +19,8 @@ class Renderer {
   ImageView decode(const EncodedImage& image, Rect region, bool gray);
   /// The decoders' working memory, for a caller that decodes `image` itself.
   DecodeBuffers& buffers_for(const EncodedImage& image);
-  /// Runs the first steps of one of those plans, or all, into `target` if that has data. The result
-  /// lasts until the next call.
+  /// Runs `steps`, which are all or the start of one of the decoded sample's plans. It writes to
+  /// `target` if that has data. The result lasts until the next call.
   ImageView render(std::span<const Step> steps, ImageView target = {});
 
   /// Call it when a sample is done with. It frees the memory that an unusually large one took.
@@ -31,8 +31,8 @@ class Renderer {
   ImageView decoded_;
   Rect region_;  // where decoded_ lies in the upright image
   Resampler resampler_;
-  std::array<ImageBuffer, 2> turns_;  // steps write to these in turn
-  std::size_t most_pixels_ = 0;       // of this sample's image, at any step
+  std::array<ImageBuffer, 2> step_buffers_;  // steps write to these in turn
+  std::size_t most_pixels_ = 0;  // the most that this sample's image has had, at any step
   HighWater high_water_;
 };
 

@@ -35,7 +35,8 @@ HWY_INLINE void blend_pair(D d, const std::uint8_t* in, std::ptrdiff_t gap, std:
 
 #if HWY_TARGET == HWY_AVX2
 
-/// Stands for a vector of 16 lanes. AVX2's 32-bit multiplies are slow, so it has a way of its own.
+/// A tag that stands for a vector of 16 lanes. AVX2's 32-bit multiplies are slow, so it has a
+/// blend_pair of its own.
 struct SixteenBytes {};
 constexpr std::size_t lanes_of(SixteenBytes /*d*/) { return 16; }
 using ColumnTag = SixteenBytes;
@@ -142,8 +143,9 @@ void deinterleave(const Pixel* columns, ImageView image, int top) {
   }
 }
 
-// Each output reads its own inputs, which would take a gather. With four rows interleaved, a column
-// is 16 adjacent bytes under one weight, and the horizontal pass becomes the vertical one.
+// Each output of a row reads different inputs, which would need a gather. With four rows
+// interleaved, a column is 16 adjacent bytes under one weight, so the horizontal pass can use the
+// vertical pass's code.
 void filter_rows_for_target(ImageView in, const std::int32_t* table, int taps, ImageView out,
                             Pixel* strip) {
   constexpr std::ptrdiff_t kColumn = 4 * sizeof(Pixel);

@@ -6,8 +6,9 @@
 namespace pinfeed::detail {
 namespace {
 
-/// A listed row writes its own tensor at once. A padded tensor's size is known only when every row
-/// is planned, so such rows keep their levels, and the thread that seals the batch writes it.
+/// Under Unequal::list, each row writes its own tensor at once. A padded tensor's size is known
+/// only when every row is planned, so under Unequal::pad the rows keep their pixels, and the thread
+/// that seals the batch writes the tensor.
 class UnequalBatch : public OpenBatch {
  public:
   UnequalBatch(const BatchSpec& spec, BufferPool& pool, std::size_t rows)
@@ -85,7 +86,7 @@ class UnequalBatch : public OpenBatch {
 
   const BatchSpec& spec_;
   BufferPool& pool_;
-  std::vector<Row> rows_;  // each is its writer's until the batch is sealed
+  std::vector<Row> rows_;  // only the thread that writes a row touches it, until seal()
   std::vector<Tensors> views_;
 };
 

@@ -33,7 +33,7 @@ class HostBatch : public OpenBatch {
     std::vector<Tensors> tensors;
     for (const std::size_t view : wanted) {
       const ViewTensor* made = tensor_for(0, view);
-      if (made == nullptr) {  // a sample that was then replaced gave it its size
+      if (made == nullptr) {  // the tensor took its size from a sample that was later replaced
         throw SampleError(
             "a bad sample had another size than its batch; add an operator that fixes the size");
       }
@@ -48,7 +48,7 @@ class HostBatch : public OpenBatch {
   struct ViewTensor {
     Size size;
     Tensor tensor;
-    std::optional<Tensor> levels;  ///< of every row, if the view is mixed
+    std::optional<Tensor> levels;  ///< every row's RGBX pixels, if the view is mixed
 
     ImageView levels_of(std::size_t row) const {
       auto* all = reinterpret_cast<Pixel*>(levels.value().host(Access::read_write).data());
@@ -59,8 +59,8 @@ class HostBatch : public OpenBatch {
     }
   };
 
-  /// The first row to ask makes the tensor, at its own size. Null for a row of another size, which
-  /// the loader refuses.
+  /// Returns a view's tensor, which the first row to ask makes at its own size. Returns null for a
+  /// row of another size, which the loader refuses.
   const ViewTensor* tensor_for(std::size_t row, std::size_t view) {
     const Size size = planned_[row]->views[view].size();
     const std::lock_guard lock(mutex_);
@@ -86,7 +86,7 @@ class HostBatch : public OpenBatch {
             made->values_of(input.row, spec_.formats[view]));
   }
 
-  /// A row is mixed with the one before it. The thread that brings the second of the two writes it.
+  /// A row is mixed with the one before it, by whichever thread finishes the later of the two.
   void mix(std::size_t written, std::size_t view) {
     const ViewTensor* made = tensor_for(written, view);
     if (made == nullptr) return;
@@ -104,8 +104,11 @@ class HostBatch : public OpenBatch {
 
   const BatchSpec& spec_;
   BufferPool& pool_;
-  std::vector<const PlannedSample*> planned_;  // each is its row's writer's until it has arrived
-  std::vector<std::atomic<int>> arrived_;      // for each row, how many of its two images are there
+  // Set by each row's thread, and read by others only once arrived_ counts that row.
+  std::vector<const PlannedSample*> planned_;
+  // For each row, how many of the two images that it mixes are written. One count is enough,
+  // because a graph lets only one view mix.
+  std::vector<std::atomic<int>> arrived_;
   std::mutex mutex_;
   std::vector<std::optional<ViewTensor>> tensors_;  // for each view; made under mutex_
 };

@@ -3,8 +3,8 @@
 // way. The host and the devices all compile this file.
 #pragma once
 
-// One step backwards, or several that each move columns and rows apart. Its arguments follow it,
-// and the next hop follows those.
+// One step of a plan, backwards, or several steps that each treat columns and rows separately. The
+// hop's arguments follow it, and the next hop follows those.
 typedef struct {
   // EFFECT_WARP_NEAREST or EFFECT_PERSPECTIVE, with that effect's arguments; or EFFECT_PICK, with
   // the result's width, a column for each x and a row for each y, where -1 is outside.

@@ -13,9 +13,9 @@ class MaskSampler {
  public:
   explicit MaskSampler(BufferPool& pool);
 
-  /// Queues the work that writes each layer to `tensor`, from its mask number `first` on. The last
-  /// two axes of that are at least the masks' size. Without `slot`, or if that has no copy, the
-  /// work reads `masks` themselves.
+  /// Queues the work that writes each layer to `tensor`, from the tensor's mask number `first` on.
+  /// The tensor's last two axes are at least the masks' size. The work reads the masks from `slot`
+  /// if that has a copy of them, and otherwise from `masks`.
   void write(const Device& queue, const Memory* slot, const PackedMasks& masks, int fill,
              const Tensor& tensor, std::size_t first);
 

@@ -27,11 +27,11 @@ float* room_for(Size size, std::vector<float>& memory) {
   return memory.data();
 }
 
-/// What each output of an axis reads. Unlike Taps it pads no output with zero weights, through
-/// which a NaN would spread further than it does in Pillow.
-class Readings {
+/// The inputs and weights of each output of an axis. Unlike Taps it pads no output with zero
+/// weights, through which a NaN would spread further than it does in Pillow.
+class AxisWeights {
  public:
-  explicit Readings(const Axis& axis) : step(axis.mirror ? -1 : 1) {
+  explicit AxisWeights(const Axis& axis) : step(axis.mirror ? -1 : 1) {
     if (!axis.resizes() || axis.interpolation == Interpolation::nearest) {
       firsts = nearest_inputs(axis);
       return;
@@ -59,21 +59,21 @@ class Readings {
   std::vector<std::size_t> ends_{0};
 };
 
-/// Makes the rows of `part`, with a column for each reading.
-Band resample_across(const Readings& readings, Band in, Rect part, std::vector<float>& memory) {
-  const Rect made{0, part.y, static_cast<int>(readings.firsts.size()), part.height};
+/// Resamples the rows of `part` horizontally.
+Band resample_across(const AxisWeights& axis, Band in, Rect part, std::vector<float>& memory) {
+  const Rect made{0, part.y, static_cast<int>(axis.firsts.size()), part.height};
   float* out = room_for(made.size(), memory);
   for (int y = part.y; y < part.y + part.height; ++y) {
-    for (std::size_t x = 0; x < readings.firsts.size(); ++x) {
-      const float* first = in.at(readings.firsts[x], y);
-      if (readings.only_picks()) {
+    for (std::size_t x = 0; x < axis.firsts.size(); ++x) {
+      const float* first = in.at(axis.firsts[x], y);
+      if (axis.only_picks()) {
         *out++ = *first;
         continue;
       }
       double sum = 0;
-      for (std::ptrdiff_t at = 0; const double weight : readings.weights(x)) {
+      for (std::ptrdiff_t at = 0; const double weight : axis.weights(x)) {
         sum += first[at] * weight;
-        at += readings.step;
+        at += axis.step;
       }
       *out++ = static_cast<float>(sum);
     }
@@ -81,22 +81,22 @@ Band resample_across(const Readings& readings, Band in, Rect part, std::vector<f
   return {memory.data(), made};
 }
 
-/// Makes the columns of `part`, with a row for each reading.
-Band resample_down(const Readings& readings, Band in, Rect part, std::vector<float>& memory) {
-  const Rect made{part.x, 0, part.width, static_cast<int>(readings.firsts.size())};
+/// Resamples the columns of `part` vertically.
+Band resample_down(const AxisWeights& axis, Band in, Rect part, std::vector<float>& memory) {
+  const Rect made{part.x, 0, part.width, static_cast<int>(axis.firsts.size())};
   float* out = room_for(made.size(), memory);
   std::vector<double> sums;
-  for (std::size_t y = 0; y < readings.firsts.size(); ++y) {
-    int row = readings.firsts[y];
-    if (readings.only_picks()) {
+  for (std::size_t y = 0; y < axis.firsts.size(); ++y) {
+    int row = axis.firsts[y];
+    if (axis.only_picks()) {
       out = std::copy_n(in.at(part.x, row), part.width, out);
       continue;
     }
     sums.assign(part.width, 0);
-    for (const double weight : readings.weights(y)) {
+    for (const double weight : axis.weights(y)) {
       const float* line = in.at(part.x, row);
       for (int x = 0; x < part.width; ++x) sums[x] += line[x] * weight;
-      row += static_cast<int>(readings.step);
+      row += static_cast<int>(axis.step);
     }
     for (const double sum : sums) *out++ = static_cast<float>(sum);
   }
@@ -114,8 +114,8 @@ void pick_values(const Step& step, Band in, float* out) {
   }
 }
 
-/// Between the two values, or between the middle two of four.
-double between_values(const std::array<double, 4>& v, int taps, double t) {
+/// Interpolates linearly between two values, or cubically between the middle two of four.
+double interpolate_doubles(const std::array<double, 4>& v, int taps, double t) {
   if (taps == 2) return v[0] + (v[1] - v[0]) * t;
   return v[1] + t * (v[2] - v[0] +
                      t * (2 * (v[0] - v[1]) + v[2] - v[3] + t * (v[1] - v[0] - v[2] + v[3])));
@@ -135,9 +135,9 @@ float value_at(Band in, double u, double v, int taps) {
     for (int column = 0; column < taps; ++column) {
       near[column] = *in.at(tap(left, column, size.width), tap(top, row, size.height));
     }
-    rows[row] = between_values(near, taps, u - 0.5 - left);
+    rows[row] = interpolate_doubles(near, taps, u - 0.5 - left);
   }
-  return static_cast<float>(between_values(rows, taps, v - 0.5 - top));
+  return static_cast<float>(interpolate_doubles(rows, taps, v - 0.5 - top));
 }
 
 void warp_smoothly(const WarpStep& warp, Band in, float* out) {
@@ -162,8 +162,8 @@ std::span<const float> PlaneRenderer::render(std::span<const Step> steps, const 
   for (const Step& step : steps) {
     const auto* warp = std::get_if<WarpStep>(&step.action);
     if (const auto* resample = std::get_if<Resample>(&step.action)) {
-      const Readings across(resample->x);
-      const Readings down(resample->y);
+      const AxisWeights across(resample->x);
+      const AxisWeights down(resample->y);
       if (resample->vertical_first()) {
         const Band half = resample_down(down, image, footprint(*resample), between_);
         resample_across(across, half, half.region, next_);

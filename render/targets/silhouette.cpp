@@ -20,11 +20,11 @@ struct FinePoint {
 };
 
 /// Rows `top` up to `bottom` of one column.
-struct Stroke {
+struct ColumnRun {
   int x, top, bottom;
 };
 
-/// It rounds towards zero after adding a half, so it differs from rounding below zero.
+/// Adds a half and truncates, as pycocotools does. Below zero that differs from rounding.
 int to_grid(double at) { return static_cast<int>(at + 0.5); }  // NOLINT(*-incorrect-roundings)
 
 /// Visits each point of a line, ends included. The points are the same in either direction.
@@ -46,27 +46,28 @@ void walk_line(FinePoint from, FinePoint to, const Visit& visit) {
   }
 }
 
-/// `turns` are the places where inside and outside change over, counted down one column after
+/// `transitions` are the places where inside and outside change over, counted down one column after
 /// another.
-void add_strokes(std::span<const std::int64_t> turns, int height, std::vector<Stroke>& strokes) {
-  for (std::size_t i = 0; i + 1 < turns.size(); i += 2) {
-    for (std::int64_t at = turns[i]; at < turns[i + 1];) {
+void add_runs(std::span<const std::int64_t> transitions, int height, std::vector<ColumnRun>& runs) {
+  for (std::size_t i = 0; i + 1 < transitions.size(); i += 2) {
+    for (std::int64_t at = transitions[i]; at < transitions[i + 1];) {
       const auto top = static_cast<int>(at % height);
-      const auto bottom = static_cast<int>(std::min<std::int64_t>(height, top + turns[i + 1] - at));
-      strokes.push_back({static_cast<int>(at / height), top, bottom});
+      const auto bottom =
+          static_cast<int>(std::min<std::int64_t>(height, top + transitions[i + 1] - at));
+      runs.push_back({static_cast<int>(at / height), top, bottom});
       at += bottom - top;
     }
   }
 }
 
-/// A column turns wherever the outline crosses its middle.
-std::vector<std::int64_t> turns_of(std::span<const double> polygon, Size image) {
+/// A column has a transition wherever the outline crosses its middle.
+std::vector<std::int64_t> transitions_of(std::span<const double> polygon, Size image) {
   const std::size_t corners = polygon.size() / 2;
   const auto corner = [&](std::size_t i) {
     const std::size_t at = 2 * (i % corners);
     return FinePoint{to_grid(kFineSteps * polygon[at]), to_grid(kFineSteps * polygon[at + 1])};
   };
-  std::vector<std::int64_t> turns;
+  std::vector<std::int64_t> transitions;
   std::optional<FinePoint> last;
   const auto visit = [&](FinePoint point) {
     const FinePoint before = std::exchange(last, point).value_or(point);
@@ -75,11 +76,11 @@ std::vector<std::int64_t> turns_of(std::span<const double> polygon, Size image) 
     const int column = left / kFineSteps;
     if (left % kFineSteps != kFineSteps / 2 || column >= image.width) return;
     const int above = std::max(std::min(point.y, before.y) + kFineSteps / 2, 0) / kFineSteps;
-    turns.push_back(std::int64_t{column} * image.height + std::min(above, image.height));
+    transitions.push_back(std::int64_t{column} * image.height + std::min(above, image.height));
   };
   for (std::size_t i = 0; i < corners; ++i) walk_line(corner(i), corner(i + 1), visit);
-  std::ranges::sort(turns);
-  return turns;
+  std::ranges::sort(transitions);
+  return transitions;
 }
 
 }  // namespace
@@ -108,28 +109,28 @@ void check_silhouette(const Silhouette& silhouette, Size image) {
 }
 
 void add_silhouette(const Silhouette& silhouette, Size image, Rect region, PackedMasks& masks) {
-  std::vector<Stroke> strokes;
+  std::vector<ColumnRun> runs;
   for (const std::vector<double>& polygon : silhouette.polygons) {
-    add_strokes(turns_of(polygon, image), image.height, strokes);
+    add_runs(transitions_of(polygon, image), image.height, runs);
   }
-  std::vector<std::int64_t> turns(silhouette.runs.begin(), silhouette.runs.end());
-  std::partial_sum(turns.begin(), turns.end(), turns.begin());
-  add_strokes(turns, image.height, strokes);
+  std::vector<std::int64_t> transitions(silhouette.runs.begin(), silhouette.runs.end());
+  std::partial_sum(transitions.begin(), transitions.end(), transitions.begin());
+  add_runs(transitions, image.height, runs);
 
   std::optional<Rect> around;
-  for (Stroke& stroke : strokes) {
-    const bool shows = stroke.x >= region.x && stroke.x < region.x + region.width;
-    stroke.top = std::max(stroke.top, region.y);
-    stroke.bottom = shows ? std::min(stroke.bottom, region.y + region.height) : 0;
-    if (stroke.top >= stroke.bottom) continue;
-    const Rect own{stroke.x, stroke.top, 1, stroke.bottom - stroke.top};
+  for (ColumnRun& run : runs) {
+    const bool shows = run.x >= region.x && run.x < region.x + region.width;
+    run.top = std::max(run.top, region.y);
+    run.bottom = shows ? std::min(run.bottom, region.y + region.height) : 0;
+    if (run.top >= run.bottom) continue;
+    const Rect own{run.x, run.top, 1, run.bottom - run.top};
     around = unite(around.value_or(own), own);
   }
   const Rect window = around.value_or(Rect{});
   std::uint8_t* values = masks.add_layer(window, 1);
-  for (const Stroke& stroke : strokes) {
-    for (int y = stroke.top; y < stroke.bottom; ++y) {
-      values[Size(y - window.y, window.width).area() + stroke.x - window.x] = 1;
+  for (const ColumnRun& run : runs) {
+    for (int y = run.top; y < run.bottom; ++y) {
+      values[Size(y - window.y, window.width).area() + run.x - window.x] = 1;
     }
   }
 }

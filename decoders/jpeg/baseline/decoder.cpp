@@ -10,15 +10,17 @@
 struct pinfeed::detail::BaselineDecoder::State {
   kernel::ScanImage image;
   std::array<HuffmanTables, kernel::MAX_TABLE_PAIRS> tables;
-  std::array<std::uint16_t, 128> places;            // in a group, by zig-zag index
+  // Each coefficient's offset in a BlockGroup, by zig-zag index.
+  std::array<std::uint16_t, 128> places;
   std::array<std::array<BlockGroup, 2>, 3> groups;  // for each component and row of the MCU
   std::array<Plane, 3> planes;
-  std::vector<std::uint32_t> samples;  // of the planes
+  std::vector<std::uint32_t> samples;  // the memory of the planes
   std::vector<std::uint8_t> segment;
 };
 #endif
 
-// Only for the scalar shifts that come with newer instruction sets.
+// The code below has no vectors. Highway compiles it for each instruction set because the newer
+// ones have faster scalar shifts.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "decoders/jpeg/baseline/decoder.cpp"
 #include <hwy/foreach_target.h>
@@ -28,8 +30,9 @@ struct pinfeed::detail::BaselineDecoder::State {
 HWY_BEFORE_NAMESPACE();
 namespace pinfeed::detail::HWY_NAMESPACE {
 
-/// Reads the rest of the block at (x, y) of a component, and transforms its group once that is
-/// full.
+/// Reads the AC coefficients of block (x, y) of component `c`, or skips them if the block is
+/// outside the window. It transforms the block's group once that is full, and returns false if a
+/// value is then out of range.
 HWY_INLINE bool read_block(BaselineDecoder::State& state, ScanReader& reader, std::size_t c,
                            unsigned x, unsigned y, std::int16_t dc) {
   const kernel::ScanComponent& window = state.image.component[c];
@@ -49,9 +52,10 @@ HWY_INLINE bool read_block(BaselineDecoder::State& state, ScanReader& reader, st
   return transform_group(group, plane, &plane.words[8 * row * plane.stride + 2 * (column - lane)]);
 }
 
-/// Reads MCUs of one restart segment, from `first` up to `end`, and keeps those from `wanted` on.
-/// It starts at `point`, or without one at the start of `scan`. It writes the seek point of each
-/// run to `made`, unless that is null.
+/// Reads the MCUs from `first` up to `end`, which lie in one restart segment, and keeps those from
+/// `wanted` on. It starts at the seek point `point`, or at the start of `scan` if that is null.
+/// Unless `made` is null, it writes each run's seek point there. Returns false if the scan is
+/// damaged.
 HWY_FLATTEN bool read_mcus(BaselineDecoder::State& state, Bytes scan,
                            const kernel::SeekPoint* point, unsigned first, unsigned wanted,
                            unsigned end, kernel::SeekPoint* made) {
@@ -102,6 +106,7 @@ namespace {
 
 constexpr std::size_t kSegmentOverrun = std::max(kUnstuffOverrun, ScanReader::kMcuOverrun);
 
+/// Reads a file's scan as far as the window's last block.
 bool read_scan(BaselineDecoder::State& state, Bytes coded) {
   const kernel::ScanImage& image = state.image;
   state.segment.resize(std::max(state.segment.size(), coded.size() + kSegmentOverrun));
@@ -120,6 +125,7 @@ bool read_scan(BaselineDecoder::State& state, Bytes coded) {
   }
 }
 
+/// Reads only the runs of an indexed scan that touch the window.
 bool read_runs(BaselineDecoder::State& state, Bytes body, kernel::Runs runs) {
   const kernel::ScanImage& image = state.image;
   const auto* points = reinterpret_cast<const kernel::SeekPoint*>(body.data());
@@ -137,6 +143,7 @@ bool read_runs(BaselineDecoder::State& state, Bytes body, kernel::Runs runs) {
   return true;
 }
 
+/// Reads a file's whole scan, and writes its seek index and its unstuffed bytes to `body`.
 bool read_and_index(BaselineDecoder::State& state, Bytes coded, std::vector<std::uint8_t>& body) {
   kernel::ScanImage& image = state.image;
   image.runs = choose_runs(image, coded.size());
@@ -190,7 +197,7 @@ bool BaselineDecoder::prepare(const JpegHeader& header, Rect region) {
 
 std::optional<ImageView> BaselineDecoder::finish(bool sound, Rect region, ImageBuffer& buffer) {
   if (!sound) {
-    state_->groups = {};  // they are otherwise left clear
+    state_->groups = {};  // a failed decode may leave coefficients, and the next expects zeros
     return {};
   }
   const ImageView image = buffer.reshape(region.size());

@@ -10,9 +10,9 @@
 
 namespace pinfeed::detail {
 
-/// Decodes the JPEGs that a device can, on the host, to libjpeg-turbo's pixels. It is faster,
-/// mostly because it passes over blocks outside the region several symbols at a time. It holds one
-/// thread's working memory.
+/// Decodes baseline JPEGs of one scan on the host, to the same pixels as libjpeg-turbo. It is
+/// faster than that library, mostly because it skips blocks outside the region several symbols at a
+/// time. It holds one thread's working memory.
 class BaselineDecoder {
  public:
   BaselineDecoder();
@@ -20,26 +20,27 @@ class BaselineDecoder {
   BaselineDecoder& operator=(BaselineDecoder&&) noexcept;
   ~BaselineDecoder();
 
-  /// Nothing for another kind of JPEG, or for damage that could show in `region`: what such a file
-  /// looks like is libjpeg-turbo's to say.
+  /// Decodes `region` of the stored image. Returns nothing for another kind of JPEG, or for damage
+  /// that could show in `region`. The caller leaves such a file to libjpeg-turbo.
   std::optional<ImageView> decode(Bytes file, const JpegHeader& header, Rect region,
                                   ImageBuffer& buffer);
 
-  /// decode(), in a pass over the whole scan that also makes its seek index. It declines damage
-  /// anywhere in the file, and a scan that is not worth indexing.
+  /// Like decode(), but reads the whole scan, and writes it to `made` with a seek index. Returns
+  /// nothing for damage anywhere in the file, and for a scan that is not worth indexing.
   std::optional<ImageView> decode_and_index(Bytes file, const JpegHeader& header, Rect region,
                                             ImageBuffer& buffer, IndexedBody& made);
 
-  /// decode(), from the bytes of an IndexedBody. It reads only the runs that touch `region`.
+  /// Like decode(), but from the bytes of an IndexedBody. It reads only the runs that touch
+  /// `region`.
   std::optional<ImageView> decode_indexed(Bytes body, const IndexedScan& scan, Rect region,
                                           ImageBuffer& buffer);
 
   struct State;
 
  private:
-  /// False for a JPEG that it does not take.
+  /// Builds the tables and lays out the planes. Returns false for another kind of JPEG.
   bool prepare(const JpegHeader& header, Rect region);
-  /// The pixels, once the blocks have been read.
+  /// Converts the planes to pixels, or returns nothing if the scan was not `sound`.
   std::optional<ImageView> finish(bool sound, Rect region, ImageBuffer& buffer);
 
   std::unique_ptr<State> state_;

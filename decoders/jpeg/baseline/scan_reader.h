@@ -10,7 +10,8 @@ namespace pinfeed::detail {
 /// kMcuOverrun readable bytes must follow, and the caller checks is_sound() after each MCU.
 class ScanReader : private BitReader {
  public:
-  /// Ten blocks of 64 symbols of under four bytes, and what is read ahead.
+  /// The longest MCU is ten blocks of 64 symbols, each of under four bytes. The rest is for reading
+  /// ahead.
   static constexpr std::size_t kMcuOverrun = 10 * 64 * 4 + 32;
 
   using BitReader::BitReader;
@@ -24,8 +25,8 @@ class ScanReader : private BitReader {
     return value_of(checked(tables.dc[peek() >> (64 - HuffmanTables::kDcBits)], tables, false));
   }
 
-  /// Writes coefficient k of the zig-zag order to block[places[k]]. A run past the end lands on the
-  /// last, as in libjpeg-turbo, so there are 128 places.
+  /// Writes coefficient k of the zig-zag order to block[places[k]]. A run of zeros past the block's
+  /// end lands on the last coefficient, as in libjpeg-turbo, so `places` has 128 entries.
   void read_ac(const HuffmanTables& tables, const std::uint16_t* places, int* block) {
     for (unsigned k = 0; k < 63;) {
       const Symbol symbol = checked(tables.ac[ac_index()], tables, true);
@@ -37,13 +38,13 @@ class ScanReader : private BitReader {
   void skip_ac(const HuffmanTables& tables) {
     unsigned k = 0;
     while (k < 63 - HuffmanTables::kMostBeforeLast) {
-      Stride stride = tables.strides[ac_index()];
-      if (stride.bits == 0) [[unlikely]] {
+      Skip skip = tables.skips[ac_index()];
+      if (skip.bits == 0) [[unlikely]] {
         const Symbol symbol = checked({}, tables, true);
-        stride = {symbol.bits, symbol.advance};
+        skip = {symbol.bits, symbol.advance};
       }
-      k += stride.advance;
-      take(stride.bits);
+      k += skip.advance;
+      take(skip.bits);
     }
     while (k < 63) {
       const Symbol symbol = checked(tables.ac[ac_index()], tables, true);

@@ -28,29 +28,30 @@ void fill_symbols(const kernel::HuffmanCode& code, bool is_ac, int index_bits,
   std::ranges::fill(table.subspan(at), Symbol{});
 }
 
-/// Fills the strides whose index starts with the symbols of `so_far`. Those from `first` on differ
-/// in their last `unread` bits.
-void fill_strides(HuffmanTables& tables, std::size_t first, int unread, Stride so_far) {
+/// Fills the entries of `skips` whose index starts with the symbols of `so_far`. They begin at
+/// `first`, and differ in the last `unread` bits of their index.
+void fill_skips(HuffmanTables& tables, std::size_t first, int unread, Skip so_far) {
   const std::size_t count = std::size_t{1} << unread;
   std::size_t at = 0;
   while (at < count && so_far.advance <= HuffmanTables::kMostBeforeLast) {
     const Symbol next = tables.ac[at << (HuffmanTables::kAcBits - unread)];
     if (next.bits == 0 || next.code_bits > unread) break;  // later codes are no shorter
-    const Stride longer{static_cast<std::uint8_t>(so_far.bits + next.bits),
-                        static_cast<std::uint8_t>(so_far.advance + next.advance)};
-    Stride* out = &tables.strides[first + at];
+    const Skip longer{static_cast<std::uint8_t>(so_far.bits + next.bits),
+                      static_cast<std::uint8_t>(so_far.advance + next.advance)};
+    Skip* out = &tables.skips[first + at];
     const std::size_t copies = std::size_t{1} << (unread - next.code_bits);
     std::size_t done = 1;
     if (next.bits < unread) {
-      fill_strides(tables, first + at, unread - next.bits, longer);
+      fill_skips(tables, first + at, unread - next.bits, longer);
       done <<= unread - next.bits;
     } else {
       *out = longer;
     }
-    for (; done < copies; done *= 2) std::copy_n(out, done, out + done);  // for each value
+    // The symbol's value bits change nothing.
+    for (; done < copies; done *= 2) std::copy_n(out, done, out + done);
     at += copies;
   }
-  std::fill_n(tables.strides.data() + first + at, count - at, so_far);
+  std::fill_n(tables.skips.data() + first + at, count - at, so_far);
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ void HuffmanTables::build(const kernel::HuffmanCode* pair) {
   codes = pair;
   fill_symbols(pair[0], false, kDcBits, dc);
   fill_symbols(pair[1], true, kAcBits, ac);
-  fill_strides(*this, 0, kAcBits, {});
+  fill_skips(*this, 0, kAcBits, {});
 }
 
 Symbol HuffmanTables::search(bool is_ac, unsigned next16) const {

@@ -8,28 +8,30 @@
 
 namespace pinfeed::detail {
 
-/// Several AC symbols, taken as one.
-struct alignas(2) Stride {
+/// Several AC symbols that are skipped in one look-up: their total length in bits, and how far they
+/// advance in zig-zag order.
+struct alignas(2) Skip {
   std::uint8_t bits;
   std::uint8_t advance;
 };
 
-/// Look-up tables for a DC and an AC code, by the next few bits.
+/// Look-up tables for a DC and an AC Huffman code, indexed by the scan's next few bits.
 struct HuffmanTables {
   static constexpr int kDcBits = 8;
   static constexpr int kAcBits = 11;
-  /// The symbols of a Stride before its last advance by no more than this.
+  /// All but the last symbol of a Skip together advance by no more than this.
   static constexpr int kMostBeforeLast = 12;
 
-  /// `pair` is the two codes, and outlives the tables' use.
+  /// `pair` points to the DC and the AC code, which must outlive the tables' use.
   void build(const kernel::HuffmanCode* pair);
-  /// For a code that is too long for the tables. `bits` is 0 if there is no such code.
+  /// Finds a code that is too long for the tables. The result's `bits` is 0 if there is no such
+  /// code.
   Symbol search(bool is_ac, unsigned next16) const;
 
   const kernel::HuffmanCode* codes = nullptr;
   std::array<Symbol, 1 << kDcBits> dc;
   std::array<Symbol, 1 << kAcBits> ac;
-  std::array<Stride, 1 << kAcBits> strides;
+  std::array<Skip, 1 << kAcBits> skips;
 };
 
 }  // namespace pinfeed::detail

@@ -12,6 +12,7 @@ constexpr const char* kDecoderSource =
 #include "jpeg_decoder.inc"
     ;
 
+/// The largest work-group size that all the kernels which take tiles accept.
 std::size_t common_tile(const std::shared_ptr<const BuiltProgram>& program) {
   std::size_t tile = kernel::MAX_TILE;
   for (const char* name : {"find_stuffing", "unstuff", "mark_blocks", "index_blocks", "seek_blocks",
@@ -30,7 +31,7 @@ DeviceDecoder::DeviceDecoder(const Device& device, Tuning tuning, BufferPool& po
       unstuff_(program_, "unstuff", tile_),
       make_lookups_(program_, "make_lookups"),
       mark_blocks_(program_, "mark_blocks", tile_),
-      mend_marks_(program_, "mark_blocks", tile_),
+      correct_marks_(program_, "mark_blocks", tile_),
       index_blocks_(program_, "index_blocks", tile_),
       join_tiles_(program_, "join_tiles", 32),
       seek_blocks_(program_, "seek_blocks", std::min<std::size_t>(tile_, 128)),
@@ -71,7 +72,7 @@ DecodeLists DeviceDecoder::write_lists(std::span<const PackedScan* const> scans,
   lists.stuffed_tiles = writer.take();
   for (const bool slow : {true, false}) {  // the longest jobs first
     add_groups(mark_blocks_, [&](const PackedScan& scan) {
-      return scan.slow_to_settle == slow ? scan.stretches : 0;
+      return scan.slow_to_sync == slow ? scan.stretches : 0;
     });
   }
   lists.tiles = writer.take();
@@ -104,7 +105,7 @@ void DeviceDecoder::launch(const Device& queue, const Memory& slot, Memory& scra
   make_lookups_.launch(queue, {kernel::LOOKUP_SECTION, lists.images.count}, slot, out,
                        lists.images.offset);
   run(mark_blocks_, lists.tiles, false);
-  run(mend_marks_, lists.tiles, true);
+  run(correct_marks_, lists.tiles, true);
   stage_ended(DeviceStage::huffman);
   run(index_blocks_, lists.tiles);
   if (const WorkList files = lists.files; files.count != 0) {

@@ -14,7 +14,8 @@ FUNCTION Stretch stretch_of(GLOBAL const uchar* slot, GLOBAL uchar* scratch,
   stretch.granule = number * STRETCH_GRANULES;
   stretch.bits = min(most, rest);
   stretch.segment = 0;
-  stretch.ends = (number == 0 || rest == 0 ? 1 : 0) | (rest <= most ? 2 : 0);
+  stretch.ends =
+      (number == 0 || rest == 0 ? STARTS_SEGMENT : 0) | (rest <= most ? ENDS_SEGMENT : 0);
   return stretch;
 }
 
@@ -24,17 +25,19 @@ FUNCTION uint first_granule_of(GLOBAL const uchar* slot, GLOBAL const ScanImage*
                                    : number * STRETCH_GRANULES;
 }
 
+// A Huffman decoder that finds where symbols and blocks end, and keeps no coefficient.
 typedef struct {
   LOCAL const ushort* lookups;
   GLOBAL const HuffmanCode* codes;
   uint tables;  // block_pair * LOOKUP_ENTRIES
-  uint period;  // doubled, as is `block`
+  uint period;  // twice pair_period; `block` is doubled too, to serve as a shift
   int bit, bits_left;
+  // The zig-zag index, the block within the period, and the offset of that block's look-up table.
   uint k, block, table;
 } Skimmer;
 
 FUNCTION void advance(Skimmer* s, uint found) {
-  // These two do not wait for the look-up, which is what the loop's speed hangs on.
+  // These two values do not depend on the look-up, whose latency limits the loop's speed.
   const uint next_block = s->block + 2 == s->period ? 0 : s->block + 2;
   const uint next_table = s->tables >> next_block & 3 * LOOKUP_ENTRIES;
   s->bit += found & 31;
@@ -61,7 +64,7 @@ FUNCTION uint search_skip(const Skimmer* s, uint next16) {
   return search_code(s->codes + s->table / LOOKUP_ENTRIES * 2 + is_ac, is_ac, next16, 17);
 }
 
-// For a state as StretchState has it.
+// Makes a Skimmer from a state that is packed as in StretchState.
 FUNCTION Skimmer skimmer_at(GLOBAL const ScanImage* image, LOCAL const ushort* lookups,
                             uint state) {
   Skimmer s;
@@ -125,41 +128,43 @@ FUNCTION uint skim(GLOBAL uchar* scratch, GLOBAL const ScanImage* image,
   return (s.bit & 31) | s.k << 5 | s.block / 2 << 11 | count << 16;
 }
 
-// A stretch's memo has the last four decodings of it, each as entry << 16 | exit. In 4:2:0 a
-// decoder that takes one luma block for another can stay wrong for dozens of stretches, and the
-// right state would follow it at one stretch a round. But some guess has usually been right there
-// already, so this carries the settled state forward for as long as the memos know it.
-FUNCTION uint settle(LOCAL const uint4* memos, LOCAL ushort* exits, uint settled, uint stretches) {
-  for (uint state = exits[settled]; settled < stretches; ++settled) {
-    const uint4 memo = memos[settled];
+// A stretch's memo holds its last four decodings, each as entry << 16 | exit. In 4:2:0 a decoder
+// that takes one luma block for another can stay wrong for dozens of stretches, and the right state
+// would follow it at only one stretch a round. But some earlier guess has usually been right there
+// already. So this function starts after the `synced` stretches that are known to be right, carries
+// their exit state forward for as long as the memos know it, and returns the new count.
+FUNCTION uint propagate_sync(LOCAL const uint4* memos, LOCAL ushort* exits, uint synced,
+                             uint stretches) {
+  for (uint state = exits[synced]; synced < stretches; ++synced) {
+    const uint4 memo = memos[synced];
     const uint known = memo.x >> 16 == state   ? memo.x
                        : memo.y >> 16 == state ? memo.y
                        : memo.z >> 16 == state ? memo.z
                                                : memo.w;
     if (known >> 16 != state) break;
     state = known & 0xffff;
-    exits[settled + 1] = (ushort)state;
+    exits[synced + 1] = (ushort)state;
   }
-  return settled;
+  return synced;
 }
 
-// One work-group brings one tile's stretches into agreement with each other. It runs twice: first
-// with a guess at the tile's own start, then `mending` the tiles whose guess was wrong. What is
-// still wrong after that is caught by index_blocks.
+// One work-group brings one tile's stretches into agreement with each other. The kernel runs twice:
+// first with a guess at each tile's starting state, and then with `correcting` set, to redo the
+// tiles whose guess was wrong. index_blocks catches whatever is still wrong after that.
 KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list,
-                        uint mending) {
+                        uint correcting) {
   SHARED ushort lookups[MAX_TABLE_PAIRS * LOOKUP_ENTRIES] ALIGNED(16);
   SHARED uint4 memos[MAX_TILE];
   SHARED ushort entries[MAX_TILE], exits[MAX_TILE + 1], counts[MAX_TILE];  // exits[i + 1] is i's
   SHARED uchar queue[MAX_TILE];
-  SHARED uint queued, settled, total;
+  SHARED uint queued, synced, total;
 
   const Assignment task = IN_SLOT(Assignment, list)[GROUP_X];
   GLOBAL const ScanImage* image = IN_SLOT(ScanImage, task.subject);
   GLOBAL Tile* tile = IN_SCRATCH(Tile, image->tiles) + task.part;
   const uint first = task.part * GROUP_SIZE;
   // An idle group runs through with no stretches: PoCL miscompiles a return before these barriers.
-  const bool idle = mending && (first == 0 || tile[-1].first_exit == tile->first_entry);
+  const bool idle = correcting && (first == 0 || tile[-1].first_exit == tile->first_entry);
   const uint stretches = idle ? 0 : min(GROUP_SIZE, image->stretches - first);
   GLOBAL StretchState* states = IN_SCRATCH(StretchState, image->stretch_states) + first;
   GLOBAL uint4* kept_memos = IN_SCRATCH(uint4, image->stretch_memos) + first;
@@ -168,13 +173,13 @@ KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch
     ((LOCAL uint4*)lookups)[i] = IN_SCRATCH(uint4, image->lookups)[i];
   }
   if (ITEM == 0) {
-    settled = total = 0;
-    queued = mending ? 0 : stretches;
+    synced = total = 0;
+    queued = correcting ? 0 : stretches;
   }
   BARRIER();
 
   if (ITEM < stretches) {
-    if (mending) {
+    if (correcting) {
       entries[ITEM] = states[ITEM].entry;
       exits[ITEM + 1] = states[ITEM].exit;
       counts[ITEM] = (ushort)states[ITEM].marks;
@@ -185,7 +190,7 @@ KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch
       // blocks of the MCU, so that one of them is likely to be right.
       const Stretch own = stretch_of(slot, scratch, image, first + ITEM);
       uint guess = 0;
-      if (!(own.ends & 1)) {
+      if (!(own.ends & STARTS_SEGMENT)) {
         guess = skim(scratch, image, lookups, own.granule - STRETCH_GRANULES,
                      STRETCH_GRANULES * GRANULE_BITS, ITEM % image->pair_period << 11, false);
       }
@@ -196,7 +201,7 @@ KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch
   }
 
   // Stretches to redo are queued, so that they fill a few vector units instead of leaving one lane
-  // busy in each. Every round settles at least one more.
+  // busy in each. Every round synchronises at least one more stretch.
   queue[ITEM] = (uchar)ITEM;
   do {
     BARRIER();
@@ -204,7 +209,8 @@ KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch
       const uint mine = queue[ITEM];
       const Stretch own = stretch_of(slot, scratch, image, first + mine);
       const uint result = skim(scratch, image, lookups, own.granule, own.bits, entries[mine], true);
-      const uint exit = own.ends & 2 ? 0 : result & 0xffff;  // a new segment starts afresh
+      const uint exit =
+          own.ends & ENDS_SEGMENT ? 0 : result & 0xffff;  // a new segment starts afresh
       exits[mine + 1] = (ushort)exit;
       counts[mine] = (ushort)(result >> 16);
       uint4 memo = memos[mine];
@@ -216,7 +222,7 @@ KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch
     }
     BARRIER_ALL();  // another work-item may write the same marks next
     if (ITEM == 0) {
-      settled = settle(memos, exits, settled, stretches);
+      synced = propagate_sync(memos, exits, synced, stretches);
       queued = 0;
     }
     BARRIER();
@@ -235,7 +241,7 @@ KERNEL void mark_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch
     states[ITEM] = state;
     kept_memos[ITEM] = memos[ITEM];
     atomic_add(&total, state.marks);
-    if (!mending && ITEM + 1 == GROUP_SIZE) tile->first_exit = state.exit;
+    if (!correcting && ITEM + 1 == GROUP_SIZE) tile->first_exit = state.exit;
   }
   BARRIER();
   if (ITEM == 0 && !idle) tile->marks = total;

@@ -45,8 +45,9 @@ FUNCTION uint decode_block(GLOBAL const uchar* slot, GLOBAL uchar* scratch,
   return range >> 14;
 }
 
-// No encoder goes past the ranges that are checked here. Beyond them libjpeg-turbo's 16-bit vector
-// code wraps and saturates in its own ways, so such an image is left to it.
+// Runs the inverse DCT, and writes the block's samples. Returns non-zero if a value is out of
+// range. No encoder goes past the ranges that are checked here. Beyond them libjpeg-turbo's 16-bit
+// vector code wraps and saturates in its own ways, so such an image is left to that library.
 FUNCTION uint transform_block(LOCAL const short* coefficients, GLOBAL uchar* out, uint stride) {
   int v[64];
 #pragma unroll
@@ -59,7 +60,7 @@ FUNCTION uint transform_block(LOCAL const short* coefficients, GLOBAL uchar* out
   uint after = 0;
 #pragma unroll
   for (int y = 0; y < 8; ++y) {
-    inverse_dct(v + 8 * y, 1, (1 << 17) + (512 << 18), 18);  // each is its level + 384
+    inverse_dct(v + 8 * y, 1, (1 << 17) + (512 << 18), 18);  // gives each sample plus 384
     ulong row = 0;
 #pragma unroll
     for (int x = 0; x < 8; ++x) {
@@ -71,7 +72,8 @@ FUNCTION uint transform_block(LOCAL const short* coefficients, GLOBAL uchar* out
   return between >> 15 | after >> 10;
 }
 
-// A work-group takes IDCT_CHUNK blocks of one component's window: part is chunk << 2 | component.
+// One work-group takes IDCT_CHUNK blocks of one component's window. Its assignment's `part` is
+// chunk << 2 | component.
 KERNEL void decode_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list,
                           uint tile_shift) {
   SHARED ushort lookup[2 * LOOKUP_SECTION] ALIGNED(16);  // LOOKUP_AC and LOOKUP_AC_LONG
@@ -90,7 +92,7 @@ KERNEL void decode_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scrat
     ((LOCAL uint4*)lookup)[i] = table[i];
   for (uint i = ITEM; i < 64; i += GROUP_SIZE) steps[i] = component->steps[i];
   BARRIER();
-  if (status->bad_scan) return;  // its index has holes
+  if (status->bad_scan) return;  // the image's block index has holes
 
   const uint first = (task.part >> 2) * IDCT_CHUNK;
   const uint across = component->across;
@@ -103,9 +105,9 @@ KERNEL void decode_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scrat
     const uint block = ((y >> tall) * image->mcus_across + (x >> wide)) * image->mcu_blocks +
                        component->first_block + ((y & tall) << wide) + (x & wide);
     GLOBAL uchar* out = scratch + component->plane + (i / across * across * 8 + i % across) * 8;
-    uint odd = decode_block(slot, scratch, image, tile_shift, c, block, lookup, steps,
-                            coefficients + ITEM);
-    odd |= transform_block(coefficients + ITEM, out, across * 8);
-    if (odd) atomic_add(&status->out_of_range, 1U);
+    uint out_of_range = decode_block(slot, scratch, image, tile_shift, c, block, lookup, steps,
+                                     coefficients + ITEM);
+    out_of_range |= transform_block(coefficients + ITEM, out, across * 8);
+    if (out_of_range) atomic_add(&status->out_of_range, 1U);
   }
 }

@@ -1,8 +1,8 @@
 // Turns marks into an index with one entry for each block, up to the last that is needed, and
 // checks that the scan has the blocks that its header promises.
 //
-// Each restart segment counts as one bit longer than it is, so a whole one has a mark for each of
-// its blocks and one more, where the next would begin.
+// Each restart segment counts as one bit longer than it is. So a complete segment has a mark for
+// each of its blocks, and one more where the next block would begin.
 
 // The coefficient that a look-up found at the top of `next32`: T.81's EXTEND.
 FUNCTION int value_of(uint found, uint next32) {
@@ -30,7 +30,7 @@ FUNCTION void index_word(Indexer* s, uint marks, uint word, uint next_word) {
     marks ^= 0x80000000U >> bit;
     const uint next32 = (uint)(((ulong)word << 32 | next_word) << bit >> 32);
     const uint pair = s->block_pair >> 2 * s->in_mcu & 3;
-    // As one sum, LLVM makes this a funnel shift, which Oclgrind cannot run.
+    // If the two offsets are added first, LLVM makes a funnel shift, which Oclgrind cannot run.
     uint found = (s->lookups + pair * LOOKUP_SECTION)[next32 >> 22];
     if (found == 0) found = search_code(&s->image->codes[2 * pair], false, next32 >> 16, 17);
     const uint field = 20 * (s->block_component >> 2 * s->in_mcu & 3);
@@ -83,10 +83,11 @@ KERNEL void index_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratc
       const uint before =
           marks_before_tile + marks_in_tile_before - own.segment * (per_segment + 1);
       const bool is_last_segment = segment_start + wanted == image->needed_blocks;
-      const bool out_of_step =
-          !(own.ends & 1) && before <= wanted && states[number].entry != states[number - 1].exit;
-      const bool miscounted = (own.ends & 2) && (is_last_segment ? before + marks <= wanted
-                                                                 : before + marks != wanted + 1);
+      const bool out_of_step = !(own.ends & STARTS_SEGMENT) && before <= wanted &&
+                               states[number].entry != states[number - 1].exit;
+      const bool miscounted =
+          (own.ends & ENDS_SEGMENT) &&
+          (is_last_segment ? before + marks <= wanted : before + marks != wanted + 1);
       if (out_of_step || miscounted) atomic_add(&damaged, 1U);
       first_block = segment_start + before;
       blocks = before < wanted ? min(marks, wanted - before) : 0;
@@ -126,7 +127,7 @@ KERNEL void index_blocks(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratc
   }
 }
 
-// One work-item carries one image's DC sums from tile to tile, and gives its verdict.
+// One work-item carries one image's DC sums from tile to tile, and writes the image's status.
 KERNEL void join_tiles(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list,
                        uint images) {
   const uint number = GROUP_X * GROUP_SIZE + ITEM;

@@ -1,9 +1,12 @@
-// What the host writes in a slot for one JPEG, and what the kernels keep in scratch. Both sides
-// compile this file. Offsets are in bytes.
+// What the host writes in a slot for one JPEG, and what the kernels keep in scratch. The host and
+// the kernels both compile this file. Offsets are in bytes.
+//
+// A granule is 16 bytes of a scan. A stretch is the granules that one work-item decodes, and a tile
+// is the stretches of one work-group. A window is the blocks of one component that a crop needs.
 #pragma once
 
 enum {
-  // A scan is read 128 bits at a time, and each restart segment starts on such a boundary.
+  // A scan is read a granule at a time, and each restart segment starts on a granule.
   GRANULE_BYTES = 16,
   GRANULE_BITS = 128,
   // Shorter stretches fall into step less often; longer ones make each round slower.
@@ -33,29 +36,31 @@ typedef struct {
 typedef struct {
   uint h, v;         // its blocks in an MCU, across and down
   uint first_block;  // its place in the MCU
-  uint pair;         // of Huffman tables
+  uint pair;         // which pair of Huffman tables, DC and AC, it uses
   // The window of blocks that is decoded, and in scratch the plane of samples that they make.
   uint left, top, across, down;
   uint plane;
   uint steps[64];  // in zig-zag order: quantiser << 8 | position in the block
 } ScanComponent;
 
+enum { STARTS_SEGMENT = 1, ENDS_SEGMENT = 2 };
+
 // The part of a scan that one work-item decodes.
 typedef struct {
   uint granule;
   uint bits;
   uint segment;
-  uint ends;  // of its segment: 1 if it is the first stretch, 2 if it is the last
+  uint ends;  // STARTS_SEGMENT and ENDS_SEGMENT, as flags
 } Stretch;
 
 typedef struct {
-  uint sample;  // in the batch
+  uint sample;  // the image's row in the batch
 
   // In the slot: the scan as the file has it, or else, if the host has removed the stuffing and the
   // markers, a table of its stretches. A scan from the cache has neither.
   uint stuffed, stuffed_bytes;
   uint stretch_table;
-  uint stretches;  // at most
+  uint stretches;  // an upper bound, if the scan still has its stuffing
   uint components;
   uint mcus_across, mcus;
   uint first_column, columns, first_row, rows;  // the MCUs that hold the windows
@@ -63,24 +68,25 @@ typedef struct {
   uint segment_blocks;
   uint needed_blocks;    // how many are indexed: up to the window's last MCU, or all
   uint block_component;  // two bits for each block of an MCU
-  uint block_pair;       // likewise
+  uint block_pair;       // two bits for each block of an MCU: its pair of tables
   uint pair_period;      // after how many blocks the pairs repeat
   uint pairs;
 
   // Chroma has one sample for every 1 << shift of luma's.
   uint shift_x, shift_y;
   uint chroma_width, chroma_height;
-  uint smooth;  // whether it is interpolated or repeated
+  uint smooth;  // whether chroma is interpolated, and not repeated
 
-  // For a scan from the cache, or for the cache. Only a part of the first is in scratch.
+  // The seek index of a scan that comes from the cache or goes to it. Of a scan from the cache,
+  // scratch holds only the part from `first_run` and `first_granule` on.
   uint from_cache;
   Runs runs;
   uint first_run, first_granule;
-  uint runs_in_row;  // at most, that touch the windows
-  // In scratch. The planes overwrite the last three, which are done with by then.
+  uint runs_in_row;  // the most runs that touch the windows in one row of MCUs
+  // Offsets in scratch. The planes overwrite the last three arrays, which are done with by then.
   uint seek_points;
   uint data;    // the scan without its stuffing
-  uint length;  // a word for its bits, which unstuff counts
+  uint length;  // one word, in which unstuff leaves the scan's length in bits
   uint lookups;
   uint tiles;
   uint index;
@@ -93,29 +99,32 @@ typedef struct {
   HuffmanCode codes[2 * MAX_TABLE_PAIRS];
 } ScanImage;
 
-// Where a decoder stands at the first symbol of a stretch, and at the first after it. A state is
-// bit | zig-zag index << 5 | block in the period << 11.
+// The decoder's state at the first symbol of a stretch, and at the first symbol after it. A state
+// is bit | zig-zag index << 5 | block in the period << 11.
 typedef struct {
   ushort entry, exit;
-  uint marks;  // how many blocks begin in it
+  uint marks;  // how many blocks begin in the stretch
 } StretchState;
 
 // The stretches of one work-group.
 typedef struct {
-  ushort first_entry, first_exit;  // the whole tile's, before any mending
+  ushort first_entry, first_exit;  // the whole tile's states after the first run of mark_blocks
   uint marks;
   uint damaged;
-  uint unstuffed_bytes, first_marker;  // of its share of the file: see unstuff.cl
-  ulong dc;                            // the sums of its DC differences; later, of all before it
+  uint unstuffed_bytes, first_marker;  // in the tile's share of the file: see unstuff.cl
+  ulong dc;  // the tile's sums of DC differences; after join_tiles, those of all earlier tiles
 } Tile;
 
 typedef struct {
   uint stretch;
-  ushort bit;  // the one after the DC coefficient, from the start of the stretch
-  ushort dc;   // the sum of the component's differences, likewise; from the cache, the value itself
+  ushort bit;  // the first bit after the DC coefficient, from the start of the stretch
+  // The sum of the component's DC differences from the start of the stretch. For a scan from the
+  // cache, it is the DC value itself.
+  ushort dc;
 } ALIGNED(8) BlockEntry;
 
-// Two words for each sample, at the start of scratch. Either one sends the image to the host.
+// Scratch starts with one of these for each sample. If either word is non-zero, the host decodes
+// the image again.
 typedef struct {
   uint bad_scan;
   uint out_of_range;

@@ -1,15 +1,16 @@
 // Huffman look-up tables. An entry is: bits to skip | bits of them that are the value << 5 |
 // zig-zag advance << 9, or 0 for a rare long code that must be searched for.
 //
-// LOOKUP_DC and LOOKUP_AC go by the next 10 bits. Canonical codes are longer the higher they are,
-// so from LONG_CODES on LOOKUP_AC_LONG goes by all 16. LOOKUP_AC_RUNS is for skipping: an entry
-// covers every symbol whose code lies within the 10 bits.
+// LOOKUP_DC and LOOKUP_AC are indexed by the scan's next 10 bits. Canonical codes are longer the
+// higher they are, so LOOKUP_AC_LONG is indexed by all 16 bits, for values from LONG_CODES on.
+// LOOKUP_AC_RUNS is for skipping: an entry covers every symbol whose code lies within the 10 bits.
 
 #define LONG_CODES 0xfc00
 // All but the last symbol of a run advance this far at most, so that none of them can end a block
 // while the zig-zag index is below 64 - MAX_RUN_ADVANCE.
 #define MAX_RUN_ADVANCE 16
 
+// Returns the entry for the code at the top of `next16`, or 0 if the code has over `longest` bits.
 // A code that the table lacks takes 17 bits and reads as symbol 0, as it does in libjpeg-turbo.
 FUNCTION uint search_code(GLOBAL const HuffmanCode* code, bool is_ac, uint next16, uint longest) {
   uint length = 1;
@@ -24,8 +25,7 @@ FUNCTION uint search_code(GLOBAL const HuffmanCode* code, bool is_ac, uint next1
   return (length + size) | size << 5 | advance << 9;
 }
 
-// One work-item fills one entry of each section of an image's tables. Group row y is the y-th
-// image.
+// One work-item fills one entry of each section of the tables of image number GROUP_Y.
 KERNEL void make_lookups(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list) {
   GLOBAL const ScanImage* image = IN_SLOT(ScanImage, IN_SLOT(Assignment, list)[GROUP_Y].subject);
   const uint i = GROUP_X * GROUP_SIZE + ITEM;

@@ -6,7 +6,7 @@ typedef struct {
   uint origin[3];
   uint stride[3];
   uint components, shift_x, shift_y, smooth, is_rgb;
-  int last_x, last_y;  // of chroma
+  int last_x, last_y;  // the last column and row of the chroma planes
 } Planes;
 
 FUNCTION Planes planes_of(GLOBAL const DeviceImage* image) {
@@ -39,10 +39,11 @@ FUNCTION uint chroma_quad(GLOBAL const uchar* scratch, const Planes* planes, uin
   if (!planes->shift_x) {
     const uint nearer = *IN_SCRATCH(const uint, near_row + x);
     const uint farther = *IN_SCRATCH(const uint, far_row + x);
-    const uint half_of = 0x00ff00ff;  // two samples at a time
+    const uint low_bytes = 0x00ff00ff;  // so that one word sums two samples at a time
     const uint bias = (1 + (y & 1)) * 0x00010001;
-    const uint even = (3 * (nearer & half_of) + (farther & half_of) + bias) >> 2 & half_of;
-    const uint odd = (3 * (nearer >> 8 & half_of) + (farther >> 8 & half_of) + bias) >> 2 & half_of;
+    const uint even = (3 * (nearer & low_bytes) + (farther & low_bytes) + bias) >> 2 & low_bytes;
+    const uint odd =
+        (3 * (nearer >> 8 & low_bytes) + (farther >> 8 & low_bytes) + bias) >> 2 & low_bytes;
     return even | odd << 8;
   }
 

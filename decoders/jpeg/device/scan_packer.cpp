@@ -18,9 +18,9 @@ constexpr std::size_t kStretchBytes = std::size_t{STRETCH_GRANULES} * GRANULE_BY
 
 /// Hands out offsets that suit every load of a kernel, and keep threads off each other's cache
 /// lines.
-class Bump {
+class BumpAllocator {
  public:
-  explicit Bump(std::size_t start) : next_(start) {}
+  explicit BumpAllocator(std::size_t start) : next_(start) {}
   uint take(std::size_t bytes) {
     return static_cast<uint>(std::exchange(next_, next_ + round_up<std::size_t>(bytes, 128)));
   }
@@ -101,8 +101,8 @@ void ScanPacker::choose_parts(const KeptImage& kept) {
 
 Room ScanPacker::lay_out(Place place) {
   Room room = parts_ ? parts_->room() : Room{};
-  Bump slot(place.slot + room.slot_bytes);
-  Bump scratch(place.scratch + room.scratch_bytes);
+  BumpAllocator slot(place.slot + room.slot_bytes);
+  BumpAllocator scratch(place.scratch + room.scratch_bytes);
   slot.take(sizeof image_);
   if (parts_) {
     image_.seek_points = place.scratch + points_in_parts_;
@@ -126,7 +126,7 @@ Room ScanPacker::lay_out(Place place) {
   image_.tiles = scratch.take(divide_up(most_stretches_, kMinTile) * sizeof(Tile));
   image_.index = scratch.take(image_.needed_blocks * sizeof(BlockEntry));
   image_.stretch_dc = scratch.take(most_stretches_ * sizeof(ulong));
-  Bump planes = scratch;
+  BumpAllocator planes = scratch;
   image_.marks = scratch.take(most_stretches_ * kStretchBytes);
   image_.stretch_states = scratch.take(most_stretches_ * sizeof(StretchState));
   image_.stretch_memos = scratch.take(most_stretches_ * 4 * sizeof(uint));
@@ -157,9 +157,9 @@ std::optional<std::size_t> ScanPacker::copy_segments() {
     const uint bits = 8 * written + 1;  // see index.cl for the extra bit
     const uint stretches = divide_up(bits, stretch_bits);
     for (uint i = 0; i < stretches; ++i) {
-      table[image_.stretches++] = {granule + i * STRETCH_GRANULES,
-                                   std::min(stretch_bits, bits - i * stretch_bits), segment,
-                                   (i == 0 ? 1U : 0U) | (i + 1 == stretches ? 2U : 0U)};
+      table[image_.stretches++] = {
+          granule + i * STRETCH_GRANULES, std::min(stretch_bits, bits - i * stretch_bits), segment,
+          (i == 0 ? uint{STARTS_SEGMENT} : 0U) | (i + 1 == stretches ? uint{ENDS_SEGMENT} : 0U)};
     }
     granule += segment_granules(written);
   }
@@ -199,7 +199,7 @@ std::optional<PackedScan> ScanPacker::pack(Place place, std::size_t sample) {
   for (std::size_t c = 0; c < 3; ++c) {
     packed.blocks[c] = std::size_t{image_.component[c].across} * image_.component[c].down;
   }
-  packed.slow_to_settle = image_.pair_period > 3;  // luma blocks can be taken for each other
+  packed.slow_to_sync = image_.pair_period > 3;  // luma blocks can be taken for each other
   return packed;
 }
 

@@ -4,7 +4,8 @@
 
 #define NO_MARKER 0xffffffffU
 
-// Replaces each work-item's value by the sum of those before it. `mask` is applied to every sum.
+// Returns the sum of the values of all earlier work-items in the group. `mask` is applied to every
+// sum.
 FUNCTION ulong sum_before(LOCAL ulong* sums, ulong value, ulong mask) {
   BARRIER();
   sums[ITEM] = value;
@@ -32,11 +33,12 @@ FUNCTION uint bytes_equal_to(uint4 bytes, uint four_times) {
 // Sixteen bytes of the file. The masks have a bit for each.
 typedef struct {
   uint4 bytes;
-  uint data;     // those that lie before `end`, and are no stuffing
-  uint markers;  // where one starts
+  uint data;     // the bytes that lie before `end` and are not stuffing
+  uint markers;  // the bytes at which a marker starts
 } Granule;
 
-// `at` and `end` are offsets in the slot. The scan ends with a marker, and the byte before it is 0.
+// `at` and `end` are offsets in the slot. The scan ends with a marker, and the last byte of the
+// header before the scan is 0.
 FUNCTION Granule granule_at(GLOBAL const uchar* slot, GLOBAL const ScanImage* image, uint at,
                             uint end) {
   Granule granule;
@@ -55,10 +57,11 @@ FUNCTION Granule granule_at(GLOBAL const uchar* slot, GLOBAL const ScanImage* im
   return granule;
 }
 
-FUNCTION uint granule_offset(GLOBAL const ScanImage* image, uint tile, uint turn) {
-  return (image->stuffed & ~15U) + ((tile * STRETCH_GRANULES + turn) * GROUP_SIZE + ITEM) * 16;
+FUNCTION uint granule_offset(GLOBAL const ScanImage* image, uint tile, uint iteration) {
+  return (image->stuffed & ~15U) + ((tile * STRETCH_GRANULES + iteration) * GROUP_SIZE + ITEM) * 16;
 }
 
+// One work-group counts the bytes that its tile keeps, and finds the tile's first marker.
 KERNEL void find_stuffing(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list) {
   SHARED uint bytes, marker;
   const Assignment task = IN_SLOT(Assignment, list)[GROUP_X];
@@ -69,8 +72,8 @@ KERNEL void find_stuffing(GLOBAL const uchar* restrict slot, GLOBAL uchar* scrat
   }
   BARRIER();
   uint own_bytes = 0;
-  for (uint turn = 0; turn < STRETCH_GRANULES; ++turn) {
-    const uint at = granule_offset(image, task.part, turn);
+  for (uint iteration = 0; iteration < STRETCH_GRANULES; ++iteration) {
+    const uint at = granule_offset(image, task.part, iteration);
     const Granule granule = granule_at(slot, image, at, image->stuffed + image->stuffed_bytes);
     own_bytes += popcount(granule.data);
     const uint before_marker = ~granule.markers & (granule.markers - 1);
@@ -91,8 +94,9 @@ FUNCTION bool ends_scan(GLOBAL const uchar* slot, uint at) {
   return code > 1 && code != 0xff && code / 8 != 0xd0 / 8;
 }
 
+// One work-group copies its tile to where the earlier tiles' counts put it.
 KERNEL void unstuff(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, uint list) {
-  // The bytes of one turn, at the alignment that they will have in scratch.
+  // The bytes of one iteration, at the alignment that they will have in scratch.
   SHARED uchar packed[(MAX_TILE + 1) * GRANULE_BYTES] ALIGNED(16);
   SHARED ulong sums[MAX_TILE];
   SHARED uint bytes_before, marker;
@@ -112,8 +116,9 @@ KERNEL void unstuff(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, ui
   BARRIER();
 
   uint written = bytes_before;
-  for (uint turn = 0; turn < STRETCH_GRANULES; ++turn) {
-    const Granule granule = granule_at(slot, image, granule_offset(image, task.part, turn), marker);
+  for (uint iteration = 0; iteration < STRETCH_GRANULES; ++iteration) {
+    const Granule granule =
+        granule_at(slot, image, granule_offset(image, task.part, iteration), marker);
     const uint first = written % 16;
     uint next = first + (uint)sum_before(sums, popcount(granule.data), 0xffffUL);
     const uint end = first + (uint)sums[GROUP_SIZE - 1];
@@ -137,7 +142,8 @@ KERNEL void unstuff(GLOBAL const uchar* restrict slot, GLOBAL uchar* scratch, ui
 
   if (ITEM == 0 && marker != NO_MARKER && marker == tiles[task.part].first_marker) {
     for (uint i = 0; i < 2 * GRANULE_BYTES; ++i) data[written + i] = 0;  // kernels read ahead
-    // See index.cl for the extra bit. It finds an empty scan short of blocks, and flags it.
+    // See index.cl for the extra bit. After a wrong marker the scan counts as empty, so that
+    // index_blocks finds it short of blocks and flags it.
     *IN_SCRATCH(uint, image->length) = (ends_scan(slot, marker) ? 8 * written : 0) + 1;
   }
 }

@@ -11,12 +11,12 @@ namespace pinfeed::detail {
 /// of zeros before its coefficient, or one of the two values here.
 class CodeTable {
  public:
-  /// It ends this block's band, and that of as many more blocks as its value bits say.
+  /// The symbol ends this block's band, and that of as many more blocks as its value bits say.
   static constexpr std::uint8_t kEndsBand = 64;
   /// There is no such code, or its value is too large for the scan.
   static constexpr std::uint8_t kInvalid = 65;
 
-  /// False if the JPEG's table is missing or malformed.
+  /// Returns false if the JPEG's table is missing or malformed.
   bool build(Bytes table, bool is_ac, int most_value_bits);
 
   /// `next` is the scan's next bits, from the top.
@@ -31,7 +31,7 @@ class CodeTable {
   static constexpr int kIndexBits = 10;
 
   Symbol symbol_at(unsigned next16, int length) const;
-  /// For a code that is too long for the table.
+  /// Finds a code that is too long for the table.
   Symbol search(unsigned next16) const;
 
   kernel::HuffmanCode code_{};

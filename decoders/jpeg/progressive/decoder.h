@@ -13,24 +13,26 @@ namespace pinfeed::detail {
 /// holds one thread's working memory.
 class ProgressiveDecoder {
  public:
-  /// Nothing for an unusual or unfinished file, or for damage that could show in `region`: what
-  /// such a file looks like is libjpeg-turbo's to say.
+  /// Returns nothing for an unusual or unfinished file, or for damage that could show in `region`.
+  /// The caller leaves such a file to libjpeg-turbo.
   std::optional<ImageView> decode(Bytes file, const JpegHeader& header, Rect region,
                                   ImageBuffer& buffer);
-  /// The same up to the planes, which it writes to `memory` as place_planes lays them out. `image`
-  /// is from describe_frame.
+  /// Like decode(), but stops at the planes, which it writes to `memory` as place_planes lays them
+  /// out. `image` is from describe_frame.
   bool decode_planes(Bytes file, const JpegHeader& header, const kernel::ScanImage& image,
                      std::uint32_t* memory);
 
-  /// The same up to the coefficients, which last until the next call.
+  /// Like decode(), but stops at the coefficients, which last until the next call.
   bool read_coefficients(Bytes file, JpegHeader header, const kernel::ScanImage& image);
   const Coefficients& coefficients(std::size_t component) const { return coefficients_[component]; }
 
  private:
   void prepare(const JpegHeader& header, const kernel::ScanImage& image);
-  /// Fills in scan_ from the header's scan. False unless that gives bits which are due.
+  /// Fills in scan_ from the header's scan. Returns false if the scan is malformed, or does not
+  /// give exactly the next bits of its coefficients.
   bool describe(const JpegHeader& header, const kernel::ScanImage& image);
-  /// Returns what follows the part that it needed.
+  /// Reads one scan down to the window's last row. Returns the unread rest of the file, or nothing
+  /// if the scan is damaged.
   std::optional<Bytes> read_scan(Bytes coded, unsigned restart_interval);
   bool transform(const Coefficients& coefficients, const Plane& plane);
 
@@ -38,7 +40,7 @@ class ProgressiveDecoder {
   /// For each component and coefficient, the lowest bit that is known, or -1.
   std::array<std::array<std::int8_t, 64>, 3> known_down_to_{};
   ProgressiveScan scan_;
-  BlockGroup group_;  // left clear
+  BlockGroup group_;  // all zeros between calls
   std::vector<std::uint8_t> segment_;
   std::vector<std::uint32_t> samples_;
 };

@@ -8,14 +8,15 @@ namespace pinfeed::detail {
 /// its pixels, and leave the upsampling and the colour conversion to the device.
 class PlanePacker {
  public:
-  /// Prepares to decode `region` of the stored image, and returns the bytes that it takes. Nothing
-  /// for another kind of JPEG.
+  /// Prepares to decode `region` of the stored image. Returns the bytes that its planes take, or
+  /// nothing for another kind of JPEG.
   std::optional<std::size_t> measure(const JpegHeader& header, Rect region) {
     if (!header.progressive || !describe_frame(header, region, image_)) return {};
     return place_planes(image_);
   }
 
-  /// Decodes the file just measured. Nothing if the decoder declines it.
+  /// Decodes the file just measured to `offset` in the slot. Returns nothing if the decoder
+  /// declines the file.
   std::optional<kernel::DeviceImage> pack(Bytes file, const JpegHeader& header,
                                           ProgressiveDecoder& decoder, std::span<std::byte> slot,
                                           std::size_t offset) const {

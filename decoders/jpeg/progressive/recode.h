@@ -9,7 +9,8 @@
 namespace pinfeed::detail {
 
 /// Writes a progressive JPEG's coefficients to `body` as a baseline scan with a seek index, which
-/// loses nothing. Nothing if the decoder declines the file, or a coefficient has no baseline code.
+/// is lossless. Returns nothing if the decoder declines the file, or a coefficient has no baseline
+/// code.
 std::optional<IndexedScan> recode(Bytes file, const JpegHeader& header, ProgressiveDecoder& decoder,
                                   std::vector<std::uint8_t>& body);
 

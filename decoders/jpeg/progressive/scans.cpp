@@ -2,7 +2,8 @@
 
 #include <bit>
 
-// Only for the scalar bit instructions that come with newer instruction sets.
+// The code below has no vectors. Highway compiles it for each instruction set because the newer
+// ones have faster scalar bit instructions.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "decoders/jpeg/progressive/scans.cpp"
 #include <hwy/foreach_target.h>
@@ -17,7 +18,8 @@ using Block = Coefficients::Block;
 
 /// The set bit that has `skipped` others below it, or 0.
 HWY_INLINE Mask nth_bit(Mask mask, unsigned skipped) {
-  // Older AMD cores have this instruction too, but take a hundred cycles over it.
+  // Only targets with AVX-512 use PDEP. Older AMD cores have it too, but take a hundred cycles over
+  // it.
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
   return _pdep_u64(Mask{1} << skipped, mask);
 #else
@@ -97,9 +99,9 @@ class BandReader {
     return true;
   }
 
-  /// A symbol counts only the coefficients that are still zero. Each of the others that it passes
-  /// has one bit after it, so the masks say at once where the symbol lands and how many bits
-  /// follow.
+  /// Reads one more bit of a band. A symbol's run counts only the coefficients that are still zero,
+  /// and each non-zero one that it passes has a correction bit after the symbol. So the masks say
+  /// at once where the symbol lands and how many bits follow it.
   template <bool kKeeps>
   HWY_INLINE bool refine(Mask& nonzero, Block* block) {
     const Mask known = nonzero & band_;
@@ -136,7 +138,8 @@ class BandReader {
   }
 
  private:
-  /// False if the symbol is of another kind.
+  /// Takes an end-of-band symbol, and notes how many blocks it ends. Returns false for any other
+  /// symbol.
   HWY_INLINE bool end_bands(Symbol symbol) {
     const std::uint64_t least = std::uint64_t{1} << symbol.value_bits;
     ended_blocks_ = least + (reader_.take(symbol.bits) & (least - 1));
@@ -173,7 +176,7 @@ class BandReader {
   unsigned first_, last_;
   Mask band_;
   int unit_;
-  std::uint64_t ended_blocks_ = 0;  // how many more have no symbol in this scan
+  std::uint64_t ended_blocks_ = 0;  // how many more blocks have no symbol in this scan
 };
 
 template <bool kRefines>

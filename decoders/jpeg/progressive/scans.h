@@ -17,13 +17,13 @@ struct Coefficients {
   using Block = std::array<std::int16_t, 64>;
 
   const kernel::ScanComponent* window = nullptr;
-  unsigned blocks_across = 0;  ///< of the whole component
+  unsigned blocks_across = 0;  ///< in the whole component, not only its window
   /// For each block down to the window's last row, a bit for each AC coefficient. That is all that
   /// later scans need of a block in order to pass over it.
   std::vector<std::uint64_t> nonzero;
-  std::vector<Block> blocks;  ///< of the window
+  std::vector<Block> blocks;  ///< the window's blocks, row by row
 
-  /// Null outside the window.
+  /// The component's block (x, y), or null if that is outside the window.
   Block* block_at(unsigned x, unsigned y) {
     const unsigned column = x - window->left;
     const unsigned row = y - window->top;
@@ -44,14 +44,14 @@ struct ProgressiveScan {
   unsigned mcus_across = 0;
   int first = 0, last = 0;  ///< its band, in zig-zag order
   bool refines = false;
-  int shift = 0;  ///< the lowest bit that it gives
+  int shift = 0;  ///< the lowest bit of each coefficient that the scan gives
 };
 
 /// How many readable bytes must follow a segment: one MCU's worth, and what is read ahead.
 constexpr std::size_t kScanOverrun = 512;
 
 /// Reads the MCUs from `first` up to `end`, which are one restart segment or its start. `segment`
-/// has no stuffing. False if it is damaged.
+/// has no stuffing. Returns false if the segment is damaged.
 bool read_progressive_segment(const ProgressiveScan& scan, Bytes segment, unsigned first,
                               unsigned end);
 

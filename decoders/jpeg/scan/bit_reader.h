@@ -6,9 +6,9 @@
 
 namespace pinfeed::detail {
 
-/// What the next bits of a scan hold. `bits` is 0 if that is not known.
+/// A Huffman symbol, as a look-up table holds it. `bits` is 0 if the code is not in the table.
 struct alignas(4) Symbol {
-  std::uint8_t bits;     ///< of its code and its value
+  std::uint8_t bits;     ///< the length of its code and its value together
   std::uint8_t advance;  ///< in zig-zag order; 64 ends the block
   std::uint8_t code_bits;
   std::uint8_t value_bits;
@@ -37,7 +37,8 @@ class BitReader {
     return number;
   }
 
-  /// Takes the symbol. A value whose first bit is 0 is negative.
+  /// Takes the symbol's bits, and returns its coefficient. A value whose first bit is 0 is
+  /// negative.
   int value_of(Symbol symbol) {
     refill();
     const auto rest = static_cast<std::int64_t>(bits_ << symbol.code_bits);
@@ -48,8 +49,8 @@ class BitReader {
   }
 
  private:
-  /// Leaves 56 bits or more. A call takes at most 32, so the next can be looked up before this is
-  /// called again, and need not wait for it.
+  /// Leaves 56 bits or more in the buffer. A caller takes at most 32, so the next symbol can be
+  /// looked up without waiting for the next refill.
   void refill() {
     std::uint64_t word = 0;
     std::memcpy(&word, next_, sizeof word);

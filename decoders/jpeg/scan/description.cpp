@@ -40,7 +40,8 @@ bool describe_steps(Bytes table, ScanComponent& component) {
   return true;
 }
 
-/// libjpeg's guess, from the markers and failing those from the components' names.
+/// Whether three components are Y, Cb and Cr. This is libjpeg's guess, from the markers and failing
+/// those from the components' names.
 bool is_ycbcr(const JpegHeader& header) {
   if (header.has_jfif) return true;
   if (header.adobe_transform) return *header.adobe_transform != 0;
@@ -94,8 +95,9 @@ bool describe_tables(const JpegHeader& header, ScanImage& image) {
       image.block_pair |= component.pair << 2 * (component.first_block + i);
     }
   }
-  // A decoder tells blocks apart only by their tables, so it can know its place no better than to
-  // the period of those. Asking for more would keep it from ever agreeing with its neighbour.
+  // A decoder that starts in mid-scan tells blocks apart only by their tables, so it knows its
+  // place in the MCU only up to the period with which the tables repeat. If its state held more, it
+  // might never agree with its neighbour's.
   image.pair_period = image.pairs == 1 ? 1 : image.mcu_blocks;
   const unsigned interval = header.restart_interval;
   image.segment_blocks = (interval == 0 ? image.mcus : interval) * image.mcu_blocks;
@@ -114,7 +116,8 @@ bool describe_chroma(Size size, ScanImage& image) {
   return true;
 }
 
-/// Kernels read pixels in aligned fours, and chroma that is halved one sample further each way.
+/// Finds the blocks of each component that `region` needs. Kernels read pixels in aligned fours,
+/// and read subsampled chroma one sample further each way.
 void describe_windows(Size size, Rect region, ScanImage& image) {
   const ScanComponent& luma = image.component[0];
   image.mcus_across = divide_up<unsigned>(size.width, 8 * luma.h);
@@ -193,8 +196,8 @@ kernel::Runs runs_of(const ScanImage& image, unsigned mcus) {
 }
 
 kernel::Runs choose_runs(const ScanImage& image, std::size_t bytes) {
-  // Shorter runs waste less decoding, and give a device more work-items. With these the index adds
-  // at most 7.5% to the scan.
+  // Shorter runs waste less decoding, and give a device more work-items. At this length the index
+  // adds at most 7.5% to the scan.
   constexpr std::size_t kRunBytes = 160;
   const std::size_t mcus = divide_up(kRunBytes * image.mcus, bytes + 1);
   return runs_of(image, std::min<std::size_t>(mcus, image.mcus));

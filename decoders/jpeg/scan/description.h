@@ -8,7 +8,7 @@ namespace pinfeed::detail {
 
 namespace kernel {
 #include "decoders/jpeg/scan/seek_index.h"
-// It uses the first.
+// layout.h uses the types of seek_index.h, so it must come second.
 #include "decoders/jpeg/device/layout.h"
 }  // namespace kernel
 
@@ -17,7 +17,8 @@ namespace kernel {
 /// libjpeg-turbo, and for any header that it might refuse or read in its own way. `image` starts
 /// zeroed.
 bool describe_frame(const JpegHeader& header, Rect region, kernel::ScanImage& image);
-/// The same, and the Huffman tables, for a baseline JPEG of one scan. False for any other.
+/// Like describe_frame, but also fills in the Huffman tables. Returns false for any JPEG but a
+/// baseline one of one scan.
 bool describe_scan(const JpegHeader& header, Rect region, kernel::ScanImage& image);
 /// How a scan that describe_scan has described is cut into runs of at most `mcus` MCUs.
 kernel::Runs runs_of(const kernel::ScanImage& image, unsigned mcus);
@@ -28,7 +29,8 @@ kernel::Runs choose_runs(const kernel::ScanImage& image, std::size_t bytes);
 /// The room that the points of a seek index take, in whole granules.
 std::size_t seek_point_bytes(const kernel::ScanImage& image, kernel::Runs runs);
 
-/// `table` is 16 counts and then the symbols. False if it is missing or malformed.
+/// Fills in `code` from `table`, which is 16 counts and then the symbols. Returns false if the
+/// table is missing or malformed.
 bool describe_code(Bytes table, bool is_ac, kernel::HuffmanCode& code);
 
 /// The planes of an image of this stored size, which lie at each component's `plane` in `buffer`.

@@ -21,7 +21,7 @@ struct IndexedBody {
   std::vector<std::uint8_t> bytes;
 };
 
-/// Bit positions have 32 bits.
+/// The longest scan that is indexed or sent to a device, because bit positions have 32 bits.
 constexpr std::size_t kMostScanGranules = std::size_t{1} << 24;
 
 /// The zeros after a scan's last granule, for decoders that read ahead.
@@ -34,7 +34,7 @@ inline std::size_t segment_count(const kernel::ScanImage& image) {
   return divide_up(image.mcus, image.segment_blocks / image.mcu_blocks);
 }
 
-/// At most, for a scan that takes `bytes` bytes in its file.
+/// An upper bound on the granules of a scan that takes `bytes` bytes in its file.
 inline std::size_t scan_granules(const kernel::ScanImage& image, std::size_t bytes) {
   return bytes / kernel::GRANULE_BYTES + segment_count(image);
 }

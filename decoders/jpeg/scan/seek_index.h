@@ -8,12 +8,12 @@
 // The decoder's state just after the first DC coefficient of a run.
 typedef struct {
   uint bit;      // from the start of the scan
-  ushort dc[4];  // the latest of each component
+  ushort dc[4];  // the latest DC value of each component
 } SeekPoint;
 
 typedef struct {
-  uint mcus;          // in a run; the last of a segment may have fewer
-  uint segment_mcus;  // likewise
+  uint mcus;          // MCUs in a run; a segment's last run may have fewer
+  uint segment_mcus;  // MCUs in a restart segment; the scan's last may have fewer
   uint runs_in_segment;
 } Runs;
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "decoders/bytes.h"
+#include "decoders/jpeg/markers.h"
 #include "decoders/jpeg/scan/unstuff.h"
 
 namespace pinfeed::detail {
@@ -25,19 +26,17 @@ class ScanSegments {
   /// What has not been read.
   Bytes rest() const { return rest_; }
 
-  /// Steps over the marker after a segment. False unless it is the restart marker that is due.
-  bool pass_restart() { return take_marker() == kFirstRestart + restarts_++ % 8; }
+  /// Steps over the marker after a segment. Returns whether it is the restart marker that is due.
+  bool pass_restart() { return take_marker() == markers::kRst0 + restarts_++ % 8; }
 
-  /// Likewise after the last. False unless it is a marker that ends a scan.
+  /// Steps over the marker after the last segment. Returns whether it is one that ends a scan.
   bool pass_end() {
-    const std::optional<unsigned> marker = take_marker();
-    return marker && *marker > kTemporary && *marker / 8 != kFirstRestart / 8;
+    const std::optional<int> marker = take_marker();
+    return marker && *marker > markers::kTem && *marker / 8 != markers::kRst0 / 8;
   }
 
  private:
-  static constexpr unsigned kTemporary = 0x01, kFirstRestart = 0xd0;
-
-  std::optional<unsigned> take_marker() {
+  std::optional<int> take_marker() {
     while (!rest_.empty()) {
       const std::uint8_t byte = rest_.front();
       rest_ = rest_.subspan(1);
@@ -47,7 +46,7 @@ class ScanSegments {
   }
 
   Bytes rest_;
-  unsigned restarts_ = 0;
+  int restarts_ = 0;
 };
 
 }  // namespace pinfeed::detail

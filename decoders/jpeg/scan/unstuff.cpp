@@ -10,7 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace pinfeed::detail::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// A ring slot is out of the cache when its turn comes again, and the stores would wait for it.
+/// How far ahead the output is prefetched. A ring slot has left the CPU's cache by the time it is
+/// used again, and the stores would wait for it.
 constexpr std::size_t kPrefetchBytes = 4096;
 
 Unstuffed unstuff_for_target(std::span<const std::uint8_t> from, std::uint8_t* to) {

@@ -14,7 +14,8 @@ constexpr std::size_t kLzwCodes = 4096;
 /// Repeats earlier output, which may run on into the copy itself.
 void repeat_output(const std::uint8_t* from, std::uint8_t* to, std::size_t length,
                    std::size_t room) {
-  constexpr std::size_t kShort = 16;  // most strings are, and one move of fixed size is cheapest
+  // Most strings are this short, and a move of fixed size is cheapest.
+  constexpr std::size_t kShort = 16;
   if (from + length > to) {
     for (std::size_t i = 0; i < length; ++i) to[i] = from[i];
   } else if (length <= kShort && room >= kShort) {

@@ -15,7 +15,7 @@ enum class TiffCompression {
   old_deflate = 32946
 };
 
-/// No data decompresses to more than this many times its size. 0 if the compression is not built
+/// The most times its own size that any data decompresses to, or 0 if the compression is not built
 /// in.
 std::size_t best_tiff_ratio(TiffCompression compression);
 std::string describe(TiffCompression compression);

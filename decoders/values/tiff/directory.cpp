@@ -58,7 +58,8 @@ std::uint64_t TiffDirectory::number_at(std::uint64_t at, std::size_t width) cons
 }
 
 TiffNumbers TiffDirectory::numbers(TiffTag tag) const {
-  // By type. Ratios and floats count as unknown types do.
+  // The bytes in a value of each TIFF type. Ratios, floats and unknown types have 0, and are not
+  // read.
   constexpr std::array<std::size_t, 18> kWidths{0, 1, 1, 2, 4, 0, 1, 1, 2,
                                                 4, 0, 0, 0, 4, 0, 0, 8, 8};
   for (std::size_t entry = begin_; entry < end_; entry += entry_bytes()) {

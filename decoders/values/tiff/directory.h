@@ -47,7 +47,7 @@ struct TiffNumbers {
   std::uint64_t operator[](std::size_t index) const;
 };
 
-/// It borrows the file. Whatever points outside that is a SampleError.
+/// The tags of one page. It borrows the file, and throws SampleError for any offset outside it.
 class TiffDirectory {
  public:
   static TiffDirectory first_of(Bytes file);
@@ -67,7 +67,7 @@ class TiffDirectory {
 
   Bytes file_;
   std::size_t word_ = 4;   // bytes in an offset
-  std::size_t begin_ = 0;  // of the entries
+  std::size_t begin_ = 0;  // the offsets at which the entries begin and end
   std::size_t end_ = 0;
 };
 

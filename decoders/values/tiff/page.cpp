@@ -54,7 +54,7 @@ TiffDirectory main_tiff_directory(Bytes file) {
   return chosen;
 }
 
-/// For a tag that is an enum's value.
+/// Reads a tag whose number is an enum's value.
 template <class Choice>
 Choice tiff_choice(const TiffDirectory& tags, TiffTag tag, Choice otherwise) {
   const std::uint64_t value = tags.number(tag, static_cast<std::uint64_t>(otherwise));

@@ -16,7 +16,8 @@ struct TiffPage {
   /// Passes over overviews and transparency masks. Throws SampleError for a stack of images.
   explicit TiffPage(Bytes file);
 
-  /// What keeps the built-in reader from it, as words for a message. Empty if nothing does.
+  /// Names, for a message, a feature of the page that the built-in reader lacks. It is empty if
+  /// there is none.
   std::string unread_feature() const;
   ValueHeader value_header() const;
   std::array<Pixel, 256> palette() const;
@@ -25,13 +26,14 @@ struct TiffPage {
   Size size;
   int bands;
   int depth;        ///< bits in a value
-  NumberType type;  ///< the narrowest that holds one
+  NumberType type;  ///< the narrowest type that holds a value
   TiffColors colors;
   TiffCompression compression;
   TiffPredictor predictor;
 };
 
-/// A tag that counts something. Throws SampleError, which calls it `name`, unless it is from 1 up.
+/// Reads a tag that counts something. Throws SampleError, whose message calls the tag `name`,
+/// unless the count is positive and fits an int.
 int tiff_count(const TiffDirectory& tags, TiffTag tag, const char* name, int otherwise = 0);
 
 }  // namespace pinfeed::detail

@@ -55,7 +55,8 @@ class TiffValueReader final : public ValueReader {
     return {is_one_strip ? page_.size.height : static_cast<int>(rows), page_.size.width};
   }
 
-  /// Every block lies within the file and could hold its rows, so no crop hides a cut.
+  /// Checks that every block lies within the file and could hold its rows, so that no crop hides a
+  /// truncation.
   void check_blocks() const {
     const bool needs_sizes = page_.compression != TiffCompression::none;
     const std::size_t listed =
@@ -89,7 +90,7 @@ class TiffValueReader final : public ValueReader {
                            " does not decompress"));
   }
 
-  /// For the rows that lie within the image.
+  /// The bytes that a block decompresses to, counting only its rows within the image.
   std::size_t bytes_needed(std::size_t index) const {
     const std::size_t top = index / across_ % down_ * block_.height;
     return std::min<std::size_t>(block_.height, page_.size.height - top) * row_bytes_;
@@ -165,7 +166,7 @@ class TiffValueReader final : public ValueReader {
 
   TiffPage page_;
   bool is_tiled_;
-  std::size_t layers_;  // of blocks: one for each band, or one for all
+  std::size_t layers_;  // layers of blocks: one for each band, or one for all bands
   std::size_t block_bands_;
   TiffNumbers offsets_;
   TiffNumbers sizes_;
