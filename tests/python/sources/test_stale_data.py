@@ -4,6 +4,7 @@ import io
 import os
 import threading
 import time
+import weakref
 
 import numpy as np
 import pytest
@@ -138,6 +139,24 @@ def a_sequence_below_a_folder(root):
     return pf.FromSequence(Items(lambda self, index: (root / f"{index}.bmp").read_bytes())), write
 
 
+def an_open_file(root):
+    path = root / "level"
+    path.write_bytes(b"\0")
+    file = path.open("r+b")
+    items = Items(lambda self, index: pixels(os.pread(file.fileno(), 1, 0)[0]))
+    weakref.finalize(items, file.close)
+    return pf.FromSequence(items), lambda level: os.pwrite(file.fileno(), bytes([level]), 0)
+
+
+def a_slot(root):
+    class Slotted(Items):
+        __slots__ = ("level",)
+
+    items = Slotted(lambda self, index: pixels(self.level))
+    items.level = 0
+    return pf.FromSequence(items), lambda level: setattr(items, "level", level)
+
+
 IN_SIGHT = [an_array, a_fold, a_folder, a_file_list, a_table_of_paths, a_replaced_shard]
 IN_SIGHT += [a_list, a_list_of_arrays, an_attribute, a_closure, a_sequence_of_files]
 
@@ -146,7 +165,7 @@ def levels_of(loader):
     return [level for (images,) in loader for level in images[:, 0, 0, 0].tolist()]
 
 
-@pytest.mark.parametrize("make", [*IN_SIGHT, a_sequence_below_a_folder])
+@pytest.mark.parametrize("make", [*IN_SIGHT, a_sequence_below_a_folder, an_open_file, a_slot])
 def test_a_change_between_epochs_shows_in_the_whole_of_the_next(make, device, tmp_path):
     source, fill = make(tmp_path)
     counter = Counter()

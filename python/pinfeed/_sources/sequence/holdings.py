@@ -20,6 +20,10 @@ class _OutOfSight(Exception):
     """The item may depend on something that cannot be looked at, or only at great cost."""
 
 
+class _OnlyAttributes:
+    """An instance has the size of any object whose whole state is its `__dict__`."""
+
+
 class Holdings:
     """What a sequence holds for each index.
 
@@ -120,7 +124,9 @@ def _parts_of(value: Any) -> list[Any]:
         return [value.__self__, value.__func__]
     if isinstance(value, functools.partial):
         return [value.func, value.args, value.keywords]
-    # An object that has no __dict__, such as an open file, raises here.
+    # A larger object, such as an open file, keeps state that its attributes do not show.
+    if type(value).__basicsize__ > _OnlyAttributes.__basicsize__:
+        raise _OutOfSight
     parts = list(vars(value).values())
     for kind in type(value).__mro__[:-1]:
         for name, member in vars(kind).items():
