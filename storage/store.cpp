@@ -107,10 +107,7 @@ std::optional<Store::InZip> Store::in_zip(const std::string& path) const {
 }
 
 std::uint64_t Store::version(const std::string& path, const FileInfo* listed) const {
-  const auto of = [](const FileInfo& info) {
-    return Digest().add(info.size).add(info.version).value();
-  };
-  if (listed != nullptr && !listed->version.empty()) return of(*listed);
+  if (listed != nullptr && !listed->version.empty()) return listed->stamp();
   if (const auto zip = listed != nullptr ? std::nullopt : in_zip(path)) {
     const ZipMember* member = zip->archive->find(zip->member);
     if (member == nullptr) return 0;
@@ -119,7 +116,7 @@ std::uint64_t Store::version(const std::string& path, const FileInfo* listed) co
   if (split_zip_url(path)) return 0;
   const std::shared_ptr<Fetch> fetch = find_or_start(request(path, Request::Kind::info));
   const Reply& reply = fetch->wait();
-  return reply.found ? of(reply.info) : 0;
+  return reply.found ? reply.info.stamp() : 0;
 }
 
 std::vector<Store::Probe> Store::probe(const std::vector<std::string>& paths) const {

@@ -1,9 +1,11 @@
 #include "storage/fetching/fetch.h"
 
 #include <chrono>
+#include <random>
 #include <utility>
 
 #include "core/finally.h"
+#include "core/hashing/digest.h"
 #include "core/messages/progress.h"
 
 namespace pinfeed::detail {
@@ -12,6 +14,11 @@ namespace {
 thread_local Fetches* fetches_of_this_thread = nullptr;
 
 }  // namespace
+
+std::uint64_t FileInfo::stamp() const {
+  static const std::uint64_t this_run = std::random_device()();
+  return Digest().add(size).add(version).add(version.empty() ? this_run : 0).value();
+}
 
 std::shared_ptr<Fetch> Request::start(bool urgent) const {
   auto fetch = std::make_shared<Fetch>(*this);

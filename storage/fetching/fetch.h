@@ -20,6 +20,10 @@ struct FileInfo {
   /// For a server that does not say.
   static constexpr std::uint64_t kUnknownSize = UINT64_MAX;
 
+  /// A digest of the fields. Without a version it differs in every process, because nothing that an
+  /// earlier one kept can be believed.
+  std::uint64_t stamp() const;
+
   std::uint64_t size = 0;
   /// Changes when the contents do. For a URL it is the ETag, or else the time of the last change.
   std::string version{};

@@ -1,9 +1,7 @@
 #include <algorithm>
 #include <map>
-#include <random>
 #include <utility>
 
-#include "core/hashing/digest.h"
 #include "pinfeed/error.h"
 #include "storage/remote/remotes.h"
 #include "storage/url.h"
@@ -48,19 +46,13 @@ class RemoteStream {
   std::map<std::uint64_t, std::shared_ptr<Fetch>> pieces_;
 };
 
-/// If the server gives no version, nothing that an earlier run kept can be believed.
-std::uint64_t version_of(const FileInfo& info) {
-  static const std::uint64_t this_run = std::random_device()();
-  return Digest().add(info.size).add(info.version).add(info.version.empty() ? this_run : 0).value();
-}
-
 class RemoteFile final : public StoredFile {
  public:
   RemoteFile(Remote& remote, const std::string& url, FileInfo info)
       : StoredFile({shown_path(url),
                     url_identity(url),
                     info.size,
-                    version_of(info),
+                    info.stamp(),
                     {},
                     /*is_remote=*/true}),
         whole_{&remote, url, Request::Kind::range, 0, info.size, std::move(info)} {}

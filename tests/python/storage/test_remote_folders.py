@@ -4,6 +4,7 @@ import shutil
 import unicodedata
 
 import pytest
+from PIL import Image
 
 import pinfeed as pf
 from comparisons.rows import field
@@ -16,6 +17,7 @@ from generated.folders import (
     zip_folder,
 )
 from generated.pictures import assert_same_pixels, pillow, write_noise
+from processes.snippets import run
 from servers import faults
 
 LABELS = range(len(IMAGES))
@@ -198,3 +200,20 @@ def test_the_cache_keeps_a_remote_image_until_it_changes(bucket, proxy, tmp_path
     shutil.copy(local / "0.jpg", local / "1.jpg")
     bucket.put("data/1.jpg", local / "1.jpg")
     assert downloads_of_a_run() == {"1.jpg"}
+
+
+def test_a_later_run_does_not_trust_an_image_that_has_no_version(nginx, proxy, tmp_path, cache):
+    def without_versions(exchange):
+        reply = exchange.ask_upstream()
+        del reply.headers["etag"], reply.headers["last-modified"]
+        exchange.send(reply)
+
+    script = """
+        source = pf.FileList([sys.argv[1]])
+        with pf.Loader(source, batch_size=1, cache=pf.Cache(disk="1MB")) as loader:
+            print(*[batch[0].max() for batch in loader])
+    """
+    url = proxy(nginx, without_versions).url(tmp_path / "a.bmp")
+    for level in (1, 2):
+        Image.new("L", (4, 4), level).save(tmp_path / "a.bmp")
+        assert run(script, url) == [str(level)]
