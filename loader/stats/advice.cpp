@@ -25,7 +25,7 @@ std::string more_depth(const LoaderOptions& options, std::string_view why) {
 }
 
 std::string what_needs_the_host(const Placement& placement) {
-  if (!placement.host_operator) return "Avoid resizes that shrink a side a thousandfold.";
+  if (!placement.host_operator) return "Avoid resizes that shrink a side hundreds of times.";
   return *placement.host_operator + " runs only on the host: use built-in operators instead.";
 }
 

@@ -2,6 +2,7 @@
 
 import shutil
 from functools import partial
+from importlib.util import find_spec
 
 from torch.utils.data import DataLoader
 
@@ -17,6 +18,9 @@ def contenders(dataset: core.Dataset, settings: core.Settings) -> list[Contender
     found = []
     for recipe in settings.chosen_recipes():
         for name in filter(settings.compares_with, ["dataloader-pillow", "dataloader-v2"]):
+            if recipe == "timm" and (name == "dataloader-v2" or not find_spec("timm")):
+                found.append(Contender.absent(f"{name}-timm", "it needs timm and PIL images"))
+                continue
             images = Images(dataset, settings, recipe, pillow=name == "dataloader-pillow")
             require_shared_memory(recipe, images.sample_bytes(), settings)
             opens = partial(_open, images, settings)

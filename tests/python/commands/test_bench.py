@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from optional import require
 from pinfeed._bench import core
 from pinfeed._bench.contender import Contender, Feed, device_name
 from pinfeed._cli import main
@@ -172,6 +173,17 @@ def test_compare_gives_each_peer_and_its_ratio(report, jpegs, dtype, layout):
     assert loaders[2] == {"mean": 0, "largest": 0}  # Pillow itself
     assert bare is None
     assert multiprocessing.active_children() == []
+
+
+@pytest.mark.parametrize("has_timm", [True, False])
+def test_a_dataloader_that_cannot_run_timm_is_left_out(report, jpegs, monkeypatch, has_timm):
+    require("timm")
+    if not has_timm:
+        monkeypatch.setitem(sys.modules, "timm", None)
+    names = ["dataloader-pillow", "dataloader-v2"]
+    found = report(jpegs, "--recipe", "timm", "--against", ",".join(names))
+    assert [row["name"] for row in found["results"]] == ["pinfeed", *names[:has_timm]]
+    assert [row["name"] for row in found["left_out"]] == [f"{n}-timm" for n in names[has_timm:]]
 
 
 def test_files_are_spread_over_the_folder(jpegs):
