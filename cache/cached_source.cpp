@@ -8,7 +8,7 @@
 #include "core/hashing/digest.h"
 #include "core/text.h"
 #include "pinfeed/decoder.h"
-#include "sources/combined/answers.h"
+#include "sources/combined/source_memo.h"
 #include "sources/sample_stamps.h"
 
 namespace pinfeed::detail {

@@ -12,7 +12,8 @@
 namespace pinfeed::detail {
 namespace {
 
-/// A name keeps the dataset's spelling, unless it comes in several forms: then it is composed.
+/// The distinct class names, sorted. A name keeps the dataset's spelling, unless it comes in
+/// several Unicode forms: then it gets the composed one (NFC).
 std::vector<std::string> sorted_classes(const std::vector<std::string>& found) {
   std::unordered_map<std::string, std::string> spellings;
   for (const std::string& name : found) {
@@ -34,7 +35,8 @@ std::string not_among(std::int64_t id, std::size_t classes) {
   return text(id, " is not among the ", classes, " classes");
 }
 
-/// Some losses ignore another id than -1, so such a label may be meant.
+/// The warning for a negative id other than -1. It is no error, since some losses ignore such an
+/// id.
 std::string odd_negative(std::int64_t id, std::size_t classes) {
   return text("the label ", not_among(id, classes),
               ", nor the -1 of a sample with no class. It is out of range, but delivered as it is; "

@@ -25,9 +25,9 @@ class Labels {
   /// `classes` or empty. A name that `given` lacks is a SourceError. Messages start with `where`.
   Labels(const std::vector<std::string>& found, std::vector<std::string> given, std::string where);
 
-  /// By id.
+  /// The class names, by id.
   const std::vector<std::string>& classes() const { return classes_; }
-  /// For each of `found`.
+  /// The class id of each name in `found`.
   const std::vector<std::int64_t>& ids() const { return ids_; }
 
   std::optional<std::int64_t> find(std::string_view name) const;

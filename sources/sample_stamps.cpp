@@ -31,7 +31,7 @@ void add_pixels(Digest& digest, const Sample& sample) {
   if (sample.raw) digest.add(sample.raw->size.width).add(sample.raw->channels);
 }
 
-/// It adds nothing for a sample that has none.
+/// Adds a sample's companions and objects, and nothing if it has none.
 void add_targets(Digest& digest, const Sample& sample) {
   for (const Sample& companion : sample.companions) add_pixels(digest, companion);
   const Objects& objects = sample.objects;
@@ -48,7 +48,7 @@ void add_targets(Digest& digest, const Sample& sample) {
   }
 }
 
-/// Of all but the main image.
+/// A hash of all of a sample but its main image.
 Digest digest_of_annotations(const Sample& sample) {
   Digest digest;
   add_targets(digest, sample);

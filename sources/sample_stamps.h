@@ -10,11 +10,11 @@
 
 namespace pinfeed::detail {
 
-/// For a sample in a file. It is 0 if there is no such file.
+/// The stamp of a sample that is read from this file. It is 0 if there is no such file.
 std::uint64_t file_stamp(const std::string& path);
 
-/// For a sample in a file of its own, with the columns and objects of `known`. It waits until a
-/// change to the file would show.
+/// The key of a sample in a file of its own, with the columns and objects of `known`. If the file
+/// has just changed, it waits until a further change would alter the key.
 SampleKey file_key(const std::string& path, const Sample& known);
 
 /// As file_stamp, for a file that may also be remote or in a zip archive. Those have a constant
@@ -22,20 +22,20 @@ SampleKey file_key(const std::string& path, const Sample& known);
 /// start.
 std::uint64_t file_stamp(const Store& store, const std::string& path);
 
-/// As file_key, for such a file. `listed` is as for Store.
+/// As file_key, for a file that may also be remote or in a zip archive. `listed` is as for Store.
 SampleKey file_key(const Store& store, const std::string& path, const Sample& known,
                    const FileInfo* listed = nullptr);
 
-/// The place in such a key. It takes no I/O.
+/// The `place` that file_key gives. It takes no I/O.
 std::uint64_t file_place(const std::string& path);
 
-/// For a sample that is made of two things.
+/// The key of a sample that is made of two things, such as an image and its mask.
 SampleKey joined(SampleKey first, SampleKey second);
 
-/// For a sample that has been read, and whose source is no StoredSource.
+/// A key from the contents of a sample that has been read, for a source that is no StoredSource.
 SampleKey content_key(const Sample& sample);
 
-/// For a sample in memory: a hash of all that `read` gives.
+/// The stamp of a sample in memory: a hash of all that `read` gives.
 std::uint64_t content_stamp(const Source& source, std::size_t index);
 
 /// For a sample that may have changed unseen: a stamp that equals no other.

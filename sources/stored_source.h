@@ -10,7 +10,8 @@
 
 namespace pinfeed::detail {
 
-/// Names all that reading a sample gives. It is the same in every process.
+/// Identifies a sample and all that reading it gives, for the caches. It is the same in every
+/// process.
 struct SampleKey {
   std::uint64_t place = 0;    ///< where the sample lies
   std::uint64_t version = 0;  ///< changes when its file or its columns do
@@ -31,14 +32,14 @@ constexpr std::size_t kUnknownSize = std::size_t{1} << 63;
 /// such samples without reading them, and they can be read straight into a ring slot.
 class StoredSource {
  public:
-  /// Null for any other source, and for a subset or a union that includes one.
+  /// `source` as a StoredSource. Null if it is none, or is a Subset or Concat of one that is none.
   static const StoredSource* of(const Source& source) {
     const auto* stored = dynamic_cast<const StoredSource*>(&source);
     return stored != nullptr && !stored->location().empty() ? stored : nullptr;
   }
 
-  /// Also for a subset or a union of which only some samples lie in storage. It has no keys then,
-  /// but `locate` works.
+  /// As `of`, but also for a Subset or Concat of which only some samples lie in storage. That has
+  /// no keys, but `locate` works.
   static const StoredSource* of_any_part(const Source& source) {
     return dynamic_cast<const StoredSource*>(&source);
   }
@@ -57,7 +58,7 @@ class StoredSource {
   /// Whether samples are slow unless they are fetched ahead, as remote ones are. Otherwise a loader
   /// fetches ahead only once reads prove slow.
   virtual bool needs_fetching_ahead() const { return false; }
-  /// If reading in a fully random order is dear, a warning that says why and names the remedy.
+  /// If reading in a fully random order is slow, a warning that says why and names the remedy.
   virtual std::string random_read_advice() const { return {}; }
 
  protected:

@@ -4,7 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "core/text.h"
-#include "sources/combined/answers.h"
+#include "sources/combined/source_memo.h"
 
 namespace pinfeed::detail {
 namespace {

@@ -22,15 +22,15 @@ namespace pinfeed::detail {
 namespace {
 
 constexpr std::size_t kFirstShapeBlock = 4;
-/// One growing string would need thrice its size whenever it moved.
+/// Shapes are kept in blocks, because one growing string needs three times its size when it moves.
 constexpr std::size_t kShapeBlockBytes = 4 << 20;
-/// A smaller file takes a few milliseconds to read.
+/// A smaller file takes only a few milliseconds to parse, so its index is not cached.
 constexpr std::size_t kCocoBytesWorthCaching = 1 << 20;
 
-/// Reads a file's lists in whatever order they come, and then joins them.
+/// Reads a COCO file's images, annotations and categories in any order, then joins them by id.
 class CocoParser {
  public:
-  explicit CocoParser(JsonReader::Fetch fetch) : json_(std::move(fetch)) {}
+  explicit CocoParser(JsonReader::Read read) : json_(std::move(read)) {}
 
   Index parse(std::string stamp) {
     if (json_.peek() != '{') json_.refuse_other_than(R"(COCO's object with "images")");
@@ -50,12 +50,12 @@ class CocoParser {
   using ImageId = std::variant<std::int64_t, std::string>;
 
   struct Category {
-    std::optional<std::string> name;  // empty until it is listed
+    std::optional<std::string> name;  // empty while only annotations have named it
     Place first_use;
     std::size_t label = 0;
   };
   struct Image {
-    std::string file_name;  // empty until it is listed
+    std::string file_name;  // empty while only annotations have named it
     Place first_use;
     std::int64_t height = 0;
     std::int64_t width = 0;
@@ -68,7 +68,7 @@ class CocoParser {
     std::uint32_t offset;
   };
 
-  /// A null is as good as a missing key.
+  /// As JsonReader::object, but a member whose value is null counts as missing.
   template <class Member>
   void members(const Member& member) {
     json_.object([&](std::string_view key) {
@@ -248,7 +248,7 @@ class CocoParser {
 
     std::string summary;
     put_number(summary, digest.value());
-    put_number(summary, ordered.back()->first.index());  // texts sort after numbers
+    put_number(summary, ordered.back()->first.index());  // 1 if any id is text, as those sort last
     put_number(summary, has_silhouettes_ ? 1 : 0);
     put_number(summary, keypoints_each_);
     std::vector<std::string> sections{std::move(stamp), summary + classes};
@@ -293,7 +293,8 @@ Index index_coco(const std::string& path) {
         "coco " + real_path,
         [&](const Index& index) { return index[0] == std::to_string(stamp.value); },
         [&] {
-          std::this_thread::sleep_for(stamp.unsettled_for);  // any later change will show
+          std::this_thread::sleep_for(
+              stamp.unsettled_for);  // so that any later change alters the stamp
           return BuiltIndex{parse_coco(path, stamp)};
         });
   } catch (const std::system_error& error) {

@@ -13,7 +13,7 @@ namespace pinfeed::detail {
 /// All that a COCO file says of its images, so that the file is not read again.
 class CocoIndex {
  public:
-  /// From the cache, or else by reading the file. Throws SourceError.
+  /// Loads the index from the cache, or else parses the file. Throws SourceError.
   explicit CocoIndex(const std::filesystem::path& file);
 
   std::size_t size() const { return rows_.size(); }
@@ -24,7 +24,7 @@ class CocoIndex {
   TargetSpec spec{.boxes = true, .box_labels = true};
   std::vector<std::string> classes;
   std::vector<std::int64_t> category_ids;
-  /// Of the images' ids and file names.
+  /// A hash of the images' ids and file names.
   std::uint64_t digest = 0;
 
  private:

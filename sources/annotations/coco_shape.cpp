@@ -1,5 +1,5 @@
-// A packed shape is its box as x, y, width and height; its keypoints; its polygons; and its runs,
-// which are followed by their image's size. Each list starts with its length.
+// A packed shape is its box as x, y, width and height; its keypoints; its polygons; and the runs of
+// its run-length encoded (RLE) mask, followed by the mask's size. Each list starts with its length.
 #include "sources/annotations/coco_shape.h"
 
 #include <array>
@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::int64_t kWholeDoubleFollows = 1;
 
-/// Most coordinates are whole hundredths, and near the one two places before. Those take two bytes
-/// as a difference, and others eleven. All come back exactly.
+/// Most coordinates are whole hundredths, and near the previous coordinate on the same axis. Those
+/// are stored as a difference, in about two bytes, and others in up to eleven. None is rounded.
 void put_coordinates(std::string& out, std::span<const double> values) {
   put_number(out, values.size());
   std::array<std::int64_t, 2> before{};
@@ -51,14 +51,15 @@ std::vector<double> take_coordinates(IndexCursor& in) {
   return values;
 }
 
-/// A list of numbers, or of lists of them, as points are often written.
+/// Reads a flat list of numbers. It also takes a list of lists, as points are often written.
 void append_json_numbers(JsonReader& json, std::vector<double>& out) {
   const auto add = [&] { out.push_back(json.number()); };
   json.list([&] { json.peek() == '[' ? json.list(add) : add(); });
 }
 
-/// COCO's text for runs has five bits a character, low bits first, and a sixth that says that more
-/// follow. The highest bit is the sign. From the fourth run on, the run two before is added.
+/// Decodes COCO's compressed RLE string, and returns false if it is malformed. A character holds
+/// five bits of a number, low bits first, and a sixth that says whether more follow. The number's
+/// highest bit is its sign. From the fourth run on, it is the difference from the run two before.
 bool append_packed_runs(std::string_view packed, std::vector<double>& runs) {
   std::int64_t value = 0;
   int shift = 0;

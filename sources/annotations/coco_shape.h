@@ -10,7 +10,7 @@
 
 namespace pinfeed::detail {
 
-/// What one COCO annotation says of where its object is. One serves for many in turn.
+/// The box, mask and keypoints of one COCO annotation. The parser reuses one for all annotations.
 class CocoShape {
  public:
   void clear();
@@ -22,7 +22,8 @@ class CocoShape {
   bool has_silhouette() const { return !vertices_.empty() || !runs_.empty(); }
   std::size_t keypoint_count() const { return keypoints_.size() / 3; }
 
-  /// Adds what `pack` wrote to `objects`, whose `keypoints_each` it fills up with unseen points.
+  /// Adds a shape that `pack` wrote to `objects`. If it has fewer keypoints than `keypoints_each`,
+  /// invisible ones are added.
   static void unpack(std::string_view packed, bool with_silhouette, Objects& objects);
 
  private:

@@ -16,7 +16,7 @@ struct PointHull {
            std::max(old.bottom, y)};
   }
 
-  /// x, y, x, y and so on.
+  /// Adds a polygon's vertices, given as x, y, x, y and so on.
   void add(std::span<const double> polygon) {
     for (std::size_t i = 0; i + 1 < polygon.size(); i += 2) add(polygon[i], polygon[i + 1]);
   }

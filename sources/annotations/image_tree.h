@@ -20,7 +20,7 @@ struct FolderPath {
 
 /// A path without its extension.
 std::string_view without_extension(std::string_view path);
-/// In lower case, with no dot.
+/// A path's extension, in lower case and with no dot.
 std::string extension_of(std::string_view path);
 
 /// The images at any depth of a folder.
@@ -39,7 +39,7 @@ struct ImageTree {
 
   FolderPath root;
   FolderScan files;
-  /// Relative and sorted. They point into `files`.
+  /// The images' paths, relative to `root` and sorted. They point into `files`.
   std::vector<std::string_view> images;
 };
 

@@ -28,8 +28,8 @@ void append_code_point(std::string& out, std::uint32_t code) {
 
 }  // namespace
 
-JsonReader::JsonReader(Fetch fetch)
-    : fetch_(std::move(fetch)), buffer_(1 << 20, '\0'), at_(buffer_.data()), end_(at_) {
+JsonReader::JsonReader(Read read)
+    : read_(std::move(read)), buffer_(1 << 20, '\0'), at_(buffer_.data()), end_(at_) {
   look_ahead();
   const std::string_view head(at_, end_);
   if (head.starts_with("\xef\xbb\xbf")) at_ += 3;
@@ -41,12 +41,12 @@ JsonReader::JsonReader(Fetch fetch)
 
 void JsonReader::look_ahead() {
   const std::ptrdiff_t kept = end_ - at_;
-  if (kept >= kLongestJsonWord || is_all_fetched_) return;
+  if (kept >= kLongestJsonWord || is_all_read_) return;
   std::memmove(buffer_.data(), at_, kept);
   const std::span room(reinterpret_cast<std::uint8_t*>(&buffer_[kept]), buffer_.size() - kept);
-  const std::size_t count = fetch_(fetched_, room);
-  is_all_fetched_ = count < room.size();
-  fetched_ += count;
+  const std::size_t count = read_(bytes_read_, room);
+  is_all_read_ = count < room.size();
+  bytes_read_ += count;
   at_ = buffer_.data();
   end_ = at_ + kept + count;
 }
@@ -122,7 +122,7 @@ void JsonReader::add_escape() {
   std::uint32_t code = code_unit();
   if (code >> 10 == 0xd800 >> 10 && std::string_view(at_, end_).starts_with("\\u")) {
     code = 0x10000 + ((code & 0x3ff) << 10 | (code_unit() & 0x3ff));
-  } else if (code >> 7 == 0xdc80 >> 7) {  // Python's way to write a file name's stray byte
+  } else if (code >> 7 == 0xdc80 >> 7) {  // Python's escape for a byte that is not UTF-8
     return text_.push_back(static_cast<char>(code));
   }
   append_code_point(text_, code);

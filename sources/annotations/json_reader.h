@@ -8,23 +8,23 @@
 
 namespace pinfeed::detail {
 
-/// Reads JSON a value at a time, and holds a megabyte of it. A fault is a SourceError that starts
-/// with its place. Python's NaN and Infinity are numbers.
+/// Reads JSON a value at a time, through a buffer of a megabyte. Malformed text is a SourceError
+/// that starts with its line and column. NaN and Infinity, which Python writes, count as numbers.
 class JsonReader {
  public:
-  /// Fills its second argument from an offset, and returns fewer bytes only at the end.
-  using Fetch = std::function<std::size_t(std::uint64_t, std::span<std::uint8_t>)>;
+  /// Fills the span from an offset in the file, and returns fewer bytes only at the file's end.
+  using Read = std::function<std::size_t(std::uint64_t, std::span<std::uint8_t>)>;
 
   struct Place {
     std::uint64_t line = 0;
     std::uint64_t column = 0;
   };
 
-  explicit JsonReader(Fetch fetch);
+  explicit JsonReader(Read read);
 
   /// The first character of what comes next; 0 at the end.
   char peek() { return at_ != end_ && *at_ > ' ' ? *at_ : skip_blanks(); }
-  /// Of what comes next.
+  /// The line and column of what comes next.
   Place place();
   [[noreturn]] static void refuse(Place place, std::string_view fault);
   [[noreturn]] void refuse_other_than(std::string_view wanted);
@@ -53,11 +53,11 @@ class JsonReader {
     expect(']', "',' or ']'");
   }
 
-  /// Valid until the next is read.
+  /// Reads a string. The view is valid until the next string or scalar is read.
   std::string_view string();
-  /// A string's text, or a number or a word as it is spelled. Valid until the next is read.
+  /// Reads a string, or a number, true, false or null as it is spelled. The view is as string()'s.
   std::string_view scalar();
-  /// It may be in quotes.
+  /// Reads a number, which may be in quotes.
   double number();
   /// Reads a null, if that is next.
   bool take_null();
@@ -78,14 +78,14 @@ class JsonReader {
   void look_ahead();
   void add_escape();
   std::uint32_t code_unit();
-  std::uint64_t offset() const { return fetched_ - (end_ - at_); }
+  std::uint64_t offset() const { return bytes_read_ - (end_ - at_); }
 
-  Fetch fetch_;
+  Read read_;
   std::string buffer_;
   const char* at_;
   const char* end_;
-  std::uint64_t fetched_ = 0;
-  bool is_all_fetched_ = false;
+  std::uint64_t bytes_read_ = 0;
+  bool is_all_read_ = false;
   std::uint64_t line_ = 1;
   std::uint64_t line_start_ = 0;
   std::string text_;

@@ -41,13 +41,13 @@ bool is_named_like_a_companion(std::string_view file, const CompanionNaming& nam
          stem.find(naming.replace->first) == stem.npos;
 }
 
-/// A folder's files by their paths without extensions. Pictures hide other files of the same stem,
-/// such as a mask's .json.
+/// A folder's files, by their paths without extensions. An image file is preferred to other files
+/// of the same stem, such as a mask's .json.
 class FilesByStem {
  public:
   struct Match {
     std::string_view file{};
-    std::string_view rival{};  ///< a second file with as good a claim
+    std::string_view rival{};  ///< a second file that matches equally well
     bool is_picture = false;
   };
 
@@ -67,7 +67,7 @@ class FilesByStem {
     }
   }
 
-  /// Its file is empty if there is none.
+  /// The match's `file` is empty if no file has that stem.
   Match find(std::string_view stem) const {
     const auto found = matches_.find(composed(stem));
     return found == matches_.end() ? Match{} : found->second;
@@ -157,7 +157,7 @@ class Paired : public Source, public StoredSource {
 
  private:
   struct Companion {
-    /// Empty if it is missing.
+    /// The path of an image's companion. Empty if the companion is missing.
     std::string path(std::size_t index) const {
       return files[index].empty() ? "" : std::string(root.absolute).append(files[index]);
     }
@@ -166,7 +166,7 @@ class Paired : public Source, public StoredSource {
     CompanionNaming naming;
     FolderPath root;
     FolderScan listing;
-    /// One for each image, which points into `listing`. It is empty if there is none.
+    /// For each image, its companion's relative path, which points into `listing`, or "".
     std::vector<std::string_view> files{};
   };
 
@@ -174,7 +174,8 @@ class Paired : public Source, public StoredSource {
     return companion.root.shown + companion_stem(tree_.images[index], companion.naming) + ".*";
   }
 
-  /// Takes companions that lie in the images' folder, or in one below it, from the images.
+  /// If the companions lie in the images' folder, or in one below it, they were listed as images
+  /// too. This removes them from the images.
   void leave_out(const Companion& companion, const FilesByStem& stems) {
     const std::string outer = std::filesystem::canonical(tree_.root.absolute) / "";
     const std::string inner = std::filesystem::canonical(companion.root.absolute) / "";

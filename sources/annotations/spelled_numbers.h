@@ -9,7 +9,7 @@
 
 namespace pinfeed::detail {
 
-/// "7", "007" or "7.0".
+/// Parses a whole number, which may be written as "7", "007" or "7.0".
 inline std::optional<std::int64_t> spelled_whole_number(std::string_view word) {
   if (const auto whole = spelled_number<std::int64_t>(word)) return whole;
   const std::optional<double> real = spelled_number(word);

@@ -68,7 +68,8 @@ class Yolo : public Source, public StoredSource {
     return error == ENOENT || error == ENOTDIR;
   }
 
-  /// With no "images" in the path it lies beside the image, as in Darknet.
+  /// An image's label file is under `labels=` if that was given. Otherwise the last /images/ in its
+  /// path becomes /labels/, and if there is none the file lies beside the image, as in Darknet.
   std::string label_path(std::size_t index) const {
     constexpr std::string_view kImages = "/images/";
     const std::string file = std::string(without_extension(tree_.images[index])) + ".txt";
@@ -105,7 +106,8 @@ class Yolo : public Source, public StoredSource {
     warn(message);
   }
 
-  /// One pose without visibilities cannot be told from a polygon, but many can.
+  /// A line of keypoints without visibility flags looks like a polygon. If every line of some files
+  /// fits the form of a pose, though, that is unlikely to be chance.
   void warn_of_poses() const {
     constexpr std::size_t kFiles = 32;
     constexpr std::size_t kFewestLines = 4;
@@ -117,7 +119,7 @@ class Yolo : public Source, public StoredSource {
           if (!poses.empty() && poses.begin()->size() != line.numbers.size()) return;
           poses.insert(line.numbers);
         }
-      } catch (const SampleError&) {  // it is reported in its turn
+      } catch (const SampleError&) {  // it is reported when the sample is read
       }
     }
     if (poses.size() < kFewestLines) return;

@@ -7,11 +7,12 @@
 #include "sources/annotations/hull.h"
 #include "sources/annotations/spelled_numbers.h"
 #include "sources/listing/encoding.h"
+#include "sources/listing/rows.h"
 
 namespace pinfeed::detail {
 namespace {
 
-/// Takes it from `line`. Empty at the end.
+/// Removes the first word from `line` and returns it. Empty if no word is left.
 std::string_view take_yolo_word(std::string_view& line) {
   line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
   const std::string_view word = line.substr(0, line.find_first_of(" \t"));
@@ -19,7 +20,8 @@ std::string_view take_yolo_word(std::string_view& line) {
   return word;
 }
 
-/// A pose's visibilities are 0, 1 or 2. Only a polygon along the image's edges has the first two.
+/// Whether the line is a box and then keypoints as x, y and a visibility flag of 0, 1 or 2. A
+/// polygon along the image's edges has 0s and 1s there too, so those alone do not decide it.
 bool has_visibilities(const YoloLine& line) {
   if (line.numbers.size() < 7 || line.numbers.size() % 3 != 1) return false;
   bool has_two = false;
@@ -105,15 +107,13 @@ bool YoloLine::fits_pose(std::size_t stride) const {
 std::vector<YoloLine> parse_yolo(std::string bytes, std::size_t classes) {
   try {
     bytes = listing::to_utf8(std::move(bytes), "");
-  } catch (const SourceError&) {  // whose remedies are for listings
+  } catch (const SourceError&) {  // its message suggests options that only FileList has
     throw SampleError("it is not text");
   }
   std::vector<YoloLine> lines;
   std::string_view rest = bytes;
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-    rest.remove_prefix(line.size());
-    if (!rest.empty()) rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
+    const std::string_view line = listing::take_line(rest);
     if (line.find_first_not_of(" \t") == line.npos) continue;
     try {
       lines.push_back(parse_yolo_line(line, classes));

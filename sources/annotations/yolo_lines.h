@@ -10,18 +10,18 @@
 namespace pinfeed::detail {
 
 struct YoloLine {
-  /// A centre and a size, or the box around a polygon.
+  /// The box that the line gives by its centre and size, or else the box around its polygon.
   BoundingBox box() const;
-  /// Whether it makes sense as a box within the image, and then points in that box with `stride`
-  /// numbers each. A polygon may do so by chance.
+  /// Whether the numbers can be read as a box within the image, and then keypoints in that box with
+  /// `stride` numbers each. A polygon may pass by chance.
   bool fits_pose(std::size_t stride) const;
 
   std::int64_t label = 0;
   std::vector<double> numbers;
 };
 
-/// Throws SampleError, with the line's number, for one that is no box or polygon, or whose class is
-/// past `classes`, unless that is 0.
+/// Parses a label file. Throws SampleError, with the line's number, for a line that is no box or
+/// polygon, or whose class id is not below `classes`. With `classes` of 0, any id passes.
 std::vector<YoloLine> parse_yolo(std::string bytes, std::size_t classes);
 
 }  // namespace pinfeed::detail

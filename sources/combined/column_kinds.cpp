@@ -10,7 +10,7 @@
 namespace pinfeed::detail {
 namespace {
 
-/// Empty if the first few are all bad.
+/// The columns of the first sample that can be read. Empty if the first few are all bad.
 std::map<std::string, Value, std::less<>> first_columns(const Source& source) {
   for (std::size_t index = 0; index < std::min<std::size_t>(source.size(), 8); ++index) {
     try {
@@ -18,7 +18,7 @@ std::map<std::string, Value, std::less<>> first_columns(const Source& source) {
       sample.keeps_depth = true;  // so that a source of deep images has no cause to refuse
       source.read(index, sample);
       return std::move(sample.columns);
-    } catch (const SampleError&) {  // it is reported in its turn
+    } catch (const SampleError&) {  // the loader reports it when it reads the sample
     }
   }
   return {};

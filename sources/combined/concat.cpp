@@ -10,8 +10,8 @@
 #include "core/spelling/unicode.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
-#include "sources/combined/answers.h"
 #include "sources/combined/column_kinds.h"
+#include "sources/combined/source_memo.h"
 #include "sources/labels.h"
 #include "sources/stored_source.h"
 
@@ -21,15 +21,15 @@ namespace {
 using detail::text;
 using SourceList = std::vector<std::shared_ptr<const Source>>;
 
-/// What the parts that are subsets of one source have in common.
+/// A source that one or more parts of the Concat are, or are subsets of.
 struct Origin {
   std::size_t first_part;
   std::vector<std::string> classes;
   std::set<std::string> columns;
   TargetSpec targets;
-  /// The union's id for each of `classes`. Empty if ids stay as they are.
+  /// The Concat's id for each of `classes`. Empty if ids stay as they are.
   std::vector<std::int64_t> ids{};
-  /// Of all that the union does to its columns.
+  /// A hash of all that the Concat changes in this source's samples, for their cache keys.
   detail::Digest changes{};
 };
 
@@ -207,10 +207,10 @@ class Concat : public Source, public detail::StoredSource {
 
   std::size_t class_count() const override {
     if (!labels_.classes().empty()) return labels_.classes().size();
-    const detail::Answers answers;
+    const detail::SourceMemo memo;
     std::size_t most = 0;
     for (const Part& part : parts_) {
-      const std::size_t count = answers.of<&Source::class_count>(*part.source);
+      const std::size_t count = memo.of<&Source::class_count>(*part.source);
       if (count == 0 && part.source->size() != 0) return 0;
       most = std::max(most, count);
     }
@@ -218,10 +218,10 @@ class Concat : public Source, public detail::StoredSource {
   }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
-    const detail::Answers answers;
+    const detail::SourceMemo memo;
     std::vector<std::int64_t> all;
     for (const Part& part : parts_) {
-      const auto& own = answers.of<&Source::labels>(*part.source);
+      const auto& own = memo.of<&Source::labels>(*part.source);
       if (!own) return std::nullopt;
       for (const std::int64_t id : *own) all.push_back(renumbered(origins_[part.origin], id));
     }
@@ -229,12 +229,12 @@ class Concat : public Source, public detail::StoredSource {
   }
 
   std::optional<std::size_t> typical_bytes() const override {
-    const detail::Answers answers;
+    const detail::SourceMemo memo;
     std::size_t bytes = 0, samples = 0;
     for (const Part& part : parts_) {
       const std::size_t count = part.source->size();
       if (count == 0) continue;
-      if (const auto typical = answers.of<&Source::typical_bytes>(*part.source)) {
+      if (const auto typical = memo.of<&Source::typical_bytes>(*part.source)) {
         bytes += *typical * count;
         samples += count;
       }
@@ -244,10 +244,10 @@ class Concat : public Source, public detail::StoredSource {
   }
 
   std::uint64_t digest() const override {
-    const detail::Answers answers;
+    const detail::SourceMemo memo;
     detail::Digest digest;
     for (const Part& part : parts_) {
-      digest.add(part.start).add(answers.of<&Source::digest>(*part.source));
+      digest.add(part.start).add(memo.of<&Source::digest>(*part.source));
       for (const std::int64_t id : origins_[part.origin].ids) digest.add(id);
     }
     return digest.value();
@@ -275,7 +275,7 @@ class Concat : public Source, public detail::StoredSource {
     if (stay) origin.ids.clear();
   }
 
-  /// How many ids a source may use. Without names of its own, it uses the union's.
+  /// How many ids a source may use. Without names of its own, it uses the Concat's.
   std::size_t id_count(const Origin& origin) const {
     return origin.ids.empty() ? labels_.classes().size() : origin.ids.size();
   }

@@ -4,7 +4,7 @@
 
 #include "core/hashing/digest.h"
 #include "core/text.h"
-#include "sources/combined/answers.h"
+#include "sources/combined/source_memo.h"
 #include "sources/stored_source.h"
 
 namespace pinfeed {
@@ -24,10 +24,10 @@ class Subset : public Source, public detail::StoredSource {
   std::vector<std::string> classes() const override { return source_->classes(); }
   TargetSpec target_spec() const override { return source_->target_spec(); }
   std::size_t class_count() const override {
-    return detail::Answers().of<&Source::class_count>(*source_);
+    return detail::SourceMemo().of<&Source::class_count>(*source_);
   }
   std::optional<std::size_t> typical_bytes() const override {
-    return detail::Answers().of<&Source::typical_bytes>(*source_);
+    return detail::SourceMemo().of<&Source::typical_bytes>(*source_);
   }
   std::uint64_t sample_stamp(std::size_t index) const override {
     return source_->sample_stamp(indices_[index]);
@@ -47,8 +47,8 @@ class Subset : public Source, public detail::StoredSource {
   const Source& whole() const { return *whole_; }
 
   std::optional<std::vector<std::int64_t>> labels() const override {
-    const detail::Answers answers;
-    const auto& all = answers.of<&Source::labels>(*source_);
+    const detail::SourceMemo memo;
+    const auto& all = memo.of<&Source::labels>(*source_);
     if (!all) return std::nullopt;
     std::vector<std::int64_t> chosen;
     chosen.reserve(size());
@@ -58,7 +58,7 @@ class Subset : public Source, public detail::StoredSource {
 
   std::uint64_t digest() const override {
     detail::Digest digest;
-    digest.add(detail::Answers().of<&Source::digest>(*source_));
+    digest.add(detail::SourceMemo().of<&Source::digest>(*source_));
     for (const std::size_t index : indices_) digest.add(index);
     return digest.value();
   }

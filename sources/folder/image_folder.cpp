@@ -102,7 +102,7 @@ class ImageFolder : public Source, public detail::StoredSource {
  private:
   enum class Kind { local, zipped, remote };
 
-  /// Also sets kind_ and is_remote_.
+  /// Lists the images, and sets kind_ and is_remote_.
   detail::ListedScan scan(const detail::Extensions& extensions) {
     std::vector<detail::ListedFile> files;
     if (const auto zip = store_.in_zip(root_)) {
@@ -143,7 +143,8 @@ class ImageFolder : public Source, public detail::StoredSource {
                      detail::shown_file(detail::listed_path(given_root_, scan_.classes[0]))));
   }
 
-  /// A zip archive's directory is asked by the Store itself.
+  /// What the listing said of a remote file, which saves the Store a request. Null in a zip
+  /// archive, whose directory the Store reads itself.
   const detail::FileInfo* if_remote(const detail::FileInfo& info) const {
     return kind_ == Kind::remote ? &info : nullptr;
   }

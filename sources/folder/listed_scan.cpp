@@ -24,7 +24,7 @@ bool has_hidden_name(std::string_view path) {
   return false;
 }
 
-/// Adds the size and version of each image that it takes to `infos`.
+/// Picks the images among `files`, and adds the size and version of each to `infos`.
 ScanPart listed_part(std::vector<const ListedFile*>& files, const Extensions& extensions,
                      RowWriter& infos) {
   std::ranges::sort(files, {}, folder_and_name);

@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Fewer images take a few milliseconds to list.
+/// Fewer images take only a few milliseconds to list, so their index is not cached.
 constexpr std::size_t kImagesWorthCaching = 10'000;
 
 /// Whether `outer` is `inner` or holds it. Both are canonical.
@@ -38,7 +38,7 @@ class FolderWalk {
 
   /// Without `extensions`, any file counts as an image.
   FolderWalk(std::string root, fs::path real_root, const Extensions* extensions)
-      : root_(std::move(root)), trail_{std::move(real_root)}, extensions_(extensions) {}
+      : root_(std::move(root)), ancestors_{std::move(real_root)}, extensions_(extensions) {}
 
   /// One folder's visible entries, sorted. `folder` is empty or ends in a slash.
   Listing list(const std::string& folder, Progress* progress = nullptr) {
@@ -54,7 +54,7 @@ class FolderWalk {
         if (!entry.is_symlink() || !is_loop(entry)) listing.folders.push_back(std::move(name));
         continue;
       }
-      if (dangling) watch(folder + name);  // it may yet come to lead to a folder
+      if (dangling) watch(folder + name);  // its target may yet appear, as a folder
       if (extensions_ == nullptr || found.admits(name, *extensions_)) {
         listing.images.push_back(std::move(name));
       }
@@ -86,16 +86,17 @@ class FolderWalk {
   // NOLINTNEXTLINE(misc-no-recursion): as deep as the folders, which the limit on paths bounds
   void descend(const std::string& folder, Tree& tree, Progress& progress) {
     const std::string prefix = folder + "/";
-    trail_.push_back(fs::canonical(root_ + folder));
+    ancestors_.push_back(fs::canonical(root_ + folder));
     Listing listing = list(prefix, &progress);
     tree[folder] = std::move(listing.images);
     for (const std::string& child : listing.folders) descend(prefix + child, tree, progress);
-    trail_.pop_back();
+    ancestors_.pop_back();
   }
 
   bool is_loop(const fs::path& link) const {
     const fs::path target = fs::canonical(link);
-    return std::ranges::any_of(trail_, [&](const fs::path& on) { return encloses(target, on); });
+    return std::ranges::any_of(ancestors_,
+                               [&](const fs::path& on) { return encloses(target, on); });
   }
 
   void watch(const std::string& path) {
@@ -106,7 +107,7 @@ class FolderWalk {
   }
 
   std::string root_;
-  std::vector<fs::path> trail_;  // the real paths of the folders that led here
+  std::vector<fs::path> ancestors_;  // the real paths of the folders that led here
   const Extensions* extensions_;
 };
 
@@ -177,7 +178,8 @@ BuiltIndex index_folder(const Walk& walk, const std::string& root, const fs::pat
   for (bool again = false;; again = true) {
     const WalkedFolder walked = walk(root, real_root);
     if (walked.images < kImagesWorthCaching) return {walked.index, false};
-    // A folder that changed in the tick in which it was listed could change again unseen.
+    // A folder that changed in the clock tick in which it was listed could change again and keep
+    // its stamp. So list it once more after a wait, and do not cache it if it is still changing.
     const bool settled = walked.unsettled_for.count() == 0;
     if (settled || again) return {walked.index, settled};
     std::this_thread::sleep_for(walked.unsettled_for);

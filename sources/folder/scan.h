@@ -16,11 +16,11 @@ struct FolderScan {
   Index index;
   /// One part for each class, or a single one if the folder is flat.
   Rows paths;
-  /// Sorted. Empty if the folder is flat.
+  /// The class folders' names, sorted. Empty if the folder is flat.
   std::vector<std::string> classes;
   /// A sentence on the files that look like images and are not taken. Empty if there are none.
   std::string left_out;
-  /// Of the paths.
+  /// A hash of the paths.
   std::uint64_t digest = 0;
 };
 

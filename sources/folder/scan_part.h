@@ -15,8 +15,8 @@ namespace pinfeed::detail {
 /// The extensions of the files that a folder's scan takes.
 class Extensions {
  public:
-  /// In any case, with or without the dot. If there are none, it takes the usual ones. Throws
-  /// std::invalid_argument for one that no file's name can end in.
+  /// `given` may be in any case, with or without dots. If it is empty, the usual extensions are
+  /// taken. Throws std::invalid_argument for one that no file's name can end in.
   explicit Extensions(const std::vector<std::string>& given = {});
 
   bool takes(std::string_view file_name) const;
@@ -27,10 +27,10 @@ class Extensions {
   std::vector<std::string> endings_;  // sorted, in lower case, each with its dot
 };
 
-/// A file or folder that is never part of a dataset.
+/// Whether a file or folder of this name is never part of a dataset.
 bool is_hidden_name(std::string_view name);
 
-/// Of files that look like images and are not taken, by extension.
+/// The number of files that look like images and are not taken, by extension.
 using LeftOut = std::map<std::string, std::size_t>;
 
 std::string describe_left_out(const LeftOut& counts);
@@ -48,14 +48,15 @@ struct ScanPart {
 };
 
 struct ScanSections {
-  /// Those of FolderScan's index. The first, for the folders' stamps, is empty.
+  /// The sections of FolderScan's index. The first, for the folders' stamps, is empty.
   std::vector<std::string> sections;
   std::size_t images = 0;
   bool is_flat = false;
 };
 
-/// `parts` has one for each of `classes`, which are sorted. The images of `top` count only if those
-/// have none. Throws SourceError, which names `root`, if there is no image at all.
+/// Joins the scans of a root (`top`) and of its class folders (`parts`, one for each of the sorted
+/// `classes`). The root's own images count only if the class folders have none. Throws SourceError,
+/// which names `root`, if there is no image at all.
 ScanSections join_scan_parts(const std::string& root, ScanPart top,
                              std::vector<std::string> classes, std::vector<ScanPart> parts);
 

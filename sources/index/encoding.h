@@ -10,12 +10,13 @@
 
 namespace pinfeed::detail {
 
-/// For an index that passed its checksum and still makes no sense.
+/// Throws SourceError unless `condition` holds. It guards against an index that passed its checksum
+/// and still makes no sense.
 inline void require_in_index(bool condition) {
   if (!condition) throw SourceError("a cached index is damaged; delete pinfeed's cache folder");
 }
 
-/// Seven bits a byte, low bits first.
+/// Appends a varint: seven bits a byte, low bits first.
 inline void put_number(std::string& out, std::uint64_t number) {
   for (; number >= 0x80; number >>= 7) out.push_back(static_cast<char>(number | 0x80));
   out.push_back(static_cast<char>(number));

@@ -21,8 +21,8 @@ namespace {
 /// counts as an image or a sample.
 constexpr std::string_view kIndexMagic = "pinfeed-index 1\n";
 
-/// It reads the file and not the mapping, where a failing disk would be a signal, and where every
-/// page would stay counted against the process.
+/// Verifies the checksum through reads. Through the mapping, a failing disk would raise SIGBUS, and
+/// every page would count as the process's memory.
 bool checksum_holds(int descriptor, std::size_t size) {
   std::string buffer(std::size_t{1} << 17, '\0');
   const auto fill = [&](std::size_t at, std::size_t count) {
@@ -39,7 +39,8 @@ bool checksum_holds(int descriptor, std::size_t size) {
   return fill(end, 8) && word_at(buffer, 0) == crc;
 }
 
-/// As mmap gives it, but in memory of this process's own.
+/// Reads the file into an anonymous mapping, for file systems where mapping it is not safe. Returns
+/// MAP_FAILED if that fails.
 void* map_a_copy(int descriptor, off_t size) {
   void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   for (off_t done = 0, count = 0; start != MAP_FAILED && done < size; done += count) {
@@ -64,7 +65,7 @@ std::optional<Index> map_index(const std::filesystem::path& entry, std::string_v
                       {start, [size](void* mapped) { munmap(mapped, size); }});
 }
 
-/// It stops early if the file does not start as an index does.
+/// Passes the file's bytes to `out`, or none if the file does not start as an index does.
 void copy_index(const StoredFile& file, const Index::Out& out) {
   const ReadAt read = file.stream();
   ProgressLine line(std::chrono::milliseconds(500));
@@ -170,7 +171,7 @@ Index cached_index(std::string_view key, const std::function<bool(const Index&)>
   } catch (const std::system_error&) {
     return built.index;
   }
-  // Ranks share the pages of a mapping.
+  // Prefer the mapped file to the copy in memory, because all ranks share its pages.
   return load().value_or(built.index);
 }
 

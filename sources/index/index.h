@@ -24,10 +24,11 @@ class Index {
   std::size_t size() const { return sections_.size(); }
   /// Throws SourceError if there is no such section.
   std::string_view operator[](std::size_t section) const;
-  /// Some of its sections, which it shares. Throws SourceError if it lacks any.
+  /// An index of `count` of these sections, which shares their memory. Throws SourceError if any is
+  /// missing.
   Index slice(std::size_t first, std::size_t count) const;
 
-  /// These give the bytes of an index file, piece by piece.
+  /// `write` passes the bytes of an index file to an Out, piece by piece.
   using Out = std::function<void(std::string_view)>;
   void write(std::string_view key, const Out& out) const { write(key, sections_, out); }
   static void write(std::string_view key, const std::vector<std::string_view>& sections,

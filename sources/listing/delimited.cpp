@@ -18,10 +18,11 @@ bool shows_decimal_commas(const Table& table) {
   });
 }
 
-/// Two stray quotes make one cell of the rows between them. RowReader knows those rows by their
-/// extensions; a bare id has to be looked up, which is slow, so `lookups` counts down.
+/// Two stray quotes make one cell of the rows between them. RowReader notices that if the cell
+/// holds an image's name. An id without an extension has to be looked up on storage, which is slow,
+/// so at most `lookups` more are.
 void refuse_swallowed_ids(const Row& row, char delimiter, const Exists& exists, int& lookups) {
-  if (delimiter == ' ') return;  // any word of a true caption could be an id
+  if (delimiter == ' ') return;  // any word of a real caption could be an id
   for (std::string_view rest : row.cells) {
     if (rest.find(delimiter) == rest.npos || rest.find_first_of("\r\n") == rest.npos) continue;
     const std::string ends{delimiter, '\r', '\n'};
@@ -29,7 +30,7 @@ void refuse_swallowed_ids(const Row& row, char delimiter, const Exists& exists, 
       const std::size_t length = std::min(rest.find_first_of(ends), rest.size());
       const std::string_view id = trim(rest.substr(0, length));
       rest.remove_prefix(std::min(length + 1, rest.size()));
-      // True text has numbers beside commas.
+      // Real text has numbers beside commas too, so those are not looked up.
       if (id.empty() || (delimiter != '\t' && is_numeral(id))) continue;
       --lookups;
       if (exists(id) && std::ranges::find(row.cells, id) == row.cells.end()) {
@@ -40,8 +41,8 @@ void refuse_swallowed_ids(const Row& row, char delimiter, const Exists& exists, 
   }
 }
 
-/// Where the one column is that the user named as the label, if spaces separate the cells and that
-/// column can be the last.
+/// The position of the label column, if spaces separate the cells, the user named exactly one label
+/// column, and that column can be the last.
 std::optional<std::size_t> spaced_label(const Layout& layout, const FileListOptions& options) {
   if (layout.dialect.delimiter != ' ' || !options.label_columns ||
       options.label_columns->size() != 1) {
@@ -59,8 +60,9 @@ std::optional<std::size_t> spaced_label(const Layout& layout, const FileListOpti
   return position != 0 && can_be_last ? std::optional(position) : std::nullopt;
 }
 
-/// Between spaces, a row with more words than the first has a label with spaces in it, if the user
-/// has said which column that is. Each label is then the rest of its line.
+/// Where spaces separate the cells, a row with more words than the first has a label with spaces in
+/// it, provided that the user said which column is the label. Each label is then the rest of its
+/// line.
 void allow_for_spaced_labels(std::string_view content, Layout& layout,
                              const FileListOptions& options) {
   const std::optional<std::size_t> label = spaced_label(layout, options);
@@ -86,22 +88,23 @@ void allow_for_spaced_labels(std::string_view content, Layout& layout,
 
 Table read_delimited(std::string_view content, const FileListOptions& options,
                      const Exists& exists) {
-  FileListOptions settled;
-  settled.path_column = options.path_column;
-  settled.label_columns = options.label_columns;
-  settled.header = options.header;
-  settled.delimiter = options.delimiter;
-  // Excel's "sep=;". Its line ending stays, so that lines keep their numbers.
+  FileListOptions layout_options;
+  layout_options.path_column = options.path_column;
+  layout_options.label_columns = options.label_columns;
+  layout_options.header = options.header;
+  layout_options.delimiter = options.delimiter;
+  // Excel may name the delimiter in a first line such as "sep=;". That line is removed but for its
+  // ending, so that the other lines keep their numbers.
   std::string_view rest = content;
   const std::string_view first = take_line(rest);
   const std::string_view hint = first.substr(first.starts_with('"') ? 1 : 0);
   if (hint.size() >= 5 && lower(hint.substr(0, 4)) == "sep=" && !is_image_name(hint)) {
-    settled.delimiter = options.delimiter.value_or(hint[4]);
+    layout_options.delimiter = options.delimiter.value_or(hint[4]);
     content.remove_prefix(first.size());
   }
 
-  Layout layout = find_layout(content, settled, exists);
-  allow_for_spaced_labels(content, layout, settled);
+  Layout layout = find_layout(content, layout_options, exists);
+  allow_for_spaced_labels(content, layout, layout_options);
   Table table;
   table.delimiter = layout.dialect.delimiter;
   table.header_line = layout.header.line;
@@ -114,7 +117,7 @@ Table read_delimited(std::string_view content, const FileListOptions& options,
     if (row.line < layout.first_line) continue;
     refuse_swallowed_ids(row, table.delimiter, exists, lookups);
     // Listings that were joined end to end repeat their header.
-    if (row.cells == layout.header.cells && has_column_name(row, settled)) continue;
+    if (row.cells == layout.header.cells && has_column_name(row, layout_options)) continue;
     if (row.cells.size() > layout.width) {
       refuse(
           row.line, "it has ", row.cells.size(), " cells, but line ",

@@ -10,7 +10,7 @@ namespace {
 
 bool has_image(const Row& row) { return image_position(row) < row.cells.size(); }
 
-/// What speaks for a delimiter, strongest first.
+/// The signs that a character is the delimiter, strongest first.
 struct Evidence {
   std::size_t images_set_apart = 0;
   bool header = false;
@@ -48,7 +48,8 @@ char find_delimiter(std::string_view content, const FileListOptions& options,
     const std::size_t images = std::ranges::count_if(rows, has_image);
     const bool enough = images > 0 ? evidence.images_set_apart * 2 >= images
                                    : evidence.header || evidence.rows_split * 2 > rows.size();
-    // Spaces in titles and in text split more rows than the true delimiter does.
+    // Spaces in titles and captions split more rows than the real delimiter does, so the number of
+    // rows split does not count in favour of a space.
     const bool better = delimiter != ' ' || best == '\n'
                             ? evidence.ranked() > most.ranked()
                             : std::tie(evidence.images_set_apart, evidence.header) >
@@ -60,14 +61,15 @@ char find_delimiter(std::string_view content, const FileListOptions& options,
   if (whole != lines.end() && (most.images_set_apart == 0 || exists(whole->cells[0]))) return '\n';
   if (!lines.empty() && exists(lines.back().cells[0])) return '\n';
   if (best != '\n') return best;
-  // One column of a spreadsheet, with delimiters after it.
+  // A spreadsheet with one filled column is exported with a delimiter at the end of each line.
   for (const char delimiter : {';', ','}) {
     if (!lines.empty() && lines.back().cells[0].ends_with(delimiter)) return delimiter;
   }
   return best;
 }
 
-/// Without quotes, only what the cells hold tells which spaces lie inside them.
+/// The dialect of a listing whose cells are separated by spaces. Without quotes, only the cells'
+/// contents tell which spaces lie inside a path or a label.
 Dialect spaced_dialect(std::string_view content, const FileListOptions& options,
                        const Exists& exists) {
   Dialect dialect{' ', true};

@@ -60,7 +60,8 @@ std::string to_utf8(std::string bytes, const std::string& encoding) {
   if (known.empty() && std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; })) {
     out = std::move(bytes);
   } else if (!transcode(bytes, known.empty() ? "UTF-8" : known, out)) {
-    // Accents that were valid UTF-8 so far would be garbled by another encoding.
+    // Fall back to Windows-1252 only if all before the bad byte was ASCII. Otherwise it would
+    // garble characters that were valid UTF-8.
     const bool ascii = std::ranges::all_of(out, [](unsigned char c) { return c < 0x80; });
     if (!known.empty() || !ascii || !transcode(bytes, "WINDOWS-1252", out)) {
       refuse(std::ranges::count(out, '\n') + 1, "this is not ", known.empty() ? "UTF-8" : known,

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Lines are counted in 32 bits.
+/// The limit keeps line numbers within 32 bits.
 constexpr std::size_t kMaxListingBytes = (std::size_t{1} << 32) - 1;
 
 /// The name of the folder that each file lies in, as a class.
@@ -77,7 +77,7 @@ class FileList : public Source, public StoredSource {
     return file_stamp(finder_->found_path(listing_.paths[index]));
   }
 
-  /// By its first file, which tells the splits of one root apart.
+  /// A list is known by its first file, which tells apart the splits that share a root.
   std::string location() const override {
     return "a list that starts with " + file_identity(path(0));
   }
@@ -118,7 +118,7 @@ class FileList : public Source, public StoredSource {
   }
 
   std::uint64_t digest() const override {
-    // The folder that all paths share is where the dataset lies.
+    // The folder that all paths share is left out, so that the digest holds if the dataset moves.
     const auto spelled = [&](std::size_t i) {
       return spelled_as_on_disk(finder_->completed(listing_.paths[i]));
     };

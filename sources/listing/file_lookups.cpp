@@ -1,6 +1,6 @@
-// The parser asks about one cell at a time, and a server should get its requests together. So the
-// parser is told that no remote file exists, the cells that it asked about are looked up at once,
-// and it runs again if any of them was there after all.
+// The parser asks whether a cell names a file one cell at a time, which is slow on a server. So it
+// is first told that no remote file exists. The cells that it asked about are then looked up
+// together, and it runs again if any of them was there after all.
 #include "sources/listing/file_lookups.h"
 
 #include <exception>
@@ -13,7 +13,8 @@
 namespace pinfeed::detail::listing {
 namespace {
 
-/// The early questions are all about the first rows, so a long listing's start can raise them.
+/// Most lookups are for the first rows. This much of a long listing is parsed first, to answer
+/// those without parsing the whole of it again and again.
 constexpr std::size_t kListingStartBytes = 1 << 16;
 
 class Lookups {
@@ -36,7 +37,7 @@ class Lookups {
     for (std::size_t done = 0, count = 64; hold && done < cells.size(); done += count, count *= 8) {
       const auto some = std::span(cells).subspan(done, std::min(count, cells.size() - done));
       hold = look_up({some.begin(), some.end()});
-      // The parser may not come to the rest again.
+      // Forget the remaining guesses, which the next parse may not ask about.
       for (std::size_t i = done + some.size(); !hold && i < cells.size(); ++i) {
         answers_.erase(std::string(cells[i]));
       }
@@ -52,7 +53,7 @@ class Lookups {
  private:
   static constexpr std::size_t kLongestKey = 1024;
 
-  /// Returns whether they are all missing.
+  /// Records whether each cell names a file, and returns true if none does.
   bool look_up(const std::vector<std::string_view>& cells) {
     const std::vector<Store::Probe> probes = finder_.probe(cells);
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -70,7 +71,7 @@ class Lookups {
   bool was_answered_ = false;
 };
 
-/// What came of parsing once.
+/// The outcome of one parse: a listing, or the error that refused it.
 struct Attempt {
   std::optional<Listing> listing;
   std::exception_ptr refusal;

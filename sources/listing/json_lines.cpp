@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// Writing a nested value out again recurses.
+/// Json::dump recurses into nested values, so their depth is limited.
 constexpr int kMaxJsonDepth = 64;
 
 /// Python's json module writes a missing number as NaN, which JSON lacks.

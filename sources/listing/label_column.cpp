@@ -40,7 +40,8 @@ struct Names {
   Integers of_row;
 };
 
-/// What is left of a name without the differences that people overlook.
+/// A name without the differences that people overlook: case, spacing, a final full stop,
+/// full-width letters and Unicode normalisation.
 std::string fold(std::string_view name) {
   std::string folded;
   for (std::size_t at = 0; at < name.size(); ++at) {
@@ -65,8 +66,9 @@ std::string fold(std::string_view name) {
   return lower(decomposed(folded));
 }
 
-/// A few names made of digits among many words are names. If half of the names or of the rows look
-/// like numbers, the rest are more likely errors, or numbers in an unknown spelling.
+/// Refuses a column of class names that looks like numbers. A few numerals among many words are
+/// names. But if half of the names or of the rows look like numbers, the rest are more likely
+/// errors, or numbers in an unknown spelling.
 void check_numbers_among_names(const Table& table, const Names& found) {
   std::vector<bool> is_number;
   for (const std::string& name : found.names) is_number.push_back(resembles_number(name));
@@ -86,7 +88,7 @@ void check_numbers_among_names(const Table& table, const Names& found) {
          "; correct it, or pass label_type='class' or label_type='text'");
 }
 
-/// Typing errors, gaps and lists would pass as classes of their own.
+/// Refuses near-duplicate names, missing values and lists, which would each become a class.
 void check_class_names(const Table& table, const Names& found) {
   std::unordered_map<std::string, std::size_t> folded;
   const auto line = [&](std::size_t i) { return table.lines[found.first_rows[i]]; };
@@ -112,7 +114,7 @@ void check_class_names(const Table& table, const Names& found) {
   check_numbers_among_names(table, found);
 }
 
-/// "007" and "07" are one id, but would be two names.
+/// Warns if cells such as "007" and "07" become one class id, since they may be two names.
 void warn_of_two_spellings(const Texts& cells, const Values& values) {
   const auto* ids = std::get_if<Integers>(&values);
   if (ids == nullptr || !holds_codes(cells)) return;

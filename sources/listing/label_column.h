@@ -9,10 +9,10 @@ struct LabelColumn {
   std::vector<std::string> classes{};
 };
 
-/// `columns` is not empty.
+/// The labels in the table's `columns`, of which there is at least one. Several make a vector.
 LabelColumn labels_from_table(const Table& table, const std::vector<std::size_t>& columns,
                               const FileListOptions& options);
-/// From `options.labels`, which must have `count` entries.
+/// The labels in `options.labels`, which must have `count` entries.
 LabelColumn labels_from_options(std::size_t count, const FileListOptions& options);
 
 }  // namespace pinfeed::detail::listing

@@ -17,7 +17,8 @@ bool is_numbered_header(const Row& row) {
   return true;
 }
 
-/// Whether `row`, which has no usual name in it and lies just above `data`, is a header.
+/// Whether `row`, which has no usual column name in it and lies just above `data`, is a header.
+/// Throws SourceError if that cannot be told.
 bool is_unusual_header(const Row& row, const Row& data, const FileListOptions& options) {
   if (options.header) return *options.header;
   const std::size_t image = image_position(data);
@@ -36,7 +37,7 @@ const Row* find_header(std::span<const Row> above, const Row& data, bool spaced,
                        const FileListOptions& options) {
   const Row* header = nullptr;
   for (const Row& row : above) {
-    // A title may have a name in it, but it is not as wide as the table.
+    // A title may hold a usual column name too, but it is not as wide as the table.
     const bool fits = spaced ? row.cells.size() - (row.cells[0] == "#" ? 1 : 0) == data.cells.size()
                              : row.cells.size() >= std::min<std::size_t>(data.cells.size(), 2);
     if (fits && has_column_name(row, options)) header = &row;

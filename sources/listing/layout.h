@@ -17,9 +17,9 @@ Dialect find_dialect(std::string_view content, const FileListOptions& options,
                      const Exists& exists);
 Layout find_layout(std::string_view content, const FileListOptions& options, const Exists& exists);
 
-/// Up to 100 rows. It stops short at a fault, which the full reading then reports.
+/// The first 100 rows. It stops at a malformed row, which is reported when the whole is read.
 std::vector<Row> first_rows(std::string_view content, Dialect dialect);
-/// Where the row's first cell with an image's extension is, or its size.
+/// The position of the row's first cell with an image's extension, or else its number of cells.
 std::size_t image_position(const Row& row);
 /// Whether the row has a column's name in it, a usual one or one from the options.
 bool has_column_name(const Row& row, const FileListOptions& options);

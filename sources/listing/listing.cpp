@@ -23,7 +23,7 @@ const char* fault_of(std::string_view path) {
 bool is_json(std::string_view content) {
   while (!content.empty()) {
     const std::string_view line = trim(take_line(content));
-    // JSON has no comments, and its reader is the one to say so.
+    // Look past comments, so that the JSON reader can report that they are not allowed.
     if (line.empty() || line.starts_with('#') || line.starts_with("//")) continue;
     // A file's name may start with a bracket too.
     if (line[0] != '{' && line[0] != '[') return false;
@@ -36,8 +36,7 @@ bool is_json(std::string_view content) {
 Texts checked_paths(const Table& table, const Table::Column& column, const Exists& exists) {
   // Among names with extensions, one without is likely a note or a total. Only those are looked up.
   int lookups = holds_images(column) ? 100 : 0;
-  // It is refused after the rest have been looked up, so that a server gets those requests
-  // together.
+  // A missing file is reported only after the other lookups, so that a server gets them together.
   std::optional<std::size_t> first_missing;
   Texts paths;
   std::string path;

@@ -8,7 +8,7 @@ namespace pinfeed::detail::listing {
 
 /// What a FileList keeps.
 struct Listing {
-  Texts paths;              ///< before the template
+  Texts paths;              ///< as listed, without the template and the root
   std::string path_column;  ///< the name under which `paths` is a column too, if any
   std::optional<LabelColumn> labels;
   std::map<std::string, Values> columns;

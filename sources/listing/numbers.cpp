@@ -17,7 +17,7 @@ std::optional<Number> parse_whole_cell(std::string_view cell) {
   return spelled_number<Number>(cell);
 }
 
-/// As in "-12,345,678".
+/// Whether `whole` is digits with `mark` between the thousands, as in "-12,345,678".
 bool is_grouped(std::string_view whole, char mark) {
   if (whole.starts_with('-') || whole.starts_with('+')) whole.remove_prefix(1);
   if (whole.starts_with('0') || whole.size() % 4 == 0) return false;
@@ -70,7 +70,7 @@ std::optional<double> parse_real(std::string_view cell, char decimal) {
 }
 
 bool parse_vector(std::string_view cell, std::vector<float>& into) {
-  // A tuple as pandas writes it. With no ", " the brackets may be an accountant's minus.
+  // pandas writes a tuple as "(1, 2)". Without ", ", brackets may be an accountant's minus sign.
   const bool is_tuple =
       cell.starts_with('(') && cell.ends_with(')') && cell.find(", ") != cell.npos;
   if (!is_tuple && (!cell.starts_with('[') || !cell.ends_with(']'))) return false;

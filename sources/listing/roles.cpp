@@ -46,7 +46,7 @@ std::string names_of(const Table& table, const Positions& positions) {
          " holds the ", remedy);
 }
 
-/// The columns that have each name, and each key.
+/// The positions of the columns, by their exact names and by key_of their names.
 struct ColumnNames {
   explicit ColumnNames(const Table& table) {
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
@@ -92,20 +92,23 @@ bool counts_rows(const Texts& cells) {
   return true;
 }
 
-/// As boxes and dialogues come: an object, or a list of them, which may be empty in some rows.
+/// Whether the cells hold JSON objects or lists of them, as boxes and dialogues are stored. The
+/// first cell that is not empty decides.
 bool holds_objects(const Texts& cells) {
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const std::string_view cell = cells[i];
-    if (is_list_or_object(cell))
-      return cell[cell.find_first_not_of("[ \t\r\n") % cell.size()] == '{';
+    if (is_list_or_object(cell)) {
+      const std::size_t first = cell.find_first_not_of("[ \t\r\n");
+      return first != cell.npos && cell[first] == '{';
+    }
     if (!cell.empty() && cell != "[]") return false;
   }
   return false;
 }
 
-/// A running number, a key or a sentence is the label only for want of another column. Fractions
-/// and vectors differ in each row too, but do not become classes.
-void warn_if_it_tells_rows_apart(const Table::Column& column) {
+/// Warns if the column that was taken for the label differs in nearly every row, as a row number,
+/// an id or a sentence does. Fractions and vectors differ too, but they do not become classes.
+void warn_if_nearly_unique(const Table::Column& column) {
   constexpr std::size_t kFewestRows = 30;
   const Texts& cells = column.cells;
   std::unordered_set<std::string_view> distinct;
@@ -138,7 +141,8 @@ std::size_t find_path_column(const Table& table, const FileListOptions& options,
                              const Exists& exists) {
   if (options.path_column)
     return given_column(table, ColumnNames(table), *options.path_column, "path_column");
-  // Files that are there count most, then extensions, then names.
+  // Rank the columns. Naming a file that exists counts most, then image extensions, then the
+  // header.
   std::vector<int> ranks;
   for (const Table::Column& column : table.columns) {
     const Meaning meaning = meaning_of(column.name);
@@ -147,7 +151,8 @@ std::size_t find_path_column(const Table& table, const FileListOptions& options,
     ranks.push_back((there ? 8 : 0) + (holds_images(column) ? 4 : 0) +
                     (meaning == Meaning::path ? 2 : 0) + (meaning == Meaning::id ? 1 : 0));
   }
-  // One missing image must not hand the role to a column of masks.
+  // The header and the extensions together outrank existence. Otherwise one missing image would
+  // make a column of masks the paths.
   const Positions named = columns_where(table, [](const auto& column) {
     return meaning_of(column.name) == Meaning::path && holds_images(column);
   });
@@ -191,7 +196,7 @@ std::vector<std::size_t> find_label_columns(const Table& table, std::size_t path
   found = meaning(Meaning::none);
   std::erase_if(found, [&](std::size_t i) {
     const Table::Column& column = table.columns[i];
-    return blank(i) || holds_images(column) || column.cells[0].starts_with('{');  // as boxes come
+    return blank(i) || holds_images(column) || column.cells[0].starts_with('{');  // JSON objects
   });
   if (table.header_line == 0 && !found.empty() && found[0] < path &&
       counts_rows(table.columns[found[0]].cells)) {
@@ -202,7 +207,7 @@ std::vector<std::size_t> find_label_columns(const Table& table, std::size_t path
       options.classes.empty()) {
     const Table::Column& column = table.columns[found[0]];
     if (holds_objects(column.cells)) return {};
-    warn_if_it_tells_rows_apart(column);
+    warn_if_nearly_unique(column);
   }
   if (found.size() <= 1) return found;
   // Hugging Face's metadata files often have no label.

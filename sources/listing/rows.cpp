@@ -74,7 +74,8 @@ std::size_t RowReader::plain_length(std::size_t position) const {
   return length_until(rest_, [](char c) { return is_blank(c) || ends_line(c); });
 }
 
-/// A cell that only starts with a quotation, as captions in TSV files do, is not quoted.
+/// Reads a quoted cell, or returns false if the next cell is not one. A cell that goes on after its
+/// closing quote, as captions in TSV files do, counts as unquoted.
 bool RowReader::read_quoted(std::string& cell) {
   if (!rest_.starts_with('"')) return false;
   std::string_view after = rest_.substr(1);

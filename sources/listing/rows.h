@@ -8,17 +8,17 @@
 namespace pinfeed::detail::listing {
 
 struct Dialect {
-  /// A space is any run of blanks. With '\n', a line is one cell.
+  /// A space stands for any run of blanks. With '\n', each line is one cell.
   char delimiter = '\n';
-  /// Between spaces: the first cell runs to an image's extension, so it may have spaces in it.
+  /// With a space as the delimiter: the first cell runs to an image's extension, spaces included.
   bool path_first = false;
-  /// Between spaces: the cell at this position is the rest of the line. 0 for none.
+  /// With a space as the delimiter: the cell at this position is the rest of the line. 0 for none.
   std::size_t last_cell = 0;
 };
 
 struct Row {
   std::size_t line = 0;
-  /// Unquoted, and without the blank ones at the end.
+  /// The cells' texts without their quotes. Blank cells at the end of the row are dropped.
   std::vector<std::string> cells;
 };
 

@@ -37,14 +37,14 @@ struct Table {
   struct Column {
     std::string name;  ///< with no header, its position
     Texts cells{};
-    bool holds_strings = false;  ///< JSON said so
+    bool holds_strings = false;  ///< whether any of its cells was a JSON string
   };
 
   std::vector<Column> columns;
   std::vector<std::uint32_t> lines;  ///< where each row starts, from 1
   std::size_t header_line = 0;       ///< 0 if the columns have no names
   char delimiter = 0;                ///< 0 for JSON
-  /// Whether it seems to come from where "1.250" is a thousand and more.
+  /// Whether the listing seems to be from a locale in which "1.250" means 1250.
   bool points_may_group = false;
 };
 

@@ -15,11 +15,12 @@ using Values = std::variant<Integers, Reals, Texts, Vectors>;
 
 Value value_at(const Values& values, std::size_t row);
 
-/// Integers, reals or vectors if every cell is one. A missing number among others is NaN.
+/// The column as integers, reals or vectors, if every cell is one. A missing number among others is
+/// NaN.
 std::optional<Values> as_numbers(const Table& table, const Table::Column& column,
                                  std::optional<char> decimal);
 
-/// Whether it has digits that a number would lose, as "007" has.
+/// Whether any cell has digits that a number would lose: leading zeros, or too many for int64.
 bool holds_codes(const Texts& cells);
 
 }  // namespace pinfeed::detail::listing

@@ -9,7 +9,7 @@
 namespace pinfeed::detail::listing {
 namespace {
 
-/// `words` has a space before and after each.
+/// Whether `word` is in `words`, which has a space before and after each of its own.
 bool is_among(const std::string& word, std::string_view words) {
   return word.find(' ') == std::string::npos && words.find(' ' + word + ' ') != words.npos;
 }
@@ -38,12 +38,12 @@ std::string key_of(std::string_view name) {
 }
 
 bool is_image_name(std::string_view cell) {
-  // A signed link goes on after its extension. With a delimiter in that part, it is several cells.
+  // A signed URL has a query after its extension. If that holds a delimiter, this is several cells.
   if (const std::size_t query = cell.find('?');
       query != cell.npos && is_http(cell) && cell.find_first_of(" \t,;|", query) == cell.npos) {
     cell = cell.substr(0, query);
   }
-  // Hugging Face's "zip://member::archive"
+  // Hugging Face names a file in an archive as "zip://member::archive".
   if (cell.starts_with("zip://") && cell.ends_with(".zip")) cell = cell.substr(0, cell.find("::"));
   const std::size_t dot = cell.rfind('.');
   if (dot == cell.npos || cell.size() - dot > 5) return false;

@@ -24,7 +24,7 @@ LmdbCursor::LmdbCursor(const std::string& path, ShardWindow& window) {
   MDB_env* environment = nullptr;
   lmdb_succeeded(mdb_env_create(&environment));
   environment_.reset(environment);
-  // It is raised to the size in use. The writer's own size is often a terabyte.
+  // liblmdb raises the map size to the size in use. The writer's own is often a terabyte.
   lmdb_succeeded(mdb_env_set_mapsize(environment, 1));
   lmdb_succeeded(mdb_env_open(environment, path.c_str(),
                               MDB_RDONLY | MDB_NOLOCK | MDB_NOSUBDIR | MDB_NORDAHEAD, 0));
@@ -54,7 +54,7 @@ LmdbCursor::LmdbCursor(const std::string& path, ShardWindow& window) {
 
 std::optional<LmdbCursor::Entry> LmdbCursor::move(MDB_cursor_op where) {
   if (mapping_ == nullptr) return {};
-  // Otherwise every page that was visited would stay counted against the process.
+  // Release the visited pages now and then, or they would all count as the process's memory.
   constexpr std::uint64_t kMovesBetweenReleases = 4096;
   if (++moves_ % kMovesBetweenReleases == 0) madvise(mapping_, mapping_size_, MADV_DONTNEED);
   MDB_val key{};

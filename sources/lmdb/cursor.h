@@ -21,10 +21,10 @@ class LmdbCursor {
   /// `window` shows the file at `path`. Every member throws ShardDamage.
   LmdbCursor(const std::string& path, ShardWindow& window);
 
-  /// These two are empty past the last key.
+  /// These move the cursor, and return nothing once it is past the last key.
   std::optional<Entry> first() { return move(MDB_FIRST); }
   std::optional<Entry> next() { return move(MDB_NEXT); }
-  /// It leaves the cursor where it is.
+  /// Where the value of `key` lies, if there is one. The cursor does not move.
   std::optional<ByteRange> find(std::string_view key) const;
 
  private:

@@ -40,7 +40,8 @@ Datum read_datum_fields(ShardWindow& window, ByteRange message) {
     } else if (field.number == kDatumEncoded) {
       datum.encoded = integer() != 0;
     } else if (is_first || field.number < kDatumEncoded) {
-      // Caffe's forks add later fields. No image file starts like one of Caffe's own.
+      // Caffe's forks add fields with higher numbers, which are skipped. The first field must be
+      // one of Caffe's own, so that no image file passes for a Datum.
       WireReader::refuse();
     }
   }

@@ -8,12 +8,12 @@ namespace pinfeed::detail {
 
 /// Caffe's message for an image and its label.
 struct Datum {
-  /// Steps over the image. Empty if `message` is no Datum.
+  /// Notes where the image lies, and does not read it. Empty if `message` is no Datum.
   static std::optional<Datum> parse(ShardWindow& window, ByteRange message);
 
   /// Whether `data` is pixels: a plane for each channel, in the order blue, green, red.
   bool is_raw() const { return !encoded && channels != 0 && height != 0 && width != 0; }
-  /// Why it has no image that can be read, or "".
+  /// Why the Datum's image cannot be read, or "" if it can.
   std::string fault() const;
 
   std::int32_t channels = 0;

@@ -37,7 +37,7 @@ bool is_pickled(ShardWindow& window, ByteRange value) {
          window.view(value.offset + value.size - 1, 1) == ".";
 }
 
-/// It goes by most of the first values, so that one broken value is one bad sample.
+/// Decides by the majority of the first values, so that one broken value is only one bad sample.
 LmdbLayout find_lmdb_layout(LmdbCursor& cursor, ShardWindow& window) {
   constexpr int kMostLookedAt = 32;
   int seen = 0;

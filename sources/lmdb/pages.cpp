@@ -23,7 +23,7 @@ struct LmdbTree {
   std::uint64_t branch_pages, leaf_pages, overflow_pages, entries, root;
 };
 
-/// It starts each of the first two pages.
+/// LMDB's meta page. The first two pages are such, and commits write to them in turn.
 struct LmdbHeader {
   LmdbPageHead page;
   std::uint32_t magic, version;
@@ -32,7 +32,8 @@ struct LmdbHeader {
   std::uint64_t last_page, transaction;
 };
 
-/// The key follows it. In a leaf the value comes next, or else the page where the value starts.
+/// The head of an entry in a page. The key follows it. In a leaf the value comes next, or else the
+/// number of the overflow page where the value starts.
 struct LmdbNode {
   std::uint32_t size;   // of the value; in a branch, the low bits of the child's page
   std::uint16_t flags;  // in a branch, the high bits
@@ -94,7 +95,7 @@ class LmdbPageCheck {
     throw ShardDamage(text("it is damaged: page ", page, " makes no sense"));
   }
 
-  /// `size` bytes from the start of `page` must be there.
+  /// Throws unless the file holds `size` bytes from the start of `page`.
   void require_in_file(std::uint64_t page, std::uint64_t size) const {
     if (page < 2 || page > header_.last_page) refuse(page);
     if (page * page_size_ + size <= window_.size()) return;

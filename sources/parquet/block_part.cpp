@@ -22,7 +22,8 @@ void BlockPart::fetch_ahead() { start_fetch(/*urgent=*/false); }
 std::shared_ptr<Fetch> BlockPart::start_fetch(bool urgent) {
   const std::lock_guard lock(fetch_mutex_);
   if (is_decoded_) return nullptr;
-  // A reader is told of a failure, and does not sit through all the retries again.
+  // Only a fetch ahead restarts a failed fetch. A reader gets its error, and does not wait through
+  // all the retries again.
   if (!fetch_ || (!urgent && fetch_->has_failed())) {
     fetch_ = file_->request(block_.offset, block_.size).start(urgent);
   }

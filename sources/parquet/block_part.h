@@ -32,7 +32,7 @@ class BlockPart final : public SharedPart {
   bool read(std::uint64_t row, Sample& sample);
 
  private:
-  /// Null once the block is decoded.
+  /// Starts fetching the block unless that is under way. Returns null once the block is decoded.
   std::shared_ptr<Fetch> start_fetch(bool urgent);
   /// Waits for a remote block's bytes. Null for a local one, or once the block is decoded.
   std::shared_ptr<Fetch> await_fetch();

@@ -6,7 +6,7 @@
 
 namespace pinfeed::detail {
 
-/// The numbers are the format's.
+/// The values are those of CompressionCodec in parquet.thrift.
 enum class ParquetCodec : std::uint64_t { none = 0, snappy = 1, gzip = 2, zstd = 6 };
 
 /// Throws ParquetDamage unless the unpacked bytes fill `into` exactly.

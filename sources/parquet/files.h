@@ -27,9 +27,10 @@ class ParquetFiles {
   /// Remote ranges are all fetched at once. Throws SourceError if one goes past its file's end.
   std::vector<std::string> read(const std::vector<Range>& ranges) const;
 
-  /// The sections that `build` adds, now or when these files were last opened with these `options`.
+  /// The index of these files for these `options`: from the cache, or else made by `build`.
   Index cached_index(const std::string& options, const SectionMaker& build) const;
-  /// Throws SourceError if the file at that path or URL is no such index. It may be stale.
+  /// Loads the index at that path or URL, and throws SourceError if it is none. The caller checks
+  /// that it is of these files.
   Index published_index(const std::string& path) const;
   static void publish(const Index& index, const std::filesystem::path& path);
 

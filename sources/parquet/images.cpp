@@ -11,7 +11,8 @@
 namespace pinfeed::detail {
 namespace {
 
-/// A remote file cannot change unseen. A local one that is gone may still be open.
+/// The file's version now. Reads of a remote file fail if it has changed, so that needs no request.
+/// A deleted local file keeps its version, since it may still be open.
 std::uint64_t parquet_version_now(const StoredFile::Facts& file) {
   if (file.is_remote) return file.version;
   const Stamp stamp(file.identity);
@@ -69,7 +70,7 @@ ParquetBlock ParquetImages::block_of(Row row) const {
 
 LiveBlocks::Make ParquetImages::maker(std::size_t file, const ParquetBlock& block) const {
   return [this, file, &block] {
-    // A file needs its store, so the block shares all the files.
+    // A file needs its Store, so the block's pointer to it keeps all of ParquetFiles alive.
     std::shared_ptr<const StoredFile> shared(files_, &(*files_)[file]);
     return std::make_shared<BlockPart>(std::move(shared), block, summary(file).full_level);
   };

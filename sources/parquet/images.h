@@ -25,7 +25,7 @@ class ParquetImages {
   Row row_of(std::size_t sample) const;
   const StoredFile& file(std::size_t number) const { return (*files_)[number]; }
 
-  /// False if the image is null.
+  /// Reads the encoded image into sample.bytes. Returns false if the image is null.
   bool read(std::size_t index, Sample& sample) const;
   void locate(std::size_t index, Wanted& wanted) const;
 
@@ -33,8 +33,8 @@ class ParquetImages {
     std::uint64_t rows = 0;
     std::uint64_t null_images = 0;
     std::uint64_t unpacked_bytes = 0;
-    /// Of the blocks that are not read in place: their bytes, and what it would take to read each
-    /// of their rows separately.
+    /// These two count the blocks that must be read whole: their bytes, and the bytes that would be
+    /// read if each row read its block again.
     std::uint64_t whole_block_bytes = 0;
     double bytes_row_by_row = 0;
   };

@@ -17,7 +17,7 @@ namespace pinfeed::detail {
 /// any thread.
 class LiveBlocks {
  public:
-  /// What the blocks that were read last may take. Two stay even if they take more.
+  /// The most memory that recently read blocks may take. Two are kept even if they take more.
   static constexpr std::size_t kRecentBytes = 64 << 20;
 
   struct Key {
@@ -30,9 +30,9 @@ class LiveBlocks {
   };
   using Make = std::function<std::shared_ptr<BlockPart>()>;
 
-  /// The block lives only as long as someone holds it.
+  /// Finds or makes the block. It stays in memory only as long as someone holds it.
   std::shared_ptr<BlockPart> find(const Key& key, const Make& make);
-  /// The block also stays for a while, for whoever reads its other rows.
+  /// As find, but the block is also kept among the recent ones, for whoever reads its other rows.
   std::shared_ptr<BlockPart> find_and_keep(const Key& key, const Make& make);
 
  private:
@@ -44,7 +44,7 @@ class LiveBlocks {
 
   std::shared_ptr<BlockPart> find_locked(const Key& key, const Make& make);
 
-  std::mutex mutex_;  // for all below
+  std::mutex mutex_;  // guards every field below
   std::map<Key, Entry> entries_;
   std::size_t sweep_at_ = 0;  // when there are this many entries, the dead ones are erased
   Recent recent_;             // the latest first

@@ -15,7 +15,7 @@ namespace pinfeed::detail {
 /// The bytes of some pages: all in memory, or in a file of which only the parts asked for are read.
 class PageBytes {
  public:
-  /// It fills the span from an offset, or throws.
+  /// Fills the whole span from an offset, or throws.
   using Read = std::function<void(std::uint64_t offset, std::span<char> into)>;
 
   explicit PageBytes(std::string_view all) : size_(all.size()), held_(all) {}

@@ -11,10 +11,10 @@
 namespace pinfeed::detail {
 namespace {
 
-/// Reads `count` numbers of `width` bits. They come in runs: one number repeated, or groups of
-/// eight with their bits packed.
-std::vector<std::uint32_t> numbers_in_runs(std::string_view bytes, std::size_t width,
-                                           std::size_t count) {
+/// Reads `count` numbers of `width` bits in Parquet's RLE/bit-packing hybrid. Each run is one
+/// number repeated, or groups of eight numbers with their bits packed.
+std::vector<std::uint32_t> decode_rle_hybrid(std::string_view bytes, std::size_t width,
+                                             std::size_t count) {
   if (width > 32) throw ParquetDamage("a page's numbers have more than 32 bits");
   const auto number_at = [&](std::size_t bit) {
     if (bit + width > bytes.size() * 8) throw ParquetCutShort();
@@ -67,7 +67,7 @@ class PageBody {
   std::uint64_t end_;
 };
 
-/// Gathers the places of the values, a page at a time.
+/// Finds the offset and size of each row's value, a page at a time.
 class PlaceFinder {
  public:
   explicit PlaceFinder(const PageFormat& format) : format_(format) {}
@@ -91,13 +91,13 @@ class PlaceFinder {
     body.step_over(header.repetition_bytes);
     std::string_view levels = body.take(header.definition_bytes);
     if (header.kind == PageHeader::Kind::data && format_.full_level != 0) {
-      if (header.level_encoding != PageHeader::Encoding::runs) {
+      if (header.level_encoding != PageHeader::Encoding::rle) {
         throw ParquetDamage("a page marks its nulls in the obsolete encoding BIT_PACKED");
       }
       levels = body.take(body.take_length());
     }
     if (format_.full_level == 0) return std::vector<std::uint32_t>(header.values);
-    return numbers_in_runs(levels, std::bit_width(format_.full_level), header.values);
+    return decode_rle_hybrid(levels, std::bit_width(format_.full_level), header.values);
   }
 
   void add_rows(const PageHeader& header, PageBody& body) {
@@ -112,7 +112,7 @@ class PlaceFinder {
     std::vector<std::uint32_t> entries;
     if (header.needs_dictionary() && present != 0) {
       const auto width = static_cast<std::uint8_t>(body.take(1).front());
-      entries = numbers_in_runs(body.take_rest(), width, present);
+      entries = decode_rle_hybrid(body.take_rest(), width, present);
     }
     auto entry = entries.begin();
     for (const std::uint32_t level : levels) {
@@ -133,7 +133,8 @@ class PlaceFinder {
   std::vector<PageValues::Place> places_;
 };
 
-/// A header is short, unless its statistics hold whole images.
+/// A header's length is not stored, so this tries longer and longer reads. Most headers are short,
+/// but their statistics can hold whole images.
 PageHeader page_header_at(PageBytes& pages, std::uint64_t offset) {
   const std::uint64_t left = pages.size() - offset;
   for (std::uint64_t size = 256; size < left; size *= 16) {

@@ -28,14 +28,14 @@ struct PageValues {
     bool operator==(const Place&) const = default;
   };
 
-  /// For each row. They are places in `unpacked`, or without a codec in the pages as they are.
+  /// Where each row's value lies: in `unpacked`, or, if there is no codec, in the pages as stored.
   std::vector<Place> places;
   std::unique_ptr<char[]> unpacked;  // NOLINT(modernize-avoid-c-arrays): a vector would zero it
   std::size_t unpacked_size = 0;
 };
 
-/// `pages` are whole, and start with their dictionary if they have one. Without a codec it looks at
-/// no value's own bytes, unless they are in memory and have a checksum. Throws ParquetDamage.
+/// `pages` are whole pages, and start with their dictionary if they have one. Uncompressed values
+/// are not read, except to verify the checksums of pages that are in memory. Throws ParquetDamage.
 PageValues find_page_values(PageBytes& pages, const PageFormat& format);
 
 }  // namespace pinfeed::detail

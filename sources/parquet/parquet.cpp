@@ -32,7 +32,8 @@ class Parquet : public Source, public StoredSource {
   std::vector<std::string> columns() const override { return table_->columns(); }
   std::vector<std::string> classes() const override { return table_->classes(); }
   std::optional<std::vector<std::int64_t>> labels() const override { return table_->labels(); }
-  /// It goes by names and labels, so it also outlasts a rewrite of the files in another layout.
+  /// The digest covers only names and labels, so it holds if the files are rewritten in another
+  /// layout.
   std::uint64_t digest() const override { return table_->digest(); }
 
   std::optional<std::size_t> typical_bytes() const override {
@@ -76,7 +77,7 @@ class Parquet : public Source, public StoredSource {
   /// Whether some rows may have only a path. Their files can change while the Parquet files do not.
   bool has_image_files_;
   std::shared_ptr<const Source> table_;
-  Digest reading_;  // of all else that decides what a row gives
+  Digest reading_;  // a hash of the options and classes, which also decide what a row gives
 };
 
 }  // namespace

@@ -78,8 +78,8 @@ void ThriftReader::visit(Type type, const std::function<void()>& on_value) {
   --depth_;
 }
 
-// A boolean field lies in its header, but an element takes a byte. So every element takes at least
-// one, and a list that claims to be huge soon runs out.
+// A boolean field's value lies in the field's header, but a boolean in a list takes a byte. So
+// every element takes at least one byte, and a list that claims to be huge soon runs out of input.
 void ThriftReader::visit_element(unsigned type, const std::function<void()>& on_value) {
   const auto stated = static_cast<Type>(type);
   visit(stated == Type::yes || stated == Type::no ? Type::byte : stated, on_value);

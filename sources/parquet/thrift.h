@@ -24,13 +24,14 @@ class ParquetCutShort : public ParquetDamage {
 /// Takes a number of seven bits a byte, low bits first, from the front of `bytes`.
 std::uint64_t take_parquet_varint(std::string_view& bytes);
 
-/// It stands at one value, at first a struct. Each call reads that value, and throws ParquetDamage
-/// if it is of another type.
+/// A cursor that points at one value, at first the outermost struct. Each call reads that value,
+/// and throws ParquetDamage if it is of another type.
 class ThriftReader {
  public:
   explicit ThriftReader(std::string_view bytes) : rest_(bytes) {}
 
-  /// Calls `on_field` with the id of each field of a struct. A field that it leaves is skipped.
+  /// Calls `on_field` with the id of each field of a struct. A field that it does not read is
+  /// skipped.
   void fields(const std::function<void(std::int64_t id)>& on_field);
   /// The same for the elements of a list.
   void elements(const std::function<void()>& on_element);

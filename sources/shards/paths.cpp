@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t kMostShards = 1'000'000;
 
-/// What "008..011" or "a,b" stands for. Empty if it is neither.
+/// The texts that "008..011" or "a,b" stands for between braces. Empty if `body` is neither.
 std::vector<std::string> brace_choices(std::string_view body) {
   std::vector<std::string> choices;
   if (const std::size_t dots = body.find(".."); dots != body.npos) {
@@ -76,9 +76,9 @@ void expand_braces(const std::string& pattern, std::vector<std::string>& out) {
                          " is named like a shard; give a pattern, such as 'folder/*/train-*'"));
 }
 
+/// glob would treat ** as *, and silently miss the files more than one level down.
 void refuse_double_star(const std::string& pattern) {
-  if (pattern.find("**") == pattern.npos)
-    return;  // it would look one level down, and miss the rest
+  if (pattern.find("**") == pattern.npos) return;
   throw SourceError(text(pattern, ": ** is not supported; write */ for each level of folders, ",
                          "or pass a list of the files"));
 }
@@ -139,7 +139,7 @@ std::vector<std::string> shards_at_url(const Store& store, const std::string& ur
   const bool is_deep = pattern.find('/') != pattern.npos;
   for (const ListedFile& file :
        store.list(folder, is_deep ? Remote::Depth::all : Remote::Depth::one_level)) {
-    if (file.name == pattern) return {url};  // a key may have those characters
+    if (file.name == pattern) return {url};  // an object's name may itself hold wildcards
     if (fnmatch(pattern.c_str(), file.name.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0 &&
         !file.name.ends_with('/')) {
       found.push_back(folder + file.name);

@@ -1,5 +1,8 @@
-// The file is an Index under kPublishedKey. Its first section has each shard's size and the hash of
-// its ends. The second has each format's key and how many sections are its own; those follow.
+// The file is an Index under kPublishedKey. Its first section has each shard's size and a hash of
+// the bytes at its two ends. The second has each format's key and how many sections are its own;
+// those follow. They are copied whole from the cached indexes, so they include a hash of the
+// shards' stamps (times and inodes). Nothing reads that here, but it differs between copies of the
+// shards.
 #include "sources/shards/published_index.h"
 
 #include <algorithm>
@@ -14,8 +17,8 @@ namespace {
 /// Raise the version with any change to the sections.
 constexpr std::string_view kPublishedKey = "published shards 1";
 
-/// Two words for each shard.
-std::string marks_of(const std::deque<ShardFile>& shards) {
+/// Two words for each shard: its size, and a hash of its first and last bytes.
+std::string fingerprints_of(const std::deque<ShardFile>& shards) {
   // A tar file ends in up to 10 KiB of zeros.
   constexpr std::uint64_t kHeadBytes = 1 << 10, kTailBytes = 12 << 10;
   std::vector<Fetches> ends(shards.size());
@@ -30,7 +33,7 @@ std::string marks_of(const std::deque<ShardFile>& shards) {
       if (end.fetcher->is_remote() && end.size != 0) ends[i].push_back(end.start());
     }
   }
-  std::string marks;
+  std::string fingerprints;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     Fetches fetched = std::move(ends[i]);
     const UsingFetches ahead(fetched);
@@ -41,10 +44,10 @@ std::string marks_of(const std::deque<ShardFile>& shards) {
                                 {reinterpret_cast<std::uint8_t*>(bytes.data()), end.size});
       digest.add(bytes);
     }
-    put_word(marks, shards[i].original().facts.size);
-    put_word(marks, digest.value());
+    put_word(fingerprints, shards[i].original().facts.size);
+    put_word(fingerprints, digest.value());
   }
-  return marks;
+  return fingerprints;
 }
 
 }  // namespace
@@ -60,9 +63,10 @@ PublishedIndex::PublishedIndex(const StoredFile& file, const std::deque<ShardFil
   if (expected.size() / 16 != shards.size()) {
     refuse_as_stale(text("it is for ", expected.size() / 16, " shard(s), not ", shards.size()));
   }
-  const std::string marks = marks_of(shards);
-  if (const auto differing = std::ranges::mismatch(marks, expected).in1; differing != marks.end()) {
-    const std::size_t shard = (differing - marks.begin()) / 16;
+  const std::string fingerprints = fingerprints_of(shards);
+  if (const auto differing = std::ranges::mismatch(fingerprints, expected).in1;
+      differing != fingerprints.end()) {
+    const std::size_t shard = (differing - fingerprints.begin()) / 16;
     refuse_as_stale(text(shards[shard].name(), " is not the file that it has as shard ", shard));
   }
   std::size_t first = 2;
@@ -81,8 +85,8 @@ const Index& PublishedIndex::for_format(const std::string& key) const {
            "`pinfeed index` this source's image, label, mask, label_from, label_type and classes"));
 }
 
-void PublishedIndex::refuse_as_stale(const std::string& sign) const {
-  throw SourceError(text("the index ", name_, " is stale: ", sign,
+void PublishedIndex::refuse_as_stale(const std::string& evidence) const {
+  throw SourceError(text("the index ", name_, " is stale: ", evidence,
                          ". Make it again with `pinfeed index`, or leave out index="));
 }
 
@@ -93,8 +97,8 @@ void PublishedIndex::write(const std::filesystem::path& path, const std::deque<S
     put_text(formats, key);
     put_number(formats, index.size());
   }
-  const std::string marks = marks_of(shards);
-  std::vector<std::string_view> sections{marks, formats};
+  const std::string fingerprints = fingerprints_of(shards);
+  std::vector<std::string_view> sections{fingerprints, formats};
   for (const auto& [key, index] : indexes) {
     for (std::size_t i = 0; i < index.size(); ++i) sections.push_back(index[i]);
   }

@@ -17,7 +17,7 @@
 namespace pinfeed::detail {
 namespace {
 
-/// Over all sources, because the limit is the process's.
+/// The total over all sources, because the limit on it is for the whole process.
 std::atomic<std::size_t> bytes_unpacked_in_memory = 0;
 
 std::string unpacked_trailer(std::uint64_t size, const StoredFile& original) {

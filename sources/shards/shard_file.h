@@ -19,21 +19,21 @@ class ShardFile {
   ShardFile& operator=(const ShardFile&) = delete;
   ~ShardFile();
 
-  /// As it lies in storage, compressed or not.
+  /// The shard as it lies in storage, compressed or not.
   const StoredFile& original() const { return *original_; }
   const std::string& name() const { return original_->facts.name; }
   std::uint64_t size() const { return in_memory_ ? in_memory_->size() : size_; }
   bool is_unpacked() const { return in_memory_ || copy_; }
 
-  /// Reads from the unpacked copy in the cache from now on, if it is there and fresh.
+  /// Returns whether there is a fresh unpacked copy in the cache. If so, reads use it from now on.
   bool find_unpacked();
-  /// The same, but it makes the copy if need be: in memory, if the cache cannot take it. Before it
-  /// starts it calls `begin` with the first unpacked bytes, which may throw. It counts compressed
-  /// bytes in `progress`.
+  /// As find_unpacked, but makes the copy if need be: in memory, if the cache cannot take it.
+  /// Before it stores anything it passes the first unpacked bytes to `begin`, which may throw to
+  /// refuse them. It counts compressed bytes in `progress`.
   void unpack(Progress& progress, const std::function<void(std::string_view)>& begin,
               NewEntries& made);
 
-  /// These three are as StoredFile's, and safe on any thread.
+  /// These three are as StoredFile's read, request and stream, and safe on any thread.
   std::size_t read(std::uint64_t offset, std::span<std::uint8_t> into) const;
   void want(std::uint64_t offset, std::uint64_t size, Wanted& wanted) const;
   ReadAt stream() const;

@@ -32,8 +32,8 @@ void for_each_shard(const char* verb, const std::vector<ShardFile*>& shards, con
   });
 }
 
-/// Throws ShardDamage if a stream that starts with `head` is of some other kind, so that none of it
-/// is written. Zeros may be an empty archive.
+/// Throws ShardDamage if unpacked data that starts with `head` is not in the format, so that none
+/// of it is written to the cache. The format's parser decides, since zeros may be an empty archive.
 void require_format(std::string_view head, const ShardFormat& format) {
   constexpr std::size_t kLongestHead = 512;
   head = head.substr(0, kLongestHead);

@@ -13,9 +13,9 @@ struct ShardFormat {
   std::string key;
   /// The label's column; empty for none.
   std::string label;
-  /// Whether a file that starts so is of the format as it is, and not compressed.
+  /// Whether a file that starts with `head` is in this format, uncompressed.
   bool (*is_plain)(std::string_view head);
-  /// Throws ShardDamage.
+  /// Adds each of a shard's samples to the table. Throws ShardDamage.
   std::function<void(ShardWindow&, ShardTable&)> scan;
   /// If set, it takes the place of `scan` for a whole shard, and can look at the file itself.
   std::function<void(const ShardFile&, ShardWindow&, ShardTable&)> scan_file{};
@@ -37,12 +37,13 @@ struct ShardIndex {
   ShardSummary summary;
   Rows rows;
   std::vector<Part> parts;
-  /// The class names that a checkpoint knows the dataset by: those of the shards' usual index.
+  /// The class names that go into the source's digest. If tar shards are indexed a second time (see
+  /// tar_index.cpp), these stay the names in the first index, so that checkpoints still match.
   std::vector<std::string> names_in_digest = summary.class_names;
 };
 
-/// The published one, or else from the cache, or else by reading the shards. It leaves the
-/// compressed ones unpacked.
+/// The shards' index: the published one, or else the cached one, or else one made by reading them.
+/// Compressed shards are unpacked too.
 ShardIndex index_shards(Shards& shards, const ShardFormat& format, NewEntries& made);
 
 }  // namespace pinfeed::detail

@@ -105,7 +105,7 @@ std::int64_t ShardSource::class_of(std::size_t part, std::size_t place) const {
 
 ColumnKind ShardSource::kind_of(std::string_view column) const {
   const auto found = index_.summary.columns.find(column);
-  // Otherwise a member that happens to have this name would pass for the label.
+  // If another column is the label, one that is named "label" is hidden, or it would pass for it.
   const bool is_shadowed = column == "label" && label_ != "label";
   return found == index_.summary.columns.end() || is_shadowed ? ColumnKind::opaque : found->second;
 }

@@ -7,7 +7,8 @@
 
 namespace pinfeed::detail {
 
-/// What the sources with a few large files share: all but the meaning of a row.
+/// The base of the sources whose samples lie in a few large files. A subclass knows its format: how
+/// to index a shard, and how to read the sample that a row of the index describes.
 class ShardSource : public Source, public StoredSource {
  public:
   std::size_t size() const override { return index_.rows.size(); }
@@ -15,7 +16,7 @@ class ShardSource : public Source, public StoredSource {
   std::string name(std::size_t sample) const override;
   std::vector<std::string> columns() const override;
   std::vector<std::string> classes() const override { return labels_.classes(); }
-  /// -1 for a sample that has none.
+  /// Each sample's class id, which is -1 if it has none.
   std::optional<std::vector<std::int64_t>> labels() const override;
   std::optional<std::size_t> typical_bytes() const override;
   std::uint64_t digest() const override { return digest_; }
@@ -48,12 +49,13 @@ class ShardSource : public Source, public StoredSource {
 
   const ShardIndex& index() const { return index_; }
   const ShardFile& shard(const Rows::Row& row) const { return shards_.files[row.part]; }
-  /// Opaque if the column is not offered.
+  /// The column's kind, which is opaque if the source does not offer the column.
   ColumnKind kind_of(std::string_view column) const;
   /// Fills all of `into`, or throws.
   void read_exactly(const Rows::Row& row, std::uint64_t offset, std::span<std::uint8_t> into) const;
-  /// Call it once the other columns are set. `stated` is the label as it was just read, beside the
-  /// image. Throws SampleError if the sample has no label, or no longer has that of the index.
+  /// Sets the column "label"; call it after the other columns are set. `stated` is the label as it
+  /// was just read from the shard. Throws SampleError if the sample has no label, or not the one
+  /// that the index has.
   void set_label(const Rows::Row& row, const ShardTable::Label& stated, Sample& sample) const;
   const std::string& label_column() const { return label_; }
   [[noreturn]] void refuse_changed_shard(const Rows::Row& row) const;
@@ -71,7 +73,7 @@ class ShardSource : public Source, public StoredSource {
   std::vector<std::size_t> shard_classes_;
   Labels labels_;
   std::uint64_t digest_ = 0;
-  Digest reading_;  // of the options and the kinds of column, which decide what a row gives
+  Digest reading_;  // a hash of the options and the columns' kinds, which decide what a row gives
 };
 
 /// Makes a `Kind` of ShardSource. If that refuses the shards, what it put in the cache is removed.

@@ -27,7 +27,7 @@ struct Shards {
   Store store;
   std::deque<ShardFile> files;
   std::optional<PublishedIndex> published;
-  /// The indexes that it took to open them, which are the ones to publish.
+  /// The indexes that were used to open the shards, which are the ones to publish.
   IndexesByFormat used;
 };
 

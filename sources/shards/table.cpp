@@ -14,12 +14,13 @@ ShardSummary::LabelKind find_label_kind(const std::vector<ShardTable>& tables, C
     named += std::count(table.is_named.begin(), table.is_named.end(), true);
     classed += table.labels.size() - std::ranges::count(table.labels, kNoLabel);
   }
-  // By majority, so that one broken label is one bad sample and changes no other.
+  // The majority decides, so that one broken label is one bad sample and changes no other.
   if (2 * classed < present) return LabelKind::values;
   return 2 * named > classed ? LabelKind::names : LabelKind::ids;
 }
 
-/// Returns the names in the order of their new numbers.
+/// Numbers the class names across all shards, and rewrites the tables' labels as those numbers.
+/// Returns the names in that order.
 std::vector<std::string> number_class_names(std::vector<ShardTable>& tables) {
   std::vector<std::string> names;
   std::map<std::string, std::int64_t> numbers;

@@ -12,7 +12,8 @@
 
 namespace pinfeed::detail {
 
-/// A column has the last kind that any of its values needs. An opaque one is not offered.
+/// The kinds of value, from narrow to wide. A column has the widest that any of its values needs.
+/// An opaque column is not offered to the user.
 enum class ColumnKind { integer, real, vector, text, opaque };
 
 /// Every read brings all the columns, so they must be small beside an image.
@@ -27,13 +28,14 @@ struct ShardTable {
     ColumnKind kind;
   };
 
-  /// Returns the column's id in this shard. Only a label's and a mask's are sure to get one: where
-  /// names are made up for each sample, there would be no end to them.
+  /// Records that a sample has this column, and returns the column's id in this shard. The number
+  /// of columns is limited, since some shards make up names for each sample. Past the limit only
+  /// the label and the mask get an id.
   std::optional<std::size_t> note_column(std::string_view name, ColumnKind kind, bool is_label,
                                          bool is_mask = false);
-  /// Call it after appending the sample's row to rows.bytes.
+  /// Ends a sample, whose row has been appended to rows.bytes.
   void end_sample(const Label& label, std::optional<std::uint64_t> image_bytes);
-  /// Call it once for each sample too.
+  /// Adds a sample's label to `digest`. Call it once for each sample.
   void add_to_digest(const Label& label);
 
   RowWriter rows;
@@ -54,7 +56,7 @@ struct ShardTable {
 struct ShardSummary {
   enum class LabelKind { none, ids, names, values };
 
-  /// Also makes the tables' labels class ids, or places in `class_names`.
+  /// Sums up the tables, and rewrites their labels as class ids or as places in `class_names`.
   ShardSummary(std::vector<ShardTable>& tables, std::string_view label);
   explicit ShardSummary(std::string_view encoded);
   std::string encode() const;

@@ -9,7 +9,8 @@ namespace pinfeed::detail {
 /// Gives an image's label as it is now. It is called from many threads at once.
 using LabelOf = std::function<Value(std::size_t index)>;
 
-/// As pinfeed::arrays, for `count` labels that are numbers, and are read in place too.
+/// As pinfeed::arrays, but the `count` labels are numbers that are read in place, as the images
+/// are.
 std::shared_ptr<Source> arrays(ImageArray images, LabelOf label_of, std::size_t count,
                                std::vector<std::string> classes);
 

@@ -32,7 +32,8 @@ class Arrow : public Source, public StoredSource {
       table_.label_names = {distinct.begin(), distinct.end()};
       if (classes.empty()) warn_of_odd_names(table_.label_names, table_.source_name);
     } else if (classes.empty()) {
-      // Unlike other sources' names, these already have ids, which models were trained with.
+      // The table's own class names already have ids, which models were trained with, so they are
+      // not sorted as other sources' names are.
       classes = table_.label_names;
     }
     labels_ = Labels(table_.label_names, std::move(classes), table_.source_name);
@@ -64,7 +65,7 @@ class Arrow : public Source, public StoredSource {
   std::string name(std::size_t index) const override {
     try {
       if (const auto file = path(row_of(index))) return shown_file(*file);
-    } catch (const SampleError&) {  // a damaged row needs a name most of all
+    } catch (const SampleError&) {  // the row is damaged, and its error needs a name
     }
     return text("row ", index);
   }
@@ -144,14 +145,15 @@ class Arrow : public Source, public StoredSource {
     try {
       const std::size_t row = row_of(index);
       if (const auto file = path(row); file && !encoded(row)) return path_from(folder_, *file);
-    } catch (const SampleError&) {  // reading it says so
+    } catch (const SampleError&) {  // it is reported when the sample is read
     }
     return {};
   }
 
-  /// Going through every row is not worth it for a table that seems to hold its images.
+  /// Prepares the store for images that are files of their own. If some rows spread over the table
+  /// all hold their images, the other rows are not looked at.
   void prepare_files() {
-    if (table_.read_image) return;  // its paths are mostly names, and no file may be asked for
+    if (table_.read_image) return;  // Parquet's paths are mostly just the images' names
     const auto file = [&](std::size_t index) { return file_of(index); };
     has_files_ =
         table_.path && !std::ranges::all_of(some_indices(size()), &std::string::empty, file);
@@ -186,7 +188,7 @@ class Arrow : public Source, public StoredSource {
     if (id != nullptr) Labels::checked(*id, id_count());
   }
 
-  /// Nothing if it is null, or an id that no class has.
+  /// A row's label, with class names turned into ids. Nothing if it is null, or an id of no class.
   std::optional<Value> label(std::size_t row) const {
     std::optional<Value> value = label_->value(row);
     if (!value || id_count() == 0) return value;

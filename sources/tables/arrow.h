@@ -24,13 +24,13 @@ struct ArrowTable {
   std::optional<ArrowColumn> path;
   /// In place of `encoded`, for images that are not in memory. It returns false for a null.
   std::function<bool(std::size_t row, Sample&)> read_image;
-  /// Text in the one named "label" is a class name.
+  /// The other columns, by name. Text in the column "label" is a class name.
   std::map<std::string, ArrowColumn> columns;
   /// What the integers in "label" stand for, if the table says.
   std::vector<std::string> label_names;
   /// Keeps the buffers alive.
   std::shared_ptr<const void> owner;
-  /// For paths that are URLs.
+  /// The settings for reading paths that are URLs.
   Storage storage{};
 };
 

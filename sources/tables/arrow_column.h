@@ -16,7 +16,7 @@ namespace pinfeed::detail {
 struct ArrowType {
   /// A code of Python's `struct`: one of "?bBhHiIqQfd", or 's' for bytes and text.
   char element = 's';
-  /// Numbers come as a vector, not singly.
+  /// Whether a row is a list of numbers, and not a single one.
   bool list = false;
   /// The size of one offset: 4 or 8, or 0 if every run has `width` elements.
   std::size_t offset_bytes = 0;
@@ -29,11 +29,11 @@ struct ArrowChunk {
   std::size_t rows = 0;
   /// Where a slice starts in `validity` and `offsets`.
   std::size_t first_row = 0;
-  /// Empty if no row is null.
+  /// A bit for each row, which is 0 for a null. Empty if no row is null.
   Buffer validity;
   Buffer offsets;
   Buffer elements;
-  /// The same two for a list's elements.
+  /// As first_row and validity, for the elements of a column of lists.
   std::size_t first_element = 0;
   Buffer element_validity;
 };
@@ -44,9 +44,9 @@ class ArrowColumn {
   ArrowColumn(ArrowType type, std::vector<ArrowChunk> chunks);
 
   const ArrowType& type() const { return type_; }
-  /// Nothing if the row is null. Only for the element 's'.
+  /// A row's bytes, or nothing if it is null. Only for the element type 's'.
   std::optional<std::string_view> bytes(std::size_t row) const;
-  /// Nothing if the row or one of its elements is null, or if an integer does not fit int64.
+  /// A row's value. Nothing if it or one of its elements is null, or an integer does not fit int64.
   std::optional<Value> value(std::size_t row) const;
 
  private:

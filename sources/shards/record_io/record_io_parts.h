@@ -36,7 +36,8 @@ struct RecordOutline {
   std::optional<ImageRecordHead> head;
 };
 
-/// Steps over the image. Throws ShardDamage if no whole record starts at `offset`.
+/// Reads the head of the record at `offset`, and not its image. Throws ShardDamage if no whole
+/// record starts there.
 RecordOutline outline_record(ShardWindow& window, std::uint64_t offset);
 
 /// Joins a record's parts in place, and returns the payload. Throws ShardDamage unless `stored` is

@@ -20,7 +20,8 @@ std::uint64_t image_bytes_of(const RecordOutline& record) {
   return record.head ? record.payload_size - record.head->image_offset() : 0;
 }
 
-/// A face dataset's header and identity records have no image, and a range of keys as their labels.
+/// InsightFace's datasets have a header record, and a record for each identity. Those have no
+/// image, and their two labels are a range of keys.
 std::optional<KeyRange> key_range_of(const RecordOutline& record) {
   if (!record.head || record.head->count != 2 || image_bytes_of(record) != 0) return {};
   const auto key = [](float label) {
@@ -98,7 +99,7 @@ void scan_record_io_samples(ShardWindow& window, ShardTable& table) {
   const bool is_face = keep_only_faces(records);
   for (const RecordOutline& record : records) {
     ShardTable::Label label;
-    // Any other record is a bad sample, whose labels must not change the others' kind.
+    // A record without an image is a bad sample, whose labels must not change the column's kind.
     if (const auto& head = record.head; head && image_bytes_of(record) != 0) {
       const bool is_vector = head->count > 1 && !is_face;
       if (!is_vector) label = class_of_float(head->first);

@@ -19,7 +19,7 @@ struct RecordIORow {
 /// The class id, if the label is a whole number.
 ShardTable::Label class_of_float(float label);
 
-/// Throws ShardDamage.
+/// Adds each of a shard's samples to `table`. Throws ShardDamage.
 void scan_record_io_samples(ShardWindow& window, ShardTable& table);
 
 }  // namespace pinfeed::detail

@@ -10,14 +10,15 @@
 namespace pinfeed::detail {
 namespace {
 
-/// For a member's extended header, and for the zeros that fill the last tape record.
+/// The limit on a member's extended header, and on the zeros that pad the end of an archive.
 constexpr std::size_t kMostTarOverhead = 4 << 20;
 constexpr const char* kSparseMember = "it has a sparse member; write it again without --sparse";
 
 std::string_view up_to_nul(std::string_view field) { return field.substr(0, field.find('\0')); }
 bool is_all_nul(std::string_view bytes) { return bytes.find_first_not_of('\0') == bytes.npos; }
 
-/// Octal; or, as GNU tar writes sizes from 8 GiB up, big-endian after a byte of 0x80.
+/// Parses a header's number. It is octal or, as GNU tar writes sizes from 8 GiB up, big-endian
+/// after a byte of 0x80.
 std::optional<std::uint64_t> tar_number(std::string_view field) {
   if (field.front() == '\x80') {
     std::uint64_t value = 0;
@@ -74,7 +75,7 @@ struct TarOverrides {
 bool is_tar_header(std::string_view block) {
   if (block.size() < kTarBlock) return false;
   const std::string_view field = block.substr(148, 8);
-  // The field counts as spaces. Some old writers summed signed bytes.
+  // The checksum's own field is summed as spaces. Some old writers summed signed bytes.
   std::uint32_t sum = 8 * ' ';
   std::uint32_t high_bytes = 0;
   for (const std::string_view part : {block.substr(0, 148), block.substr(156, kTarBlock - 156)}) {
@@ -87,7 +88,7 @@ bool is_tar_header(std::string_view block) {
   return stated == sum || stated == sum - 256 * high_bytes;
 }
 
-std::uint32_t tar_header_mark(std::string_view block) {
+std::uint32_t tar_header_hash(std::string_view block) {
   return crc32c(block.substr(124, 12), crc32c(block.substr(0, 100))) >> 11;
 }
 
@@ -128,7 +129,7 @@ std::optional<TarMember> TarReader::next() {
     const bool extends = std::string_view("xXgLK").find(type) != std::string_view::npos;
     TarMember member{overrides.name ? *overrides.name : name_in_header(header), at_ + kTarBlock,
                      extends ? *stated_size : overrides.size.value_or(*stated_size),
-                     tar_header_mark(header), type == '1' || type == '2'};
+                     tar_header_hash(header), type == '1' || type == '2'};
     if (type >= '1' && type <= '6') member.size = 0;  // links, devices, folders and pipes
     if (member.size > window_.size() - member.offset) {
       throw ShardDamage(

@@ -12,14 +12,14 @@ struct TarMember {
   std::string name;
   std::uint64_t offset = 0;  ///< of the data. Its header is the block before
   std::uint64_t size = 0;
-  std::uint32_t mark = 0;  ///< tar_header_mark of that header
-  bool is_link = false;    ///< it has no data then
+  std::uint32_t header_hash = 0;  ///< tar_header_hash of that header
+  bool is_link = false;           ///< it has no data then
 };
 
 /// Whether `block` starts with a header whose checksum is right.
 bool is_tar_header(std::string_view block);
 /// A short hash of a header's name and size, to tell that a member is still where it was.
-std::uint32_t tar_header_mark(std::string_view block);
+std::uint32_t tar_header_hash(std::string_view block);
 
 /// Whether `block` is still the header of a member with this size and extension, beside the member
 /// whose header is `sibling`.
@@ -31,7 +31,8 @@ class TarReader {
  public:
   explicit TarReader(ShardWindow& window) : window_(window) {}
 
-  /// Empty at the end. Throws ShardDamage for anything that could hide a member.
+  /// The next member, or nothing at the end. Throws ShardDamage for anything that could hide a
+  /// member.
   std::optional<TarMember> next();
 
  private:

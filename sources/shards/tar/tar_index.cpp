@@ -1,6 +1,6 @@
-// The usual index keeps a label that is a number as a number, which is small and loses its
-// spelling. Where the spelling may matter, the shards get a second index, in which labels are
-// names.
+// The usual index stores a numeric label as a number, which is compact but loses its spelling
+// ("007" becomes 7). Where the spelling may matter, the shards get a second index, in which every
+// label is a class name.
 #include "sources/shards/tar/tar_index.h"
 
 #include <algorithm>
@@ -57,7 +57,7 @@ bool has_a_number(const std::vector<std::string>& names) {
   });
 }
 
-/// Among names, that is what becomes of a label such as "1.5".
+/// Where the other labels are names, the usual index gives no class to a label such as "1.5".
 bool has_a_sample_without_class(const ShardIndex& index) {
   return std::ranges::any_of(index.parts, [](const ShardIndex::Part& part) {
     for (std::size_t i = 0; i < part.labels.size() / 8; ++i) {
@@ -94,8 +94,9 @@ void warn_of_shared_ids(const std::vector<std::string>& spelled, std::string_vie
   }
 }
 
-/// For labels that are mostly numbers, and classes of which some are too. They are names if each is
-/// one and they cannot all be ids. Otherwise they are ids, with a warning if that is in doubt.
+/// Whether numeric labels are class names, when some of the user's `classes` are numerals too. They
+/// are if each is among the classes and they cannot all be ids. Otherwise they are ids, with a
+/// warning if that is in doubt.
 bool are_names(const std::vector<std::string>& spelled, const Labels& given,
                std::string_view where) {
   bool all_names = true;

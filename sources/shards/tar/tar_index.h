@@ -5,7 +5,7 @@
 
 namespace pinfeed::detail {
 
-/// "jpg", for ".JPG".
+/// An extension in lower case and without its dot: "jpg" for ".JPG".
 std::string as_extension(std::string_view given);
 
 /// Throws std::invalid_argument for options that no shards could suit.

@@ -49,7 +49,7 @@ class TarGrouper {
     const auto rank = image_rank(extension);
     if (rank && (!image_ || *rank < best_rank_)) {
       image_ = {std::nullopt, member.offset, member.size};
-      sample_.image_mark = member.mark;
+      sample_.image_header_hash = member.header_hash;
       best_rank_ = *rank;
       rival_.clear();
     } else if (rank && *rank == best_rank_) {
@@ -85,7 +85,8 @@ class TarGrouper {
   }
 
  private:
-  /// Unless told, "jpg" goes before "png", and both before "mask.jpg".
+  /// A member's rank as the sample's image, lowest first; nothing if it is no image. Without
+  /// image=, "jpg" goes before "png", and both before "mask.jpg".
   std::optional<std::size_t> image_rank(const std::string& extension) const {
     if (choices_.images.empty()) {
       const auto rank = image_extension_rank(last_extension(extension));
@@ -130,18 +131,18 @@ class TarGrouper {
   TarSample sample_;
   std::optional<TarSample::Member> image_;
   std::size_t best_rank_ = 0;
-  std::string rival_;  // a member with as good a claim to be the image
+  std::string rival_;  // another member with the same rank as the image
   ShardTable::Label label_;
   ShardTable::Label spelled_;  // the label as a name, even if it is a number
 };
 
 }  // namespace
 
-// A member is its column plus one (0 for the image), its distance in blocks from the member before,
-// and its size.
+// A row is the key, the hash of the image's header, and three numbers for each member: its column
+// plus one (0 for the image), its distance in blocks from the member before, and its size.
 void TarSample::encode(std::string& row) const {
   put_text(row, key);
-  put_number(row, image_mark);
+  put_number(row, image_header_hash);
   std::uint64_t before = 0;
   for (const Member& member : members) {
     put_number(row, member.column ? *member.column + 1 : 0);
@@ -153,7 +154,7 @@ void TarSample::encode(std::string& row) const {
 TarSample::TarSample(std::string_view row) {
   IndexCursor in(row);
   key = in.text();
-  image_mark = static_cast<std::uint32_t>(in.number());
+  image_header_hash = static_cast<std::uint32_t>(in.number());
   members.reserve(4);
   for (std::uint64_t offset = 0, end = 0; in.more();) {
     const std::uint64_t column = in.number();

@@ -7,12 +7,13 @@
 
 namespace pinfeed::detail {
 
-/// "jpg", of both "jpg" and "mask.jpg".
+/// The part after the last dot: "jpg" for both "jpg" and "mask.jpg".
 inline std::string_view last_extension(std::string_view extension) {
   return extension.substr(extension.rfind('.') + 1);
 }
 
-/// Extensions are in lower case, and run from the first dot of a member's own name.
+/// Which members are a sample's image, label and mask. Extensions are in lower case, and run from
+/// the first dot of a member's file name.
 struct TarChoices {
   std::vector<std::string> images;  ///< by preference; empty for any image's
   std::string label;
@@ -34,7 +35,7 @@ struct TarSample {
   void encode(std::string& row) const;
 
   std::string_view key;
-  std::uint32_t image_mark = 0;
+  std::uint32_t image_header_hash = 0;
   std::vector<Member> members;  ///< in the order of the file
 };
 

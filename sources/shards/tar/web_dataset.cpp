@@ -42,13 +42,13 @@ class WebDataset : public ShardSource {
 
   void locate(std::size_t sample, Wanted& wanted) const override {
     const Rows::Row row = index().rows[sample];
-    for (const Run& run : runs_of(needed_of(row).members))
+    for (const Run& run : runs_of(needed_members(row).members))
       shard(row).want(run.offset, run.size, wanted);
   }
 
   void read(std::size_t sample_index, Sample& sample) const override {
     const Rows::Row row = index().rows[sample_index];
-    const TarSample stored = needed_of(row);
+    const TarSample stored = needed_members(row);
     const auto is_mask = [&](const Member& member) { return is_the_mask(row, member); };
     const auto image =
         std::ranges::find_if(stored.members, [](const Member& member) { return !member.column; });
@@ -62,7 +62,7 @@ class WebDataset : public ShardSource {
       return std::string_view(reinterpret_cast<const char*>(starts[i]) - kTarBlock, kTarBlock);
     };
     const std::string_view image_header = header_of(image - stored.members.begin());
-    if (tar_header_mark(image_header) != stored.image_mark) refuse_changed_shard(row);
+    if (tar_header_hash(image_header) != stored.image_header_hash) refuse_changed_shard(row);
     ShardTable::Label label;
     for (std::size_t i = 0; i < starts.size(); ++i) {
       const Member& member = stored.members[i];
@@ -94,7 +94,7 @@ class WebDataset : public ShardSource {
     std::uint64_t size;
   };
 
-  /// There is one, unless something large lies between the members.
+  /// Groups members into runs. There is only one run, unless something large lies between members.
   static std::vector<Run> runs_of(const std::vector<Member>& members) {
     constexpr std::size_t kWidestGap = 16 << 10;
     std::vector<Run> runs;
@@ -111,8 +111,8 @@ class WebDataset : public ShardSource {
     return !mask_.empty() && member.column && column_name(row, member) == mask_;
   }
 
-  /// A sample without the members that are not offered.
-  TarSample needed_of(const Rows::Row& row) const {
+  /// A sample's row, without the members whose columns are not offered.
+  TarSample needed_members(const Rows::Row& row) const {
     TarSample stored(row.bytes);
     std::erase_if(stored.members, [&](const Member& member) {
       return member.column && !is_the_mask(row, member) &&

@@ -22,7 +22,8 @@ void each_delimited(ShardWindow& window, ByteRange message, const Visit& visit) 
   }
 }
 
-/// `kind` is the list's field in Feature. Numbers may be packed or each in a field of its own.
+/// `kind` is the list's field number in Feature: 1 for bytes, 2 for floats and 3 for integers.
+/// Numbers may be packed, or each in a field of its own.
 void read_feature_list(ShardWindow& window, std::uint64_t kind, ByteRange list,
                        ExampleFeature& feature) {
   for (WireReader reader(window, list); reader.more();) {

@@ -18,10 +18,10 @@ std::uint64_t frame_length(ShardWindow& window, std::uint64_t offset);
 /// Whether both of a whole frame's checksums are right.
 bool frame_is_intact(std::string_view frame);
 
-/// One of the lists is used, at most.
+/// One feature of a tf.Example. At most one of its three lists has values.
 struct ExampleFeature {
   std::string name;
-  std::vector<ByteRange> texts;  ///< not read, because one of them is the image
+  std::vector<ByteRange> texts;  ///< where its byte strings lie; they may be images
   std::vector<float> floats;
   std::vector<std::int64_t> integers;
 };

@@ -5,7 +5,7 @@
 namespace pinfeed::detail {
 namespace {
 
-/// Empty for a feature with no values.
+/// The kind of column that the feature needs. Nothing if it has no values.
 std::optional<ColumnKind> feature_kind(const ExampleFeature& feature,
                                        const RecordChoices& choices) {
   if (feature.name == choices.image) return ColumnKind::opaque;
@@ -28,7 +28,7 @@ ShardTable::Label feature_class(ShardWindow& window, const ExampleFeature& featu
   return std::string(window.view(feature.texts[0].offset, feature.texts[0].size));
 }
 
-/// Empty for a damaged record, which is a bad sample when it is read.
+/// A record's features. There are none for a damaged record, which is a bad sample when it is read.
 std::vector<ExampleFeature> trusted_features(ShardWindow& window, ByteRange data,
                                              const RecordChoices& choices,
                                              const ShardTable& table) {
@@ -40,9 +40,10 @@ std::vector<ExampleFeature> trusted_features(ShardWindow& window, ByteRange data
   } catch (const ShardDamage&) {
     return {};
   }
-  // Indexing steps over the images, and so cannot check records. It does check one that would add
-  // a column or a class or change a kind, because damage there would reach the other samples.
-  const bool is_news = std::ranges::any_of(features, [&](const ExampleFeature& feature) {
+  // Indexing does not read the images, and so cannot verify every checksum. It does verify a record
+  // that would add a column or a class or change a kind, since damage there would affect the
+  // others.
+  const bool affects_others = std::ranges::any_of(features, [&](const ExampleFeature& feature) {
     if (feature.name == choices.label) {
       const ShardTable::Label label = feature_class(window, feature, choices);
       const auto* name = std::get_if<std::string>(&label);
@@ -52,8 +53,8 @@ std::vector<ExampleFeature> trusted_features(ShardWindow& window, ByteRange data
     const auto known = table.columns.find(feature.name);
     return kind && (known == table.columns.end() || known->second.kind < *kind);
   });
-  if (is_news && !frame_is_intact(
-                     window.view(data.offset - kFrameHead, kFrameHead + data.size + kFrameTail))) {
+  if (affects_others && !frame_is_intact(window.view(data.offset - kFrameHead,
+                                                     kFrameHead + data.size + kFrameTail))) {
     return {};
   }
   return features;

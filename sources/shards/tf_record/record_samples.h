@@ -5,7 +5,7 @@
 
 namespace pinfeed::detail {
 
-/// Names of features.
+/// The names of the features that hold the image and the label.
 struct RecordChoices {
   std::string image;
   std::string label;

@@ -26,7 +26,7 @@ const std::shared_ptr<Keyring::State>& Keyring::state() {
   });
 }
 
-// Providers renew them minutes before they expire, and until then it costs little to ask.
+// Providers renew credentials minutes before they expire, and until then it costs little to ask.
 Credentials Keyring::current() {
   constexpr double kAskEverySeconds = 10;
   const std::shared_ptr<State>& held = state();
@@ -36,7 +36,8 @@ Credentials Keyring::current() {
 }
 
 bool Keyring::may_have_better(const Credentials& refused) {
-  // It is longer than a request's first few pauses, so a wrong key is soon believed.
+  // The least time between renewals that refusals cause. It is longer than a request's first few
+  // pauses between retries, so a key that is really wrong is soon reported.
   constexpr double kFreshSeconds = 2;
   const std::shared_ptr<State>& held = state();
   const std::lock_guard lock(held->mutex);
@@ -55,8 +56,8 @@ void Keyring::start_renewing(const std::shared_ptr<State>& state) const try {
     Credentials fresh;
     try {
       fresh = renew();
-    } catch (
-        const std::exception&) {  // the old ones may last, and the server says when they do not
+    } catch (const std::exception&) {
+      // Keep the old credentials. They may still be valid, and the server says when they are not.
     }
     const std::lock_guard lock(state->mutex);
     if (!fresh.key_id.empty()) state->credentials = std::move(fresh);
