@@ -4,10 +4,13 @@
 #include <glob.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <iomanip>
 #include <memory>
+#include <utility>
 
+#include "core/messages/warnings.h"
 #include "core/spelling/lower.h"
 #include "core/spelling/number.h"
 #include "core/text.h"
@@ -104,7 +107,16 @@ std::vector<std::string> shards_matching(const std::string& pattern) {
   refuse_double_star(pattern);
   glob_t matches{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, globfree);
-  glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK, nullptr, &matches);  // NOLINT(*-mt-unsafe)
+  // The callback takes no context, and a warning may throw, which C code must not see.
+  static thread_local std::vector<std::string> closed_folders;
+  const auto note = [](const char* folder, int error) {
+    if (error == EACCES) closed_folders.emplace_back(folder);
+    return 0;
+  };
+  glob(pattern.c_str(), GLOB_NOSORT | GLOB_MARK, note, &matches);  // NOLINT(*-mt-unsafe)
+  for (const std::string& folder : std::exchange(closed_folders, {})) {
+    warn(text("any shards in ", folder, " are left out: there is no permission to read it"));
+  }
   std::vector<std::string> found(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
   std::erase_if(found, [](const std::string& path) { return path.ends_with('/'); });
   if (found.empty()) throw SourceError(text("no file matches ", pattern));

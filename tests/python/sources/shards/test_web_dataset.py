@@ -10,6 +10,7 @@ import pytest
 import pinfeed as pf
 from generated.shard_files import jpeg, labelled, pixels, read, write_tar
 from optional import require
+from processes.snippets import run
 
 pytestmark = pytest.mark.usefixtures("cache")
 
@@ -181,3 +182,20 @@ def test_a_label_in_a_binary_format_is_refused(tmp_path):
     path = write_tar(tmp_path / "a.tar", {"a.jpg": jpeg(0), "a.npy": b"\x93NUMPY"})
     with pytest.raises(ValueError, match="binary format"):
         pf.WebDataset(path, label="npy")
+
+
+def test_a_wildcard_warns_of_a_folder_that_it_may_not_read(tmp_path):
+    (tmp_path / "closed").mkdir(0)
+    tmp_path.chmod(0o755)
+    script = """
+        import warnings
+        os.chdir(sys.argv[1])
+        if os.geteuid() == 0:  # root may read anything
+            os.seteuid(65534)
+        with warnings.catch_warnings(record=True) as caught:
+            try:
+                pf.WebDataset("*/*.tar")
+            except pf.SourceError:
+                print(*[warning.message for warning in caught])
+    """
+    assert "in closed are left out" in " ".join(run(script, tmp_path))
