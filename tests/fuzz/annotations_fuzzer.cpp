@@ -1,11 +1,10 @@
 // Any bytes give YOLO's boxes or COCO's objects, with an entry for each box, or a clear refusal.
 
 // Links: sources/annotations/coco_*.cpp sources/annotations/json_reader.cpp
-// Links: sources/annotations/yolo_lines.cpp sources/listing/encoding.cpp sources/index/index.cpp
-// Links: storage/*.cpp storage/local/*.cpp storage/fetching/*.cpp
-// Links: core/files/file.cpp core/files/cache.cpp core/files/cache_entry.cpp
-// Links: core/hashing/crc32c.cpp
-// Links: core/messages/progress.cpp -lisal -lz
+// Links: sources/annotations/yolo_lines.cpp sources/listing/[!f]*.cpp sources/labels.cpp
+// Links: sources/index/index.cpp storage/*.cpp storage/*/*.cpp storage/remote/s3/*.cpp
+// Links: core/files/*.cpp core/hashing/crc32c.cpp core/messages/progress.cpp core/system/*.cpp
+// Links: -lcrypto -lcurl -ldeflate -lisal -lpugixml -lz -lzip
 #include <sys/mman.h>
 #include <unistd.h>
 
