@@ -126,13 +126,23 @@ def test_a_daemon_thread_ends_quietly_when_exit_closes_its_loader(folder, device
 
 def test_an_idle_loader_uses_no_cpu(folder, device):
     script = """
+        from pathlib import Path
+
         loader = make(threads=4)
         list(loader)
+        # NVIDIA's driver has a thread that wakes ten times a second, with or without pinfeed.
+        names = Path("/proc/self/task").glob("*/comm")
+        drivers = [int(n.parent.name) for n in names if n.read_text() == "cuda-EvtHandlr\\n"]
+
+        def cpu_seconds():
+            # This is how Linux numbers the CPU clock of a thread.
+            return time.process_time() - sum(time.clock_gettime(~t << 3 | 6) for t in drivers)
+
         quietest = 1.0
         for _ in range(20):  # until prefetch is done
-            start = time.process_time()
+            start = cpu_seconds()
             time.sleep(0.25)
-            quietest = min(quietest, time.process_time() - start)
+            quietest = min(quietest, cpu_seconds() - start)
             if quietest < 0.002:
                 break
         print(quietest)
