@@ -293,8 +293,8 @@ Index index_coco(const std::string& path) {
         "coco " + real_path,
         [&](const Index& index) { return index[0] == std::to_string(stamp.value); },
         [&] {
-          std::this_thread::sleep_for(
-              stamp.unsettled_for);  // so that any later change alters the stamp
+          // After this wait, any later change alters the stamp.
+          std::this_thread::sleep_for(stamp.unsettled_for);
           return BuiltIndex{parse_coco(path, stamp)};
         });
   } catch (const std::system_error& error) {

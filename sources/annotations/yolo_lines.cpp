@@ -2,12 +2,12 @@
 
 #include <utility>
 
+#include "core/spelling/lines.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
 #include "sources/annotations/hull.h"
 #include "sources/annotations/spelled_numbers.h"
 #include "sources/listing/encoding.h"
-#include "sources/listing/rows.h"
 
 namespace pinfeed::detail {
 namespace {
@@ -113,7 +113,7 @@ std::vector<YoloLine> parse_yolo(std::string bytes, std::size_t classes) {
   std::vector<YoloLine> lines;
   std::string_view rest = bytes;
   for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string_view line = listing::take_line(rest);
+    const std::string_view line = take_line(rest);
     if (line.find_first_not_of(" \t") == line.npos) continue;
     try {
       lines.push_back(parse_yolo_line(line, classes));

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/messages/warnings.h"
+#include "core/spelling/lines.h"
 #include "sources/listing/layout.h"
 #include "sources/listing/numbers.h"
 #include "sources/listing/words.h"

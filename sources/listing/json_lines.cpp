@@ -2,7 +2,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "sources/listing/rows.h"
+#include "core/spelling/lines.h"
 #include "sources/listing/table.h"
 #include "sources/listing/words.h"
 

@@ -4,9 +4,9 @@
 #include <set>
 #include <stdexcept>
 
+#include "core/spelling/lines.h"
 #include "sources/listing/encoding.h"
 #include "sources/listing/roles.h"
-#include "sources/listing/rows.h"
 #include "sources/listing/words.h"
 #include "storage/url.h"
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "core/spelling/lines.h"
 #include "sources/listing/table.h"
 #include "sources/listing/words.h"
 
 namespace pinfeed::detail::listing {
 namespace {
 
-bool ends_line(char c) { return c == '\n' || c == '\r'; }
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 template <class Stop>
@@ -17,13 +17,6 @@ std::size_t length_until(std::string_view from, Stop stop) {
 }
 
 }  // namespace
-
-std::string_view take_line(std::string_view& rest) {
-  const std::string_view line = rest.substr(0, length_until(rest, ends_line));
-  rest.remove_prefix(line.size());
-  if (!rest.empty()) rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
-  return line;
-}
 
 bool RowReader::next(Row& row) {
   while (!rest_.empty()) {

@@ -40,7 +40,4 @@ class RowReader {
   std::size_t line_ = 1;
 };
 
-/// Takes the first line off `rest`, and returns it without its LF, CRLF or CR.
-std::string_view take_line(std::string_view& rest);
-
 }  // namespace pinfeed::detail::listing

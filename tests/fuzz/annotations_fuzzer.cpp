@@ -1,7 +1,7 @@
 // Any bytes give YOLO's boxes or COCO's objects, with an entry for each box, or a clear refusal.
 
 // Links: sources/annotations/coco_*.cpp sources/annotations/json_reader.cpp
-// Links: sources/annotations/yolo_lines.cpp sources/listing/[!f]*.cpp sources/labels.cpp
+// Links: sources/annotations/yolo_lines.cpp sources/listing/encoding.cpp
 // Links: sources/index/index.cpp storage/*.cpp storage/*/*.cpp storage/remote/s3/*.cpp
 // Links: core/files/*.cpp core/hashing/crc32c.cpp core/messages/progress.cpp core/system/*.cpp
 // Links: -lcrypto -lcurl -ldeflate -lisal -lpugixml -lz -lzip

@@ -5,6 +5,7 @@
 #include <sstream>
 #include <string_view>
 
+#include "core/spelling/lines.h"
 #include "core/spelling/lower.h"
 #include "core/text.h"
 #include "pinfeed/error.h"
@@ -36,9 +37,7 @@ IniFile parse_ini(std::string_view rest, const std::string& path) {
     const auto require = [&](bool holds, std::string_view fault) {
       if (!holds) throw SourceError(text(path, ", line ", number, ": ", fault));
     };
-    const std::string_view whole = rest.substr(0, rest.find_first_of("\r\n"));
-    rest.remove_prefix(whole.size());
-    if (!rest.empty()) rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
+    const std::string_view whole = take_line(rest);
     const std::string line = trimmed(whole);
     if (line.empty() || line[0] == '#' || line[0] == ';') continue;
 
@@ -104,7 +103,7 @@ AwsProfile::AwsProfile(File file, const std::string& name) {
 }
 
 std::string AwsProfile::operator[](const std::string& setting) const {
-  if (!settings_ || !settings_->contains(setting)) return "";
+  if (!has(setting)) return "";
   const std::string& value = settings_->at(setting);
   if (value.find('\n') != value.npos) {
     throw SourceError(text(path_, ": an indented line continues the value of ", setting,
